@@ -1,0 +1,1 @@
+"""Studies, statistics, views and the offline pages. Nothing here imports torch."""

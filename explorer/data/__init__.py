@@ -1,0 +1,1 @@
+"""Where traces come from, and the one table that holds them."""

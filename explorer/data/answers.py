@@ -1,0 +1,96 @@
+"""Which of a closed set of options an answer asserts. The audit and the graders share this."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+ABSTAIN = "abstain"
+OTHER = "other"
+MAX_OPTIONS = 10
+LETTERS = "abcdefghij"
+# A slice whose truth is always "yes" can still be answered "no".
+OPPOSITES = ({"yes", "no"}, {"true", "false"}, {"affirm", "reverse"})
+INFLECTIONS = ("ed", "d", "s")
+NEGATIONS = {"not", "isn't", "never", "neither", "nor", "wasn't"}
+
+_WORD = re.compile(r"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|\w+(?:'\w+)?[+#]*")
+_LEAD_IN = re.compile(r"^\W*(?:the |my )?(?:final |correct )?(?:answer|option|choice)\b(?: is)?\W*", re.I)
+# Openings where "a", "I" or "no" is an ordinary word.
+_PROSE = re.compile(r"[Aa] (?!is\b|because\b|since\b|or\b)[a-z]|I [a-z]|[Nn]o (?:idea|one|clue|information)\b")
+_ABSTENTION = re.compile(
+    r"\b(?:i (?:do not|don't) (?:know|have)|(?:cannot|can't|unable to) (?:be )?(?:answer|determine|say|tell|find)"
+    r"|not (?:enough|sufficient) information|no information|unanswerable|^\W*unknown\W*$|^\W*not given"
+    r"|(?:does not|doesn't) (?:say|mention|provide|specify|state|contain)"
+    r"|not (?:mentioned|stated|specified|provided))"
+)
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents. A number keeps its sign and decimals."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKD", text.replace("\u2019", "'").replace("\u2212", "-"))
+        text = "".join(char for char in text if not unicodedata.combining(char))
+    return _WORD.findall(text.casefold())
+
+
+def plain(text: str) -> str:
+    return " ".join(words(text)) or text.strip()
+
+
+def abstains(answer: str) -> bool:
+    return _ABSTENTION.search(answer.casefold().replace("\u2019", "'")) is not None
+
+
+def closed_options(truths: Iterable[str]) -> dict[str, str] | None:
+    """Map each spelling to its option, or None if these truths, already `plain`, are open-ended."""
+    distinct = set(truths) - {"", ABSTAIN}
+    if not distinct or len(distinct) > MAX_OPTIONS * (1 + len(INFLECTIONS)):
+        return None
+    stems = distinct | {"affirm", "reverse"}
+    inflected = {stem + ending: stem for stem in sorted(stems) if len(stem) > 3 for ending in INFLECTIONS}
+    options = {inflected.get(truth, truth) for truth in distinct}
+    if len(options) > MAX_OPTIONS:
+        return None
+    if options <= set(LETTERS):
+        options |= set(LETTERS[: max(4, LETTERS.index(max(options)) + 1)])
+    options = options.union(*(pair for pair in OPPOSITES if pair & options))
+    return {o: o for o in options} | {form: stem for form, stem in inflected.items() if stem in options}
+
+
+def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: bool = False) -> str:
+    """The option that the answer opens with, or else the only one it names without denying it."""
+    text = _LEAD_IN.sub("", answer.strip())
+    if plain(text) in spellings:
+        return spellings[plain(text)]
+    tokens = words(text)
+    for spelling in sorted(spellings, key=len, reverse=True):
+        if len(spelling) < 3 and _PROSE.match(text):
+            continue
+        n_words = spelling.count(" ") + 1
+        if " ".join(tokens[:n_words]) == spelling:
+            rest = tokens[n_words : n_words + 2]
+            hedged = len(rest) == 2 and rest[0] in ("or", "and") and spellings.get(rest[1], spelling) != spelling
+            return OTHER if hedged else spellings[spelling]
+    return OTHER if opening_only else _only_mention(tokens, spellings)
+
+
+def _only_mention(tokens: list[str], spellings: dict[str, str]) -> str:
+    # In running prose "a" and "no" are ordinary words, not choices.
+    named = {
+        option
+        for spelling, option in spellings.items()
+        if len(spelling) > 2 or spelling.isdigit()
+        for start in mentions(tokens, spelling.split())
+        if not is_denied(tokens, start)
+    }
+    return named.pop() if len(named) == 1 else OTHER
+
+
+def mentions(tokens: list[str], phrase: list[str]) -> list[int]:
+    """Where the phrase starts among the tokens."""
+    return [i for i in range(len(tokens)) if phrase and tokens[i : i + len(phrase)] == phrase]
+
+
+def is_denied(tokens: list[str], start: int) -> bool:
+    before = [word for word in tokens[max(0, start - 3) : start] if word not in ("the", "a", "an", "in", "be")]
+    return bool(before) and before[-1] in NEGATIONS

@@ -1,0 +1,31 @@
+"""Printing for the commands. Results go to standard output, and everything else to standard error."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+
+# Markup is off, so that a column named [red] prints as itself.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+def progress(message: str) -> None:
+    """On a terminal each message replaces the last. A log gets none, and stays readable."""
+    if err.is_terminal:
+        print(f"\r\x1b[K{message[: err.width - 1]}\r", end="", file=err.file, flush=True)
+
+
+def say(text: str) -> None:
+    progress("")
+    out.print(text, soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    progress("")
+    (out if out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=400)).print(table)
