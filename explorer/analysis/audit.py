@@ -1,0 +1,124 @@
+"""The confound audit applied to a study's rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.analysis import confound
+from explorer.analysis.book import Book
+from explorer.analysis.confound import ClassOnly, Split
+from explorer.analysis.scores import Score
+from explorer.data.answers import ABSTAIN, OTHER, closed_options
+from explorer.data.strata import BLANK, Strata
+from explorer.data.study import Group, Rows
+
+ANSWER = "answer"
+MIN_SLICE_ROWS = 4
+
+
+@dataclass(frozen=True)
+class TruthAudit:
+    """The part of the audit that does not depend on the score."""
+
+    verdict: str
+    truth_share: float
+    answer_only: ClassOnly
+    n_other: int
+    fixed_slices: list[str]
+    # The answer that the model gave every time, if there is one.
+    sole_answer: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    truth: TruthAudit
+    split: Split
+    stratum_only: ClassOnly
+
+    @property
+    def stratum_fixes_label(self) -> bool:
+        return self.stratum_only.reaches(confound.FIXES_LABEL_AUROC)
+
+
+def classes(book: Book, column: str) -> Strata:
+    return book.remember(("classes", column), lambda: Strata.of(book.study.table[column]))
+
+
+def _parts(book: Book) -> Strata:
+    """Each dataset's slices, with those that share a template counted as one."""
+    table = book.study.table
+    return book.remember("parts", lambda: Strata.of((table["dataset"] + "/" + table["template"]).str.rstrip("/")))
+
+
+def _having(strata: Strata, rows: Rows) -> Rows:
+    return rows[~strata.matches(BLANK)[rows]]
+
+
+def audit_truth(book: Book, group: Group, score: Score | None = None) -> TruthAudit:
+    """On the rows that have this score, or on all graded rows if none does."""
+    rows = book.scored_rows(group, score) if score else group.rows[:0]
+    rows = rows if len(rows) else book.scored_rows(group)
+    return book.remember(("truth", hash(rows.tobytes())), lambda: _audit_truth(book, rows))
+
+
+def _audit_truth(book: Book, rows: Rows) -> TruthAudit:
+    study = book.study
+    truths, answers, parts = classes(book, "truth"), classes(book, "answer_class"), _parts(book)
+    known = _having(truths, rows)
+    known = known if 2 * len(known) > len(rows) else known[:0]
+    classed = _having(answers, rows)
+    counted = classed[~answers.matches(OTHER)[classed]]
+
+    fixed_slices = []
+    present = np.unique(parts.codes[known])
+    for code in present if len(present) > 1 else ():
+        inside = known[parts.codes[known] == code]
+        share = confound.commonest_share(truths.codes[inside])
+        if len(inside) >= MIN_SLICE_ROWS and share >= confound.FIXED_TRUTH_SHARE:
+            fixed_slices.append(parts.labels[code])
+
+    datasets = classes(book, "dataset")
+    names = [datasets.labels[code] for code in np.unique(datasets.codes[rows])]
+    declared = set() if len(known) else {study.info(name).declared_verdict for name in names}
+    distinct = {truths.labels[code] for code in np.unique(truths.codes[known])}
+    if not len(known):
+        is_open = declared == {"open_answers"}
+    elif len(present) == 1 or not len(classed):
+        is_open = ABSTAIN not in distinct and closed_options(distinct) is None
+    else:
+        is_open = False
+    answer_only = ClassOnly() if is_open else confound.class_only(study.wrong[counted], answers.codes[counted])
+    truth_share = confound.commonest_share(truths.codes[known])
+    verdict = confound.verdict(
+        study.wrong[rows],
+        truth_share=truth_share,
+        has_fixed_slice=bool(fixed_slices) or "contains_fixed_truth" in declared,
+        is_open=is_open,
+        has_classes=bool(len(classed) and len(known)),
+        answer=answer_only,
+    )
+    given = np.unique(answers.codes[classed])
+    sole_answer = answers.labels[given[0]] if len(given) == 1 else ""
+    return TruthAudit(verdict, truth_share, answer_only, len(classed) - len(counted), fixed_slices, sole_answer)
+
+
+def stratum_codes(book: Book, within: str, rows: Rows) -> Rows | None:
+    """The answer stratum is slice by answer class. None if these rows have open answers and no slices."""
+    if within != ANSWER:
+        return book.strata(within).codes[rows]
+    answers, parts = classes(book, "answer_class"), _parts(book)
+    if not len(_having(answers, rows)):
+        return None
+    return parts.codes[rows] * len(answers.labels) + answers.codes[rows]
+
+
+def audit(book: Book, score: Score, group: Group, within: str = ANSWER) -> Audit:
+    def compute() -> Audit:
+        rows, truth = book.scored_rows(group, score), audit_truth(book, group, score)
+        codes = stratum_codes(book, within, rows)
+        if codes is None or not len(rows) or (within == ANSWER and truth.verdict == "open_answers"):
+            return Audit(truth, Split(), ClassOnly())
+        wrong, values = book.study.wrong[rows], book.values(score, group.partition)[rows]
+        return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
+
+    return book.remember(("audit", score.id, group.partition, group.name, within), compute)

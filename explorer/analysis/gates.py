@@ -1,0 +1,153 @@
+"""The campaign's preregistered gates, recomputed. Every threshold here is the preregistration's."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+
+import numpy as np
+
+from explorer.analysis import released
+from explorer.analysis.book import Book
+from explorer.analysis.curves import budget_size
+from explorer.analysis.intervals import Interval, mean_of
+from explorer.analysis.pairs import Weights, resample_weights
+from explorer.data import upstream
+from explorer.data.features import FAMILIES
+from explorer.data.study import Floats, Group, Rows
+from explorer.errors import UserError
+
+MIN_INCREMENT = 0.02
+A_POSITIVE_SHARE = 0.7
+B_BUDGET, B_MIN_POINTS, B_RESAMPLES = 0.2, 5.0, 2000
+D_MIN_POSITIVE, D_SOURCES, D_ERROR_RATES = 4, 5, (0.02, 0.98)
+D_APART = "squad_v2"
+NO_VERDICT = "NO VERDICT"
+
+
+@dataclass(frozen=True)
+class Gate:
+    verdict: str
+    mean: Interval
+    # By source: every dataset's figure, whether or not it is among those `counted` in the mean.
+    figures: dict[str, Interval]
+    counted: list[str]
+    left_out: dict[str, str]
+
+    @property
+    def n_positive(self) -> int:
+        return sum(self.figures[name].value > 0 for name in self.counted)
+
+
+def sources(book: Book, stage: str) -> dict[str, Group]:
+    return {g.name.split("/", 1)[1]: g for g in book.study.datasets if book.study.info(g.name).cohort == stage}
+
+
+def verify_classifiers(book: Book) -> None:
+    for name in released.FILES:
+        upstream.verified_path(book.cache, name)
+    if "frozen" not in book.scorers or "lodo" not in book.scorers:
+        raise UserError("These campaign files lack the datasets or features that the gates need. Run fetch again.")
+
+
+def aurocs(book: Book, method: str, group: Group) -> dict[str, float]:
+    return {family: book.estimate(book.scores[f"{method}:{family}"], group).auroc.value for family in FAMILIES}
+
+
+def _increments(book: Book, method: str, stage: str) -> dict[str, Interval]:
+    combined, logprob = book.scores[f"{method}:combined"], book.scores[f"{method}:logprob"]
+    return {name: book.increment(combined, logprob, group) for name, group in sources(book, stage).items()}
+
+
+def _undefined(figures: dict[str, Interval]) -> dict[str, str]:
+    return {name: "it has one class or too few rows" for name, figure in figures.items() if not figure.defined}
+
+
+def gate_a(book: Book, dropped: Collection[str] = ()) -> Gate:
+    """Dropping a dataset takes it out of the mean. The others' probes were still trained on it."""
+    figures = _increments(book, "lodo", "stage1")
+    left_out = _undefined(figures)
+    counted = [name for name in figures if name not in left_out and name not in dropped]
+    mean = mean_of([figures[name] for name in counted])
+    broad = sum(figures[name].value > 0 for name in counted) >= A_POSITIVE_SHARE * len(counted)
+    verdict = "MISS" if mean.value < MIN_INCREMENT else "HIT" if broad else "PARTIAL"
+    return Gate(verdict if counted else NO_VERDICT, mean, figures, counted, left_out)
+
+
+def share_caught(wrong: Floats, score: Floats, budget: float) -> float:
+    """The share of errors among the riskiest rows. Ties at the cut are taken in row order."""
+    routed = np.argsort(-score, kind="stable")[: budget_size(budget, len(score))]
+    return float(wrong[routed].sum() / wrong.sum())
+
+
+def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: Floats, budget: float) -> Floats:
+    """`share_caught` for each row of unit weights [n_resamples, n_units]."""
+    order = np.argsort(-score, kind="stable")
+    copies, errors = weights.take(units[order], axis=1), wrong[order].astype(np.float32)
+    running = copies.cumsum(axis=1)
+    size = np.maximum(1, np.round(budget * running[:, -1:].astype(float))).astype(np.float32)
+    routed = np.clip(size - running + copies, 0, copies)
+    total = copies @ errors
+    return np.divide(routed @ errors, total, out=np.full(len(weights), np.nan), where=total > 0)
+
+
+def _routing_gain(book: Book, group: Group, budget: float, seed: int) -> tuple[Interval, Floats]:
+    scores = [book.scores["lodo:combined"], book.scores["lodo:logprob"]]
+    rows = book.scored_rows(group, *scores)
+    wrong, (combined, logprob) = book.study.wrong[rows], (book.values(score)[rows] for score in scores)
+    if len(set(wrong)) < 2:
+        return Interval(), np.empty(0)
+    units = np.unique(book.study.clusters[rows], return_inverse=True)[1]
+    draws = 100 * np.concatenate(
+        [
+            resampled_share_caught(w, units, wrong, combined, budget)
+            - resampled_share_caught(w, units, wrong, logprob, budget)
+            for w in resample_weights(int(units.max()) + 1, B_RESAMPLES, seed)
+        ]
+    )
+    gain = 100 * (share_caught(wrong, combined, budget) - share_caught(wrong, logprob, budget))
+    return Interval(gain, *np.nanpercentile(draws, [2.5, 97.5]).tolist()), draws
+
+
+def gate_b(book: Book, dropped: Collection[str] = (), budget: float = B_BUDGET) -> Gate:
+    """In percentage points of errors caught. It uses Gate A's fits."""
+    gains = {
+        name: book.remember(("gate b", name, budget), partial(_routing_gain, book, group, budget, seed))
+        for seed, (name, group) in enumerate(sources(book, "stage1").items())
+    }
+    figures = {name: gain for name, (gain, _) in gains.items()}
+    left_out = _undefined(figures)
+    counted = [name for name in figures if name not in left_out and name not in dropped]
+    if not counted:
+        return Gate(NO_VERDICT, Interval(), figures, counted, left_out)
+    low, high = np.nanpercentile(np.mean([gains[name][1] for name in counted], axis=0), [2.5, 97.5]).tolist()
+    mean = Interval(float(np.mean([figures[name].value for name in counted])), low, high)
+    return Gate("HIT" if mean.value >= B_MIN_POINTS and low > 0 else "MISS", mean, figures, counted, left_out)
+
+
+def gate_d(book: Book, dropped: Collection[str] = ()) -> Gate:
+    figures = _increments(book, "frozen", "stage2")
+    left_out = _undefined(figures)
+    for name, group in sources(book, "stage2").items():
+        rate = float(np.nanmean(book.study.wrong[group.rows])) if name not in left_out else 0.5
+        if not D_ERROR_RATES[0] <= rate <= D_ERROR_RATES[1]:
+            left_out[name] = f"{rate:.1%} of its answers are wrong"
+        if name == D_APART:
+            left_out[name] = "it is not a new source, and is shown apart"
+    counted = [name for name in figures if name not in left_out and name not in dropped]
+    mean = mean_of([figures[name] for name in counted])
+    # With sources dropped by the reader, "4 of 5" is kept as a proportion.
+    needed = ceil(len(counted) * D_MIN_POSITIVE / D_SOURCES) if set(dropped) & set(figures) else D_MIN_POSITIVE
+    hit = mean.value >= MIN_INCREMENT and sum(figures[name].value > 0 for name in counted) >= needed
+    return Gate(("HIT" if hit else "MISS") if counted else NO_VERDICT, mean, figures, counted, left_out)
+
+
+def matches_published(book: Book) -> bool:
+    """Gate D decides, since A and B were run with rows that are not public."""
+    published, groups = upstream.published()["gate_d"], sources(book, "stage2")
+    if set(groups) != set(published["datasets"]):
+        return False
+    gaps = [gate_d(book).mean.value - published["mean_increment"]]
+    for name, theirs in published["datasets"].items():
+        gaps += [value - theirs[family] for family, value in aurocs(book, "frozen", groups[name]).items()]
+    return bool(np.all(np.abs(gaps) <= published["tolerance"]))

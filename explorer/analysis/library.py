@@ -1,0 +1,70 @@
+"""The studies that a running app or an export can show, kept open and reopened when their files change."""
+
+import threading
+from pathlib import Path
+
+from explorer.analysis import released
+from explorer.analysis.book import Book
+from explorer.analysis.jobs import Jobs, Report
+from explorer.data import catalog
+from explorer.data.fetch import fetch
+from explorer.data.flat import Mapping
+from explorer.data.tables import read_table
+from explorer.data.user_files import file_study, with_scores
+from explorer.errors import UserError, first_line
+
+
+class Library:
+    def __init__(self, cache: Path, *, patience: float | None = None, report: Report = lambda _: None) -> None:
+        self.cache, self.patience, self.report = cache, patience, report
+        self.progress = ""
+        self.problems: list[str] = []
+        self._opened: dict[str, tuple[object, Jobs]] = {}
+
+    def new_jobs(self) -> Jobs:
+        return Jobs(patience=self.patience, report=self.report)
+
+    def titles(self) -> dict[str, str]:
+        return {name: catalog.TITLES[name] for name in catalog.available(self.cache)}
+
+    def book(self, name: str) -> Book:
+        scorers = [released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS)]
+        version = catalog.version_of(self.cache, name), scorers
+        if name not in self._opened or self._opened[name][0] != version:
+            self._opened[name] = version, self.new_jobs()
+
+        def work(report: Report) -> Book:
+            report(f"Reading the {name} study")
+            return Book(catalog.open_study(self.cache, name), self.cache, self.new_jobs())
+
+        return self._opened[name][1].result(name, work)
+
+    def open_source(self, source: str, mapping: Mapping) -> Book:
+        """A study by name, or a file by path. Only the command line may name a path."""
+        if source in catalog.TITLES:
+            if mapping.names_label or mapping.answer or mapping.truth or mapping.cluster:
+                raise UserError(f"{source} is a study, with its own labels, answers and truths. Leave those flags out.")
+            book = self.book(source)
+            study = with_scores(book.study, mapping)
+            return book if study is book.study else Book(study, self.cache, self.new_jobs())
+        path = Path(source)
+        if not path.exists():
+            raise UserError(f"{source} is neither a file nor a study. The studies are {', '.join(catalog.TITLES)}.")
+        return Book(file_study(read_table(path), mapping, path.name), self.cache, self.new_jobs())
+
+    def fetch_in_background(self) -> threading.Thread:
+        def note(message: str) -> None:
+            self.progress = message
+
+        def work() -> None:
+            try:
+                self.problems = fetch(self.cache, [], note)
+            except OSError as error:
+                self.problems = [f"Could not write to the cache ({first_line(error)}). Set JSPACE_CACHE elsewhere."]
+            finally:
+                self.progress = ""
+
+        note("Checking for downloads")
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        return thread
