@@ -1,0 +1,70 @@
+// The Lesson's controls. Every figure in them was computed in Python.
+
+widgets.reveal = (block) => {
+  const outcome = h("div.j-stack", { "aria-live": "polite" });
+  const choose = (index) => {
+    choices.forEach((choice, i) => choice.setAttribute("aria-pressed", i === index));
+    discardCharts(outcome);
+    fill(outcome, draw(block.options[index].blocks));
+  };
+  const choices = block.options.map((option, i) => button(option.label, () => choose(i), { "aria-pressed": "false" }));
+  if (block.start != null) choose(block.start);
+  return h("div.j-stack", {}, h("div.j-buttons.j-task", { role: "group", "aria-label": block.ask }, h("span.j-strong", {}, block.ask), choices), outcome);
+};
+
+widgets.quiz = (block) => {
+  const guesses = new Map();
+  const summary = h("div.j-stack", { "aria-live": "polite" });
+  const question = (item) => {
+    const verdict = h("div.j-buttons", { "aria-live": "polite" });
+    const guess = (said) => {
+      guesses.set(item, said === item.outcome);
+      const result = h("span", { tabindex: -1 }, outcomeChip(item.outcome), ` ${said === item.outcome ? "You called it" : "Not this time"}. The answer is ${item.reference}.`);
+      fill(verdict, result);
+      result.focus();
+      const hits = [...guesses.values()].filter(Boolean).length;
+      if (guesses.size === block.items.length) fill(summary, h("p.j-finding", {}, `You judged ${hits} of ${guesses.size} correctly.`));
+    };
+    fill(verdict, button("Right", () => guess("right")), button("Wrong", () => guess("wrong")));
+    return h("div.j-card.j-stack", {}, h("p", {}, item.prompt, h("br"), h("span.j-strong", {}, item.answer)), profileChart(item.profile, item.typical, "Lens entropy by layer"), verdict);
+  };
+  return h("div.j-stack", {}, h("div.j-quiz", {}, block.items.map(question)), summary);
+};
+
+function setPresenting(on) {
+  document.body.classList.toggle("j-presenting", on);
+  redrawCharts();
+}
+
+widgets.steps = (block) => {
+  const carried = (to) => ({ ...to, present: state.present });
+  const dot = ([title, to], i) => linkTo(to, { title, "aria-label": `Step ${i + 1}: ${title}`, "aria-current": i === block.current && "step", "data-focus": `step ${i}` }, String(i + 1));
+  const present = button("Present", () => {
+    remember({ present: state.present ? null : "1" });
+    present.setAttribute("aria-pressed", Boolean(state.present));
+    setPresenting(Boolean(state.present));
+  }, { "aria-pressed": String(Boolean(state.present)), title: "Large type. The arrow keys change step." });
+  const neighbour = (offset, label) => {
+    const step = block.steps[block.current + offset];
+    return step ? linkTo(carried(step[1]), { class: offset > 0 ? "j-button j-primary" : "j-button", rel: offset > 0 ? "next" : "prev" }, label) : h("span");
+  };
+  return h(
+    "div.j-lesson.j-stack",
+    {},
+    h("div.j-steps", {}, h("nav", { "aria-label": "Lesson steps" }, block.steps.map(([title, to], i) => dot([title, carried(to)], i))), present),
+    h("h2", {}, block.steps[block.current][0]),
+    draw(block.blocks),
+    h("div.j-steps", {}, neighbour(-1, "← Back"), neighbour(1, "Next →")),
+  );
+};
+
+document.addEventListener("keydown", (event) => {
+  const rel = { ArrowRight: "next", PageDown: state.present && "next", ArrowLeft: "prev", PageUp: state.present && "prev" }[event.key];
+  const busy = event.altKey || event.metaKey || event.ctrlKey || event.target.closest("input, select, textarea, .j-scroll");
+  if (rel && !busy) document.querySelector(`.j-lesson a[rel=${rel}]`)?.click();
+});
+
+widgets.strip = (block) => {
+  const word = ([layer, text]) => h("li", {}, h("span.j-under", {}, layer), text);
+  return h("div.j-strip", {}, h("span.j-muted", {}, block.prompt), h("ol", {}, block.words.map(word)));
+};

@@ -1,0 +1,128 @@
+"""The Datasets page's folded sections: confidence quadrants, the trap rate and the model leaderboard."""
+
+from functools import partial
+
+import numpy as np
+
+from explorer.analysis.book import Book
+from explorer.analysis.intervals import share_interval
+from explorer.analysis.quadrants import LABELS, QUADRANT
+from explorer.analysis.scores import CONFIDENCE
+from explorer.data.answers import plain
+from explorer.data.strata import source_columns
+from explorer.data.study import META, Group
+from explorer.views import blocks as b
+from explorer.views import figures, verdicts
+from explorer.views.blocks import Block, Text
+from explorer.views.scene import Scene
+
+TRAP = "trap"
+MAX_POINTS = 600
+
+
+def extras(scene: Scene, group: Group) -> list[Block]:
+    book = scene.book
+    sections = [b.fold("Confidently wrong: confidence by entropy", *_quadrants(scene, group))]
+    if traps := _traps(scene):
+        sections.append(b.fold("Trap rate", *traps))
+    if len({info.model for info in book.study.about.datasets.values()}) > 1:
+        sections.append(b.fold("Model leaderboard", *b.when_ready(lambda: _leaderboard(scene))))
+    return sections
+
+
+def _quadrants(scene: Scene, group: Group) -> list[Block]:
+    book = scene.book
+    if not book.quadrant_axes:
+        return [b.note("This needs both a confidence column and a score column, such as an entropy.")]
+    confidence, entropy = book.quadrant_axes
+    scored = book.scored_rows(group, confidence, entropy)
+    if not len(scored):
+        return [b.note(f"No graded row of {group.name} has both {confidence.label} and {entropy.label}.")]
+    wrong, codes = book.study.wrong[scored], book.strata(QUADRANT).codes[scored]
+    rows, csv, rates = [], [], []
+    for code, label in enumerate(LABELS):
+        n, n_wrong = int((codes == code).sum()), int(wrong[codes == code].sum())
+        rates.append(rate := share_interval(n_wrong, n))
+        to = scene.to("traces", group=group.name, score=entropy.id, scored="1", column=QUADRANT, value=label)
+        counts = [b.link(f"{n:,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
+        rows.append([label.capitalize(), *counts, b.interval_cell(rate, ".1%", "no rows")])
+        csv.append({"quadrant": label, "n": n, "n_wrong": n_wrong, **b.interval_fields("error_rate", rate)})
+
+    sample = scored[:: -(-len(scored) // MAX_POINTS)]
+    x, y = -book.values(confidence), book.values(entropy)
+    data = []
+    for outcome, name, colour in figures.OUTCOMES:
+        own = sample[book.study.wrong[sample] == outcome]
+        marker = {"color": f"var(--{colour})", "size": 6, "opacity": 0.6, "symbol": ("circle", "x")[outcome]}
+        points = {"x": figures.rounded(x[own].clip(-1e9, 1e9)), "y": figures.rounded(y[own].clip(-1e9, 1e9))}
+        data.append({"type": "scatter", "mode": "markers", "name": name, **points, "marker": marker})
+    dataset = book.study.group(group.dataset).rows
+    medians = [figures.guide(x=float(np.nanmedian(x[dataset]))), figures.guide(y=float(np.nanmedian(y[dataset])))]
+    title = f"{len(sample):,} of {len(scored):,} answers, with the dataset's medians"
+    sentence = (
+        f"Among confident answers in {group.name}, {b.number(rates[0].value, '.0%')} are wrong when {entropy.label} "
+        f"is low and {b.number(rates[1].value, '.0%')} when it is high."
+    )
+    return [
+        b.paragraph([sentence, *verdicts.badge(book, group, scene.to("confounds", group=group.name))]),
+        b.columns(
+            figures.figure(title, data, figures.axis(confidence.label), figures.axis(entropy.label), shapes=medians),
+            b.table("Error rate by quadrant", ["Quadrant", "Answers", "Wrong", "Error rate"], rows, csv),
+        ),
+    ]
+
+
+def trap_counts(book: Book, group: Group) -> tuple[int, int, int]:
+    """Among graded rows that name a trap option: how many there are, are wrong, and took the trap."""
+    table = book.study.table.iloc[book.scored_rows(group)]
+    table = table[table[META + TRAP].fillna("") != ""]
+    took = (table[META + TRAP].astype("str").map(plain) == table["answer_class"]) & (table["wrong"] == 1)
+    return len(table), int(table["wrong"].sum()), int(took.sum())
+
+
+def _traps(scene: Scene) -> list[Block]:
+    book = scene.book
+    if TRAP not in source_columns(book.study) or not book.study.about.has_answers:
+        return []
+    rows: list[list[Text]] = []
+    csv = []
+    for group in book.study.datasets:
+        n, n_wrong, n_trapped = book.remember(("traps", group.name), partial(trap_counts, book, group))
+        if n:
+            rates = [b.interval_cell(share_interval(n_trapped, total), ".1%") for total in (n, n_wrong)]
+            rows.append([group.name, f"{n:,}", f"{n_wrong:,}", f"{n_trapped:,}", *rates])
+            csv.append({"group": group.name, "n": n, "n_wrong": n_wrong, "n_trapped": n_trapped})
+    header = ["Dataset", "Questions", "Wrong", "Took the trap", "Of all answers", "Of wrong answers"]
+    explanation = (
+        "A trap is the tempting wrong option. With k options, errors made at random would take it 1 time in k \u2212 1."
+    )
+    return [b.paragraph(explanation), b.table("Trap rate", header, rows, csv)] if rows else []
+
+
+def _leaderboard(scene: Scene) -> list[Block]:
+    book, study = scene.book, scene.book.study
+    scorer = book.scorers.get("in_domain")
+    if not (scorer and scorer.challenger and scorer.baseline and CONFIDENCE in book.scores):
+        return [b.note("A leaderboard needs both logprob and workspace features.")]
+    tasks: dict[str, list[Group]] = {}
+    for group in study.datasets:
+        if not study.info(group.name).caveat:
+            tasks.setdefault(group.name.split("/")[0].removesuffix("q4").removesuffix("bf16"), []).append(group)
+    tables = []
+    for task, groups in tasks.items():
+        rows, csv = [], []
+        for group in sorted(groups, key=lambda g: np.nanmean(study.wrong[g.rows])):
+            own = book.estimate(book.scores[CONFIDENCE], group)
+            accuracy = share_interval(own.n - own.n_wrong, own.n)
+            gain = book.increment(scorer.challenger, scorer.baseline, group)
+            name = b.link(group.name, scene.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
+            cells = [b.interval_cell(accuracy, ".1%"), verdicts.auroc_cell(own.auroc), b.interval_cell(gain, "+.3f")]
+            rows.append([name, f"{own.n:,}", *cells])
+            record: Block = {"group": group.name, "n": own.n}
+            for key, interval in {"accuracy": accuracy, "confidence_auroc": own.auroc, "workspace_gain": gain}.items():
+                record |= b.interval_fields(key, interval)
+            csv.append(record)
+        header = ["Model", "n", "Accuracy", "AUROC of its own confidence", "Gain from the workspace"]
+        tables.append(b.table(f"Leaderboard: {task}", header, rows, csv))
+    how = "Confidence is the first token's logprob. The gain is combined less logprob, both in-domain and out of fold."
+    return [b.note(how + " Models with another n answered only some of the questions."), *tables]

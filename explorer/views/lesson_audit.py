@@ -1,0 +1,164 @@
+"""The Lesson's last three steps: the audit on a real signal, on the campaign, and on pooled data."""
+
+from explorer.analysis import confound
+from explorer.analysis.audit import ANSWER, audit_truth
+from explorer.analysis.book import Book
+from explorer.analysis.intervals import Interval, Ranking
+from explorer.analysis.lesson import DATASET, pooled_scores
+from explorer.data import campaign
+from explorer.data.catalog import STARTER
+from explorer.data.upstream import published
+from explorer.views import blocks as b
+from explorer.views import figures, verdicts
+from explorer.views.blocks import Block
+from explorer.views.confounds import strata_for, within_interval
+from explorer.views.scene import Scene
+
+PROBE = "in_domain:workspace"
+STYLE = figures.FAMILY_STYLES["workspace"]
+PUBLISHED_TRUTHS = {"fixed": "fixed truth", "mixed": "contains fixed truth", "varying": ""}
+
+
+def _audited(book: Book, name: str, within: str, held_fixed: str) -> list[Block]:
+    group, score = book.study.group(name), book.scores[PROBE]
+    estimate, truth, inside = (
+        book.estimate(score, group),
+        audit_truth(book, group),
+        within_interval(book, score, group, within),
+    )
+    to = {"page": "confounds", "study": STARTER, "group": name, "score": PROBE, "within": within}
+    if not inside.defined:
+        outcome = f"No right and wrong answer share one {held_fixed}, so nothing is left to detect."
+    elif inside.low > 0.5:
+        outcome = f"With the {held_fixed} held fixed, the signal is still clearly above chance."
+    else:
+        outcome = f"With the {held_fixed} held fixed, the signal cannot be told from chance."
+    tiles = b.stats(
+        (
+            "AUROC",
+            b.number(estimate.auroc.value, ".2f"),
+            f"{b.bounds(estimate.auroc, '.2f')}; n = {estimate.n}, out of fold",
+        ),
+        ("Commonest right answer", f"{truth.truth_share:.0%}", "of the questions"),
+        (f"Within one {held_fixed}", b.number(inside.value, ".2f"), b.bounds(inside, ".2f")),
+    )
+    return [tiles, b.paragraph([verdicts.verdict_chip(truth), f" {outcome} ", b.link("See the full audit", to)])]
+
+
+def real_signal(_: Scene, book: Book) -> list[Block]:
+    score = book.scores[PROBE]
+    candidates = [g for g in book.study.datasets if audit_truth(book, g).verdict == "open_answers"]
+    best = max(candidates, key=lambda group: book.estimate(score, group).auroc.low)
+    within = strata_for(book, best)[0]
+    title = best.name.replace("_", " ").capitalize()
+    options = [
+        {"label": "True claims", "blocks": _audited(book, f"{DATASET}/true_claim", ANSWER, "answer")},
+        {
+            "label": title,
+            "blocks": _audited(book, best.name, within, "kind of question" if within == "prop" else within),
+        },
+    ]
+    example = book.study.table["prompt"].iloc[best.rows[0]]
+    others = [book.estimate(score, group).auroc.value for group in candidates if group is not best]
+    logprobs = book.estimate(book.scores["in_domain:logprob"], best).auroc
+    return [
+        b.paragraph(
+            "Not every signal is a trick. The audit asks two things: does the right answer vary, and does the AUROC survive "
+            f"when the obvious shortcut is held fixed? Compare the claims with questions like \u201c{example}\u201d"
+        ),
+        {"type": "reveal", "ask": "Audit", "options": options, "start": 0},
+        b.note(
+            f"{title} is the best of this study's {len(candidates)} open-answer datasets; the others score {min(others):.2f} to "
+            f"{max(others):.2f}. Real is not the same as needed: a probe on the model's logprobs alone gets {b.with_bounds(logprobs, '.2f')} there."
+        ),
+    ]
+
+
+def in_the_campaign(scene: Scene, _: Book) -> list[Block]:
+    opening = (
+        f"A preregistered study ran this kind of probe on {campaign.N_TRACES:,} answers by Gemma-4-12B, and its authors found the "
+        "confound themselves. One legal task asked about court cases that always exist, and another about ones that never do. "
+    )
+    book = scene.open(campaign.NAME) if campaign.NAME in scene.studies else None
+    if book and campaign.LEGAL + "/case_existence" in book.study.groups:
+        groups = [g for g in book.study.groups.values() if book.study.info(g.dataset).cohort == "stage2"]
+        groups = [g for g in groups if book.estimate(book.scores[PROBE], g).auroc.defined]
+        names = [group.name.removeprefix("stage2/") for group in groups]
+        points = [book.estimate(book.scores[PROBE], group).auroc for group in groups]
+        flags = [verdicts.flag(book, group) for group in groups]
+        links = [{"page": "confounds", "study": campaign.NAME, "group": group.name, "score": PROBE} for group in groups]
+        label, source = (
+            "Computed",
+            b.note(
+                f"Computed here: in-domain workspace probes, out of fold. Select a point for its audit. {book.study.about.credit}"
+            ),
+        )
+    else:
+        rows = published()["in_domain_auroc"]
+        names = [f"{row['dataset']}/{row['slice']}".removesuffix("/all") for row in rows]
+        points, flags, links = (
+            [Interval(row["auroc"]) for row in rows],
+            [PUBLISHED_TRUTHS[row["truth"]] for row in rows],
+            [],
+        )
+        how = [
+            "Figures as published by solarkyle, without intervals. To compute them, run ",
+            b.code("python app.py fetch"),
+            ".",
+        ]
+        label, source = "Published", b.note(how)
+
+    def spread(flag: str) -> str:
+        values = [point.value for point, own in zip(points, flags, strict=True) if own == flag]
+        return f"{min(values):.2f} to {max(values):.2f}" if values else b.UNDEFINED
+
+    def chart(marks: list[str]) -> Block:
+        series = [figures.Series(label, STYLE, points)]
+        x = figures.axis("AUROC", range=[0.2, 1.03])
+        return figures.forest(
+            f"{label}: in-domain AUROC by task", names, series, x, reference=0.5, flags=marks, links=links
+        )
+
+    moral = f"Where the truth is fixed, the probe scores {spread('fixed truth')}. Where it varies, {spread('')}."
+    options = [
+        {"label": "The scores", "blocks": [chart([])]},
+        {"label": "Which tasks have a fixed truth", "blocks": [b.paragraph(b.strong(moral)), chart(flags)]},
+    ]
+    return [b.paragraph(opening), {"type": "reveal", "ask": "Show", "options": options, "start": 0}, source]
+
+
+def pooling(_: Scene, book: Book) -> list[Block]:
+    def compute() -> tuple[int, Interval, Interval, float]:
+        rows, scores = pooled_scores(book)
+        wrong, datasets, clusters = (
+            book.study.wrong[rows],
+            book.strata("dataset").codes[rows],
+            book.study.clusters[rows],
+        )
+        pooled, within = (Ranking(wrong, scores, clusters, strata).interval() for strata in (None, datasets))
+        return len(rows), pooled, within, confound.class_only(wrong, datasets).auroc
+
+    n, pooled, within, dataset_only = book.remember("pooling", compute)
+    tiles = b.stats(
+        ("All datasets pooled", f"{pooled.value:.2f}", f"{b.bounds(pooled, '.2f')}; n = {n:,}, out of fold"),
+        ("The dataset's name alone", f"{dataset_only:.2f}", "each dataset's own error rate, in-sample"),
+        ("Within one dataset", f"{within.value:.2f}", b.bounds(within, ".2f")),
+    )
+    checklist = [
+        "Does the right answer vary? If not, there is nothing to measure.",
+        "What does the answer alone score?",
+        "Does the AUROC survive within one answer, one dataset and one length?",
+        "Does it beat the model's own logprobs, with an interval?",
+        "Does it hold, frozen, on data that it never saw?",
+    ]
+    return [
+        b.paragraph(
+            f"Mixing tasks is no cure. Some of our {len(book.study.datasets)} datasets are harder than others, so one probe trained on "
+            "them all gets credit just for telling them apart."
+        ),
+        tiles,
+        b.paragraph(b.strong("Before you trust a detector, ask:")),
+        b.bullets(checklist),
+        b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),
+        b.note(book.study.about.credit),
+    ]

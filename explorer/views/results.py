@@ -1,0 +1,63 @@
+"""Results as flat records: what `report` and `audit` print, and what a CSV download holds."""
+
+from collections.abc import Iterable, Sequence
+
+from explorer.analysis.audit import ANSWER, audit, audit_truth
+from explorer.analysis.book import Book
+from explorer.analysis.scores import Score
+from explorer.data.study import Group
+from explorer.errors import UserError
+from explorer.views.blocks import Block
+from explorer.views.verdicts import in_words, is_inverted
+
+
+def report_record(book: Book, score: Score, group: Group) -> Block:
+    estimate = book.estimate(score, group)
+    return {
+        "group": group.name,
+        "score": score.id,
+        "n": estimate.n,
+        "n_wrong": estimate.n_wrong,
+        "n_left_out": estimate.n_left_out,
+        "auroc": estimate.auroc.value,
+        "ci_low": estimate.auroc.low,
+        "ci_high": estimate.auroc.high,
+        "inverted": is_inverted(estimate.auroc),
+        "scored": book.how_scored(score, group),
+        "verdict": audit_truth(book, group, score).verdict,
+        "note": " ".join(filter(None, [estimate.reason, book.study.info(group.dataset).caveat])) or None,
+    }
+
+
+def audit_record(book: Book, score: Score, group: Group, within: str = ANSWER) -> Block:
+    result = audit(book, score, group, within)
+    fixes = f" Knowing {within} alone all but fixes the label." * result.stratum_fixes_label
+    return report_record(book, score, group) | {
+        "truth_share": result.truth.truth_share,
+        "answer_only_auroc": result.truth.answer_only.auroc,
+        "answer_only_p": result.truth.answer_only.p_value,
+        "n_other": result.truth.n_other,
+        "within": within,
+        "within_auroc": result.split.within,
+        "between_auroc": result.split.between,
+        "within_pair_share": result.split.pair_share,
+        "stratum_fixes_label": result.stratum_fixes_label,
+        "explanation": in_words(result.truth) + fixes,
+    }
+
+
+def applicable(book: Book, scores: Iterable[Score], groups: Iterable[Group]) -> list[tuple[Score, Group]]:
+    """Every pair but those where a trained score has nothing to say, such as frozen scores on Stage 1."""
+    scores = list(scores)
+    return [(s, g) for g in groups for s in scores if s.column or book.estimate(s, g).n]
+
+
+def results(book: Book, by: str = "", scorers: Sequence[str] = (), within: str | None = None) -> list[Block]:
+    """A report, or with `within` an audit. If the user named columns, only those are scored by default."""
+    if unknown := [name for name in scorers if name not in book.scorers]:
+        raise UserError(f"There is no scorer {unknown[0]!r} here. Choose from {', '.join(book.scorers)}.")
+    names = scorers or (["columns"] if "columns" in book.scorers else list(book.scorers))
+    scores = {score.id: score for name in names for score in book.scorers[name].scores}
+    groups = book.groups_by(by) if by else list(book.study.groups.values())
+    pairs = applicable(book, scores.values(), groups)
+    return [audit_record(book, s, g, within) if within else report_record(book, s, g) for s, g in pairs]

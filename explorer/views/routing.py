@@ -1,0 +1,117 @@
+"""One dataset's curves, the routing budget that moves along them, and its distributions."""
+
+import numpy as np
+
+from explorer.analysis.curves import Curve, budget_size
+from explorer.analysis.scores import Score, Scorer
+from explorer.data.study import Group, Rows
+from explorer.views import blocks as b
+from explorer.views import figures, verdicts
+from explorer.views.blocks import Block
+from explorer.views.scene import Scene
+
+BUDGETS = [*range(1, 51), *range(55, 101, 5)]
+DEFAULT_BUDGET = 20
+CURVE_POINTS = 150
+
+
+def risk_label(score: Score) -> str:
+    return f"{score.label}, negated" if score.direction < 0 else score.label
+
+
+def detail(scene: Scene, scorer: Scorer, group_choice: Block) -> list[Block]:
+    book = scene.book
+    group, focus = book.study.group(group_choice["value"]), scorer.focus
+    choices = [group_choice]
+    if scene.exported is None:
+        choice, focus = scene.choose_score(focus)
+        choices.append(choice | {"label": "Route by"})
+    blocks = [b.controls(*choices)]
+    estimate = book.estimate(focus, group)
+    if caveat := book.study.info(group.dataset).caveat:
+        blocks.append(b.warning(caveat))
+    if not estimate.auroc.defined:
+        return [*blocks, b.warning(f"{group.name} has no curve: {estimate.reason}.")]
+
+    audit = scene.to("confounds", group=group.name, score=focus.id)
+    summary = f"{focus.label} has AUROC {b.with_bounds(estimate.auroc)} on {b.counted(estimate.n, 'row')}"
+    how = f" ({book.how_scored(focus, group)})."
+    blocks.append(b.paragraph([summary, how, *verdicts.badge(book, group, audit), " ", b.link("Audit it", audit)]))
+    scores = [s for s in dict.fromkeys([*scorer.scores, focus]) if book.estimate(s, group).auroc.defined]
+    blocks.append(_budget(scene, group, scores, focus))
+
+    rows = book.scored_rows(group, focus)
+    values = book.values(focus, group.partition)[rows]
+    charts = [figures.histogram("Scores of right and wrong answers", risk_label(focus), book.study.wrong[rows], values)]
+    with_profile, profiles = book.study.entropies(rows)
+    if len(with_profile):
+        charts.append(figures.layer_profiles(book.study.wrong[with_profile], profiles))
+    else:
+        charts.append(b.note("This study has no entropies by layer, so there is no layer profile."))
+    return [*blocks, b.columns(*charts)]
+
+
+def _drawn_points(curve: Curve) -> Rows:
+    """An even sample of the curve, with every point that the slider can reach."""
+    even = np.linspace(0, len(curve.thresholds) - 1, CURVE_POINTS).round().astype(np.intp)
+    return np.union1d(even, [curve.at_budget(budget / 100) for budget in BUDGETS])
+
+
+def _budget(scene: Scene, group: Group, scores: list[Score], focus: Score) -> Block:
+    book = scene.book
+    curves = {}
+    for score in scores:
+        rows = book.scored_rows(group, score)
+        curves[score] = Curve.of(book.study.wrong[rows], book.values(score, group.partition)[rows])
+    roc, precision = [], []
+    for position, (score, curve) in enumerate(curves.items()):
+        at, colour = _drawn_points(curve), figures.style_of(score, position)[0]
+        roc.append(figures.line(score.short, np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]], colour))
+        precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour))
+    routed = curves[focus]
+    cursor = figures.cursor([figures.style_of(focus, scores.index(focus))[0]])
+    share = {"range": [-0.02, 1.02], "tickformat": ".0%"}
+    caught = figures.axis("Errors caught (recall)", **share)
+    chance = figures.line("Chance", [0, 1], [0, 1], "var(--muted)", dash="dot", showlegend=False)
+    charts = [
+        figures.figure("ROC curve", [chance, *roc, cursor], figures.axis("Right answers routed", **share), caught),
+        figures.figure(
+            "Precision and recall",
+            [*precision, cursor],
+            caught,
+            figures.axis("Routed answers that are wrong", **share),
+            shapes=[figures.guide(y=float(routed.precision[-1]))],
+        ),
+    ]
+    traces = scene.to("traces", group=group.name, score=focus.id, scored="1")
+    frames = [_frame(routed, budget, traces) for budget in BUDGETS]
+    return b.slider("budget", "Routing budget: share of answers sent for checking", DEFAULT_BUDGET, frames, charts)
+
+
+def _frame(curve: Curve, budget: int, traces: b.Link) -> Block:
+    at = curve.at_budget(budget / 100)
+    caught, alarms = int(curve.caught[at]), int(curve.false_alarms[at])
+    n_wrong, n_right = int(curve.caught[-1]), int(curve.false_alarms[-1])
+    recall, cut = caught / n_wrong, repr(float(curve.thresholds[at]))
+
+    def count(n: int, outcome: str, side: str) -> b.Span:
+        return b.link(f"{n:,}", traces | {"outcome": outcome, side: cut})
+
+    ties = " Ties at the cut take this over the budget." * (
+        caught + alarms > budget_size(budget / 100, n_wrong + n_right)
+    )
+    sentence = [
+        f"Routing the riskiest {caught + alarms:,} of {n_wrong + n_right:,} answers catches ",
+        b.strong(f"{recall:.0%} of the errors"),
+        f"; routing as many at random would catch {(caught + alarms) / (n_wrong + n_right):.0%}.{ties}",
+    ]
+    counts = [
+        ["Wrong", count(caught, "wrong", "min"), count(n_wrong - caught, "wrong", "below")],
+        ["Right", count(alarms, "right", "min"), count(n_right - alarms, "right", "below")],
+    ]
+    points = [([alarms / n_right], [recall]), ([recall], [caught / (caught + alarms)])]
+    return {
+        "value": budget,
+        "points": figures.rounded(points),
+        "blocks": [b.columns(b.paragraph(sentence), b.table("", ["Answer", "Routed", "Kept"], counts))],
+    }

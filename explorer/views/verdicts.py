@@ -1,0 +1,75 @@
+"""The audit's verdicts in words, and the badges that carry them beside every AUROC."""
+
+from explorer.analysis.audit import TruthAudit, audit_truth
+from explorer.analysis.book import Book
+from explorer.analysis.intervals import Interval
+from explorer.data.study import Group
+from explorer.views import blocks as b
+from explorer.views.blocks import Link, Span
+
+NAMES = {
+    "one_class": "one class",
+    "fixed_truth": "fixed truth",
+    "contains_fixed_truth": "contains fixed truth",
+    "open_answers": "open answers",
+    "unknown": "not auditable",
+    "too_few": "too few rows",
+    "answer_skewed": "answer-skewed",
+    "none_found": "none found",
+}
+CONFOUNDED = ("fixed_truth", "contains_fixed_truth", "answer_skewed")
+
+
+def in_words(truth: TruthAudit) -> str:
+    if truth.verdict == "contains_fixed_truth":
+        which = ", ".join(name.rsplit("/", 1)[-1] for name in truth.fixed_slices) or "known from its design"
+        return (
+            f"The right answer never changes in some of its slices ({which}). A probe that can tell the slices "
+            "apart and read the answer gets the label without detecting anything."
+        )
+    if truth.verdict == "none_found" and truth.sole_answer:
+        return (
+            f"The model answers \u201c{truth.sole_answer}\u201d every time, so reading the answer gives nothing. "
+            "The label is then just the truth, and a probe can only be reading the question."
+        )
+    answer_only = b.number(truth.answer_only.auroc)
+    return {
+        "one_class": "Every graded row has the same outcome, so there is no AUROC to audit.",
+        "fixed_truth": f"{b.number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
+        "\u201cwrong\u201d is another name for \u201cgave the other answer\u201d. A probe that only reads the answer scores high.",
+        "open_answers": "The answers are open-ended, so there is no small set of answers for a probe to read off. "
+        "Other confounds, such as length or topic, are still possible.",
+        "unknown": "There are no answers or no truths for these rows, so the answer-readout confound cannot be ruled out.",
+        "too_few": "There are under 30 rows, which is too few for a verdict.",
+        "answer_skewed": f"The truth varies, but the answer alone predicts the label with AUROC {answer_only}. "
+        "Trust only the figure within answers.",
+        "none_found": f"The truth varies, and the answer alone gives AUROC {answer_only}. "
+        "That rules out the answer-readout confound, and no other.",
+    }[truth.verdict]
+
+
+def flag(book: Book, group: Group) -> str:
+    """The few words that must go wherever this group's AUROC does, if any."""
+    if book.study.info(group.dataset).caveat:
+        return "labels unreliable"
+    verdict = audit_truth(book, group).verdict
+    return NAMES[verdict] if verdict in CONFOUNDED else ""
+
+
+def badge(book: Book, group: Group, to: Link) -> list[Span]:
+    text = flag(book, group)
+    why = book.study.info(group.dataset).caveat or in_words(audit_truth(book, group))
+    return [" ", {"text": text, "style": "badge", "title": why, "link": to}] if text else []
+
+
+def verdict_chip(truth: TruthAudit) -> Span:
+    return {"text": NAMES[truth.verdict], "style": "badge" if truth.verdict in CONFOUNDED else "chip"}
+
+
+def auroc_cell(auroc: Interval, reason: str = "") -> list[Span]:
+    inverted: list[Span] = [{"text": "inverted", "style": "badge", "title": "Right answers score higher."}]
+    return b.interval_cell(auroc, reason=reason) + inverted * is_inverted(auroc)
+
+
+def is_inverted(auroc: Interval) -> bool:
+    return auroc.high < 0.5 or auroc.value == 0
