@@ -1,0 +1,1 @@
+"""Models, lenses, readouts, fitting and capture. torch is imported only when a model is needed."""

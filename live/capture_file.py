@@ -1,0 +1,83 @@
+"""A capture's output file. It is its own checkpoint: every whole line is a finished trace."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from explorer.data.records import parse_lines
+from explorer.errors import UserError
+from explorer.files import replacing
+from live.questions import Question
+
+VERSION = 1
+LINE_START = b'{"example_id"'
+
+
+class CaptureFile:
+    def __init__(self, path: Path, settings: dict[str, Any], questions: Sequence[Question]) -> None:
+        self.path, self.settings = path, settings
+        self.questions = {question.id: question for question in questions}
+        # Where each finished trace starts, by id.
+        self.offsets: dict[str, int] = {}
+        self._lock = FileLock(path.with_name(path.name + ".lock"), timeout=0)
+
+    def __enter__(self) -> Self:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout as error:
+            raise UserError(f"Another capture is writing {self.path}. Wait for it, or choose another file.") from error
+        try:
+            self._resume()
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def _refusal(self, problem: str) -> UserError:
+        return UserError(f"Cannot resume {self.path}: {problem}. Repeat the first command, or choose another file.")
+
+    def _resume(self) -> None:
+        """Check every finished trace, and only then drop a line that a kill cut short."""
+        self.path.touch()
+        end = 0
+        with self.path.open("r+b") as file:
+            for line in file:
+                if not line.startswith(LINE_START[: len(line)]):
+                    raise self._refusal("it was not written by capture")
+                if line.endswith(b"\n"):
+                    for _, trace in parse_lines([line], self.path.name):
+                        self._check(trace)
+                        self.offsets[trace["example_id"]] = end
+                    end += len(line)
+            file.truncate(end)
+
+    def _check(self, trace: dict[str, Any]) -> None:
+        theirs = trace.get("capture") or {}
+        if changed := [key for key, value in self.settings.items() if theirs.get(key) != value]:
+            raise self._refusal(f"it was made with other settings ({', '.join(changed)})")
+        question = self.questions.get(trace["example_id"])
+        if question is None or any(trace.get(key) != value for key, value in question.record.items()):
+            raise self._refusal(f"its trace {trace['example_id']!r} is not in the prompt file, or has changed there")
+
+    def append(self, traces: Sequence[dict[str, Any]]) -> None:
+        with self.path.open("ab") as file:
+            for trace in traces:
+                self.offsets[trace["example_id"]] = file.tell()
+                file.write(json.dumps(trace).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def put_in_order(self) -> None:
+        """Traces were written by length. Rewrite them in the prompt file's order."""
+        with replacing(self.path) as scratch, self.path.open("rb") as source, scratch.open("wb") as target:
+            for name in self.questions:
+                source.seek(self.offsets[name])
+                target.write(source.readline())

@@ -1,0 +1,33 @@
+"""The passages that a lens is fitted on."""
+
+from pathlib import Path
+
+from pydantic_core import from_json
+
+from explorer.data import upstream
+from explorer.data.cache import cache_dir
+from explorer.data.tables import find_column, read_table, read_text
+from explorer.errors import UserError, first_line
+
+DEFAULT = "fitting_corpus.json"
+
+
+def read_corpus(path: Path | None) -> list[str]:
+    """A JSON list, a text file with one passage a line, or a table with a `text` column. By default, upstream's."""
+    if path is None:
+        if not upstream.is_intact(cache_dir(), DEFAULT):
+            upstream.download(cache_dir(), DEFAULT)
+        path = upstream.verified_path(cache_dir(), DEFAULT)
+    if path.suffix.lower() == ".txt":
+        passages = read_text(path).splitlines()
+    elif path.suffix.lower() == ".json":
+        try:
+            passages = from_json(read_text(path))
+        except ValueError as error:
+            raise UserError(f"{path.name} is not JSON ({first_line(error)}).") from error
+    else:
+        table = read_table(path)
+        passages = table[find_column(table.columns, "text")].dropna().tolist()
+    if not isinstance(passages, list) or not all(isinstance(passage, str) for passage in passages):
+        raise UserError(f"{path.name} must be a list of passages, each of them text.")
+    return [passage for passage in passages if passage.strip()]

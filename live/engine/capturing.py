@@ -1,0 +1,92 @@
+"""Capture a prompt file: length-sorted batches, shared among processes, written as each round finishes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, gather_object
+from tqdm import tqdm
+
+from explorer.errors import UserError
+from live.capture_file import VERSION, CaptureFile
+from live.engine.loading import Loaded
+from live.engine.reads import require_band
+from live.engine.tokens import encode
+from live.engine.tracing import trace_batch
+from live.grading import grade
+from live.questions import Question
+from live.request import MAX_PROMPT_TOKENS, STANDARD
+
+# Padded tokens per batch, prompt and answer together. This bounds the KV cache.
+BATCH_TOKENS = 8192
+
+
+def batches(lengths: dict[int, int], batch_size: int) -> Iterator[list[int]]:
+    """Longest first, so that running out of memory happens at the start or not at all."""
+    order = sorted(lengths, key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        size = max(1, min(batch_size, BATCH_TOKENS // lengths[order[start]]))
+        yield order[start : start + size]
+        start += size
+
+
+def capture(
+    loaded: Loaded,
+    questions: Sequence[Question],
+    out: Path,
+    *,
+    n_new: int,
+    protocol: str = STANDARD,
+    rivals: Sequence[str] = (),
+    batch_size: int = 64,
+) -> bool:
+    """Returns whether this process is the one that wrote the file."""
+    require_band(loaded)
+    settings = {
+        "version": VERSION,
+        "model": loaded.decoder.name,
+        "revision": loaded.spec.revision,
+        "precision": loaded.precision,
+        "lens": loaded.lens.kind,
+        "lens_sha256": loaded.lens_sha256,
+        "max_new_tokens": n_new,
+        "protocol": protocol,
+        "rivals": sorted(set(rivals)),
+    }
+
+    def ids_of(question: Question) -> list[int]:
+        try:
+            return encode(loaded.decoder, question.prompt, limit=MAX_PROMPT_TOKENS, n_new=n_new, protocol=protocol)
+        except UserError as error:
+            raise UserError(f"Line {question.line}: {error}") from error
+
+    def traces_of(batch: list[Question]) -> list[dict[str, Any]]:
+        prompts, encoded = [q.prompt for q in batch], [ids_of(q) for q in batch]
+        measured = trace_batch(loaded, prompts, encoded, n_new=n_new, protocol=protocol, rivals=rivals)
+        return [
+            q.record
+            | m
+            | {"deterministic_grade": grade(q, m["answer"], cut_off=m["hit_token_limit"]), "capture": settings}
+            for q, m in zip(batch, measured, strict=True)
+        ]
+
+    team = PartialState()
+    lengths = [len(ids_of(question)) + n_new for question in questions]
+    with ExitStack() as stack:
+        # Only the first process touches the file, so the machines need no shared disk.
+        file = stack.enter_context(CaptureFile(out, settings, questions)) if team.is_main_process else None
+        [done] = broadcast_object_list([set(file.offsets) if file else None])
+        todo = list(batches({i: lengths[i] for i, q in enumerate(questions) if q.id not in done}, batch_size))
+        bar = stack.enter_context(tqdm(total=len(questions), initial=len(done), unit="trace", disable=file is None))
+        for start in range(0, len(todo), team.num_processes):
+            mine = todo[start : start + team.num_processes][team.process_index :][:1]
+            traces = gather_object([trace for batch in mine for trace in traces_of([questions[i] for i in batch])])
+            if file:
+                file.append(traces)
+            bar.update(len(traces))
+        if file:
+            file.put_in_order()
+    return file is not None

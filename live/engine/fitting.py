@@ -1,0 +1,86 @@
+"""Fit a lens over a corpus: progress, a checkpoint after every round, and resume.
+
+Under `accelerate launch` each process takes one passage of a round, and the first keeps the sum.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, reduce
+from tqdm import tqdm
+
+from explorer.errors import UserError
+from explorer.files import replacing
+from live.engine.decoder import Decoder
+from live.engine.jacobian import MIN_PASSAGE_TOKENS, passage_jacobians
+from live.engine.lens import Lens, load_tensors
+from live.engine.tokens import encode_raw
+
+
+def fit_lens(
+    decoder: Decoder,
+    corpus: Sequence[str],
+    out: Path,
+    *,
+    n_tokens: int,
+    dim_batch: int,
+    layers: Sequence[int] | None = None,
+) -> int:
+    """Write the lens to `out`, and return how many passages were long enough to use; 0 in the other processes."""
+    layers = sorted(set(layers or range(decoder.n_layers - 1)))
+    if layers[0] < 0 or layers[-1] >= decoder.n_layers - 1:
+        raise UserError(f"{decoder.name} can have a lens at layers 0 to {decoder.n_layers - 2} only.")
+    encoded = (encode_raw(decoder, text)[:n_tokens] for text in corpus)
+    passages = [ids for ids in encoded if len(ids) >= MIN_PASSAGE_TOKENS]
+    if not passages:
+        raise UserError(f"No passage has the {MIN_PASSAGE_TOKENS} tokens that a fit needs. Use longer ones.")
+    settings = {
+        "model": decoder.name,
+        "dtype": str(decoder.head.weight.dtype),
+        "layers": layers,
+        "n_tokens": n_tokens,
+        "shortest_passage": min(map(len, passages)),
+        "passages_sha256": hashlib.sha256(json.dumps(passages).encode()).hexdigest(),
+    }
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    total = torch.zeros(len(layers), decoder.d_model, decoder.d_model)
+    n_done = 0
+    team = PartialState()
+    if team.is_main_process and checkpoint.exists():
+        total, n_done = _resume(checkpoint, settings)
+    [n_done] = broadcast_object_list([n_done])
+
+    with tqdm(total=len(passages), initial=n_done, unit="passage", disable=not team.is_main_process) as bar:
+        for start in range(n_done, len(passages), team.num_processes):
+            batch = passages[start : start + team.num_processes]
+            if team.process_index < len(batch):
+                share = passage_jacobians(decoder, batch[team.process_index], layers, dim_batch)
+            else:
+                share = torch.zeros_like(total)
+            for running, matrix in zip(total, share, strict=True):
+                running += reduce(matrix.to(team.device), "sum").cpu()
+            if team.is_main_process:
+                with replacing(checkpoint) as scratch, scratch.open("wb") as file:
+                    torch.save({"jacobian_sum": total, "n_done": start + len(batch), "settings": settings}, file)
+            bar.update(len(batch))
+
+    if team.is_main_process:
+        Lens(dict(zip(layers, total / len(passages), strict=True)), len(passages)).save(out, settings)
+        checkpoint.unlink()
+    return len(passages) if team.is_main_process else 0
+
+
+def _resume(checkpoint: Path, settings: dict[str, Any]) -> tuple[torch.Tensor, int]:
+    saved = load_tensors(checkpoint)
+    changed = [key for key, value in settings.items() if saved.get("settings", {}).get(key) != value]
+    if changed:
+        raise UserError(
+            f"{checkpoint} was made with other settings ({', '.join(changed)}). "
+            "Repeat the first command, or delete the checkpoint to start again."
+        )
+    return saved["jacobian_sum"], saved["n_done"]

@@ -1,0 +1,84 @@
+"""The Jacobian lens and its file, in the format of anthropics/jacobian-lens.
+
+The lens at block l reads `unembed(J_l h_l)`. With no matrices it is the logit lens.
+"""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from explorer.errors import UserError
+from explorer.files import replacing
+from live.engine.decoder import Decoder
+
+
+@dataclass(frozen=True)
+class Lens:
+    jacobians: dict[int, Tensor] = field(default_factory=dict)  # layer -> [d_model, d_model]
+    n_prompts: int = 0
+
+    @property
+    def kind(self) -> str:
+        return "jacobian" if self.jacobians else "logit"
+
+    def layers(self, decoder: Decoder) -> list[int]:
+        """The blocks it can read. The last is the model's own output, and needs no matrix."""
+        last = decoder.n_layers - 1
+        return sorted({*self.jacobians, last}) if self.jacobians else list(range(last + 1))
+
+    def transport(self, hidden: Tensor, layers: Sequence[int]) -> Tensor:
+        """Carry residuals [len(layers), n, d_model] to the last block's basis, in fp32."""
+        moved = hidden.to(torch.float32, copy=True)
+        for index, layer in enumerate(layers):
+            if layer in self.jacobians:
+                moved[index] = moved[index] @ self.jacobians[layer].float().T
+        return moved
+
+    def save(self, path: Path, provenance: dict[str, Any]) -> None:
+        contents = {
+            "J": {layer: matrix.half().cpu() for layer, matrix in self.jacobians.items()},
+            "source_layers": sorted(self.jacobians),
+            "n_prompts": self.n_prompts,
+            "d_model": len(next(iter(self.jacobians.values()))),
+            "provenance": provenance,
+        }
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            torch.save(contents, file)
+
+
+LOGIT_LENS = Lens()
+
+
+def load_tensors(path: Path) -> dict[str, Any]:
+    """Read a torch dict without running any code that it may hold."""
+    try:
+        contents = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError) as error:
+        raise UserError(f"{path.name} is damaged, or is not a torch file of plain tensors.") from error
+    return contents if isinstance(contents, dict) else {}
+
+
+def load_lens(path: Path, decoder: Decoder) -> Lens:
+    contents = load_tensors(path)
+    if "jacobian_sum" in contents:
+        raise UserError(
+            f"{path.name} is a fit checkpoint, not a lens. Run the same fit-lens command again to finish it."
+        )
+    matrices = contents.get("J")
+    if not isinstance(matrices, dict) or not matrices:
+        raise UserError(f"{path.name} is not a lens: it has no 'J' entry. Are these a model's weights?")
+    width, deepest = len(next(iter(matrices.values()))), max(map(int, matrices))
+    if width != decoder.d_model or deepest >= decoder.n_layers:
+        raise UserError(
+            f"{path.name} was fitted for another model: it has width {width} and reaches layer {deepest}, "
+            f"but {decoder.name} has width {decoder.d_model} and {decoder.n_layers} layers."
+        )
+    # Accelerators keep the file's fp16 to save memory; a CPU would pay for the conversion at every read.
+    dtype = torch.float32 if decoder.device.type == "cpu" else None
+    jacobians = {int(layer): matrix.to(decoder.device, dtype) for layer, matrix in matrices.items()}
+    return Lens(jacobians, int(contents.get("n_prompts", 0)))

@@ -1,0 +1,100 @@
+"""Load a model and its lens onto the best device at hand."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import torch
+import transformers
+from huggingface_hub import hf_hub_download
+
+from explorer.errors import UserError, first_line
+from explorer.files import sha256
+from live.engine.decoder import Decoder
+from live.engine.lens import LOGIT_LENS, Lens, load_lens
+from live.engine.vocabulary import Vocabulary
+from live.presets import ModelSpec, best_fit
+
+
+@dataclass(eq=False)
+class Loaded:
+    spec: ModelSpec
+    decoder: Decoder
+    lens: Lens
+    lens_sha256: str = ""
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.decoder)
+
+    @property
+    def precision(self) -> str:
+        return "4-bit" if self.spec.four_bit else str(self.decoder.head.weight.dtype).removeprefix("torch.")
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        # Under `accelerate launch`, each process has a card of its own.
+        return torch.device(f"cuda:{rank}" if (rank := os.environ.get("LOCAL_RANK")) else "cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def default_spec() -> ModelSpec:
+    device = best_device()
+    if device.type == "cuda":
+        memory = torch.cuda.get_device_properties(device).total_memory
+    else:
+        memory = torch.mps.recommended_max_memory() if device.type == "mps" else 0
+    return best_fit(memory / 1e9, can_quantise=device.type == "cuda" and find_spec("bitsandbytes") is not None)
+
+
+def load_decoder(spec: ModelSpec, dtype: torch.dtype | None = None) -> Decoder:
+    device = best_device()
+    options: dict[str, Any] = {"dtype": dtype or (torch.float32 if device.type == "cpu" else torch.bfloat16)}
+    if spec.four_bit:
+        if device.type != "cuda" or find_spec("bitsandbytes") is None:
+            raise UserError("4-bit weights need a CUDA card and bitsandbytes. Run: pip install bitsandbytes")
+        quantised = transformers.BitsAndBytesConfig(  # type: ignore[no-untyped-call]
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+        )
+        options |= {"quantization_config": quantised, "device_map": {"": device}}
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(spec.model, revision=spec.revision)
+        model: Any = transformers.AutoModelForCausalLM.from_pretrained(spec.model, revision=spec.revision, **options)
+    except (OSError, ValueError, httpx2.HTTPError) as error:
+        raise UserError(
+            f"Could not load the model {spec.model} ({first_line(error)}). "
+            "Check its name and the network, or give a local folder with --model."
+        ) from error
+    return Decoder(spec.model, model if spec.four_bit else model.to(device), tokenizer)
+
+
+def lens_file(spec: ModelSpec) -> Path:
+    if Path(spec.lens).is_file():
+        return Path(spec.lens)
+    location, _, revision = spec.lens.partition("@")
+    parts = location.split("/", 2)
+    if len(parts) < 3 or parts[0] in ("", ".", "..", "~") or Path(parts[0]).is_dir():
+        raise UserError(f"There is no lens file {spec.lens}. Give a file, or OWNER/REPO/PATH on the Hub.")
+    try:
+        return Path(hf_hub_download("/".join(parts[:2]), parts[2], revision=revision or None))
+    except (OSError, ValueError, httpx2.HTTPError) as error:
+        raise UserError(
+            f"Could not download the lens {spec.lens} ({first_line(error)}). Check its name and the network."
+        ) from error
+
+
+def load(spec: ModelSpec, dtype: torch.dtype | None = None) -> Loaded:
+    if not spec.lens:
+        return Loaded(spec, load_decoder(spec, dtype), LOGIT_LENS)
+    path = lens_file(spec)
+    digest = sha256(path)
+    if spec.lens_sha256 and digest != spec.lens_sha256:
+        raise UserError(f"The lens {spec.lens} does not have its pinned SHA-256. Delete {path} and try again.")
+    decoder = load_decoder(spec, dtype)
+    return Loaded(spec, decoder, load_lens(path, decoder), digest)

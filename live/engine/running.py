@@ -1,0 +1,171 @@
+"""One live run, as a stream of patches that add up to a readout (see `explorer.data.readouts`)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from explorer.data.features import FEATURES
+from explorer.data.readouts import FORMAT, VERSION, Patch
+from explorer.errors import UserError
+from live.engine.generation import Answer, Push, generate, record
+from live.engine.lens import LOGIT_LENS, Lens
+from live.engine.loading import Loaded
+from live.engine.readout import summarise
+from live.engine.reads import all_features, covers_band, reads_of
+from live.engine.steering import compare_with_controls, word_push
+from live.engine.tokens import encode, has_chat_template
+from live.engine.vocabulary import Pin
+from live.request import CAMPAIGN, Request, Steering, new_token_limit
+
+TOP_K = 10
+# Prompt columns are read out and sent this many at a time.
+COLUMNS_PER_PATCH = 32
+
+
+def stop_ids_for(loaded: Loaded, *, raw: bool = False) -> frozenset[int]:
+    """A base model has no end of turn, so its answer to a question ends with the line."""
+    if raw or has_chat_template(loaded.decoder):
+        return loaded.decoder.stop_ids
+    return loaded.decoder.stop_ids | {i for i, text in enumerate(loaded.vocabulary.texts) if "\n" in text}
+
+
+def _lenses(loaded: Loaded, wanted: Sequence[str]) -> dict[str, Lens]:
+    available = {lens.kind: lens for lens in (loaded.lens, LOGIT_LENS)}
+    return {kind: lens for kind, lens in available.items() if kind in wanted} or available
+
+
+def _by_position(values: Tensor, digits: int | None = None) -> list[Any]:
+    values = values.transpose(0, 1)
+    return (values if digits is None else values.double().round(decimals=digits)).tolist()
+
+
+def _pin_entry(loaded: Loaded, pin: Pin) -> dict[str, Any]:
+    return {"word": pin.word, "text": loaded.vocabulary.texts[pin.id], "note": pin.note, "ranks": {}}
+
+
+def columns(
+    loaded: Loaded, lenses: dict[str, Lens], layers: list[int], hidden: Tensor, pin_ids: list[int]
+) -> dict[str, Any]:
+    """The part of a readout for residuals [n_layers, n_positions, d_model]."""
+    vocabulary = loaded.vocabulary
+    part: dict[str, Any] = {"lenses": {}, "vocab": {}, "pins": {str(i): {"ranks": {}} for i in pin_ids}}
+    for kind, lens in lenses.items():
+        moved = lens.transport(hidden, layers)
+        read = summarise(
+            loaded.decoder, moved, top_k=TOP_K, targets=torch.tensor(pin_ids), not_words=vocabulary.not_words
+        )
+        part["lenses"][kind] = {
+            "entropy": _by_position(read.entropy, 4),
+            "top_ids": _by_position(read.top_ids),
+            "top_probs": _by_position(read.top_probs, 4),
+            "word_ids": _by_position(read.word_ids),
+            "word_probs": _by_position(read.word_probs, 4),
+        }
+        part["vocab"] |= {
+            str(i): vocabulary.texts[i] for i in torch.cat([read.top_ids, read.word_ids]).flatten().tolist()
+        }
+        for index, token in enumerate(pin_ids):
+            part["pins"][str(token)]["ranks"][kind] = _by_position(read.ranks[..., index])
+    return part
+
+
+def run(loaded: Loaded, request: Request) -> Iterator[Patch]:
+    n_new = new_token_limit(request.protocol, request.max_new_tokens)
+    ids = encode(
+        loaded.decoder, request.prompt, limit=request.max_prompt_tokens, n_new=n_new, protocol=request.protocol
+    )
+    pins = [loaded.vocabulary.pin(word) for word in request.pins]
+    if not request.steering:
+        yield from _run_once(loaded, request, ids, n_new, pins)
+        return
+    word = loaded.vocabulary.pin(request.steering.word)
+    push = word_push(loaded, word.id, request.steering)
+    yield from _run_once(loaded, request, ids, n_new, [*pins, word])
+    for patch in _run_once(loaded, request, ids, n_new, [*pins, word], push):
+        yield patch | {"into": "steered"}
+    stop_ids = stop_ids_for(loaded, raw=request.prompt.raw)
+    yield {"set": {"steering": compare_with_controls(loaded, ids, word.id, request.steering, n_new, stop_ids)}}
+
+
+def _run_once(
+    loaded: Loaded, request: Request, ids: list[int], n_new: int, pins: list[Pin], push: Push | None = None
+) -> Iterator[Patch]:
+    decoder, vocabulary = loaded.decoder, loaded.vocabulary
+    lenses, layers = _lenses(loaded, request.lenses), loaded.lens.layers(decoder)
+    stop_ids, keep_end = stop_ids_for(loaded, raw=request.prompt.raw), request.protocol == CAMPAIGN
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": decoder.name,
+        "precision": loaded.precision,
+        "lens_sha256": loaded.lens_sha256,
+        "protocol": request.protocol,
+        "prompt": asdict(request.prompt),
+        "layers": layers,
+        "band": [decoder.band[0], decoder.band[-1]],
+        "vocab_size": decoder.vocab_size,
+        "n_prompt": len(ids),
+        "answer": "",
+    }
+    answer, fed, sent = Answer(), list(ids), set[str]()
+    steps = generate(decoder, [ids], max(1, n_new), layers, stop_ids=stop_ids, whole_prompt=True, push=push)
+    for index, step in enumerate(steps):
+        if index == 0:
+            # With nothing pinned, follow the answer's first token: its ranks come free in this pass.
+            pins = pins or [Pin(vocabulary.texts[step.tokens[0]], step.tokens[0])]
+            entries = {str(pin.id): _pin_entry(loaded, pin) for pin in pins}
+            yield {"set": header | {"pins": entries, "pinned_ids": {pin.word: pin.id for pin in pins}}}
+        if n_new:
+            record([answer], step, stop_ids, keep_end=keep_end)
+        text = vocabulary.decode(answer.ids, skip_special=True)
+        n_read = len(fed) - step.hidden.shape[2]
+        for hidden in step.hidden[:, 0].split(COLUMNS_PER_PATCH, dim=1):
+            part = columns(loaded, lenses, layers, hidden, list(dict.fromkeys(pin.id for pin in pins)))
+            part["vocab"] = {key: word for key, word in part["vocab"].items() if key not in sent}
+            sent |= part["vocab"].keys()
+            n_read += hidden.shape[1]
+            shown = {"input_ids": fed[:n_read], "tokens": vocabulary.labels(fed)[:n_read], "answer": text.strip()}
+            yield {"add": part, "set": shown}
+        fed.append(step.tokens[0])
+
+    is_empty = len(answer.ids) == int(keep_end and answer.ended)
+    features = {}
+    if not is_empty and covers_band(loaded):
+        band = [layers.index(layer) for layer in decoder.band]
+        answer.hidden = [hidden[band] for hidden in answer.hidden]
+        features = all_features(answer, reads_of(loaded, loaded.lens, [answer])[0])
+    stop = "none asked" if not n_new else "at once" if is_empty else "end" if answer.ended else "limit"
+    yield {
+        "set": {
+            "features": {k: v for k, v in features.items() if k in FEATURES},
+            "detector_inputs": features,
+            "stop": stop,
+        }
+    }
+
+
+def ranks_for(loaded: Loaded, shown: dict[str, Any], word: str | int, max_tokens: int) -> Patch:
+    """Pin a word on a readout by one forward pass over its tokens. Nothing is generated, or kept between calls."""
+    decoder, ids = loaded.decoder, shown["input_ids"]
+    if (shown["model"], shown["lens_sha256"]) != (decoder.name, loaded.lens_sha256):
+        raise UserError("This readout was made with another model or lens, so only its stored words can be pinned.")
+    every_id = [*ids, *([word] if isinstance(word, int) else [])]
+    if not 0 < len(ids) <= max_tokens or not all(isinstance(i, int) and 0 <= i < decoder.vocab_size for i in every_id):
+        raise UserError("This readout's tokens do not fit this model or its limits.")
+    pin = Pin(loaded.vocabulary.texts[word], word) if isinstance(word, int) else loaded.vocabulary.pin(word)
+    layers, entry = loaded.lens.layers(decoder), _pin_entry(loaded, pin)
+    push = None
+    if spec := shown.get("steering"):
+        steering = Steering("", spec["strength"], spec["layers"], spec["throughout"])
+        push = Push(word_push(loaded, spec["id"], steering).directions, steering.throughout, shown["n_prompt"])
+    step = next(generate(decoder, [ids], 1, layers, whole_prompt=True, push=push))
+    for kind, lens in _lenses(loaded, ()).items():
+        parts = [
+            summarise(decoder, lens.transport(hidden, layers), top_k=1, targets=torch.tensor([pin.id])).ranks[..., 0]
+            for hidden in step.hidden[:, 0].split(COLUMNS_PER_PATCH, dim=1)
+        ]
+        entry["ranks"][kind] = _by_position(torch.cat(parts, dim=1))
+    return {"id": pin.id, "pin": entry}

@@ -1,0 +1,54 @@
+"""Turn a prompt into token ids."""
+
+from jinja2 import TemplateError
+
+from explorer.errors import UserError, first_line
+from live.engine.decoder import Decoder
+from live.request import CAMPAIGN, STANDARD, Prompt
+
+
+def _one_bos(decoder: Decoder, ids: list[int]) -> list[int]:
+    """Gemma needs a BOS token whether or not its tokenizer adds one, and no model wants two."""
+    bos = decoder.tokenizer.bos_token_id
+    if ids[:2] == [bos, bos]:
+        return ids[1:]
+    return [bos, *ids] if decoder.config.model_type.startswith("gemma") and ids[:1] != [bos] else ids
+
+
+def encode_raw(decoder: Decoder, text: str) -> list[int]:
+    return _one_bos(decoder, decoder.tokenizer(text, verbose=False)["input_ids"])
+
+
+def has_chat_template(decoder: Decoder) -> bool:
+    return bool(decoder.tokenizer.chat_template)
+
+
+def _encode_chat(decoder: Decoder, prompt: Prompt) -> list[int]:
+    if not has_chat_template(decoder):
+        lines = [prompt.system, prompt.context, f"Question: {prompt.text}", f"Answer: {prompt.prefill}".rstrip()]
+        return encode_raw(decoder, "\n".join(filter(None, lines)))
+    question = f"{prompt.context}\n\n{prompt.text}" if prompt.context else prompt.text
+    turns = [{"role": "system", "content": prompt.system}] * bool(prompt.system) + [
+        {"role": "user", "content": question}
+    ]
+    try:
+        text = decoder.tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+    except TemplateError as error:
+        raise UserError(f"{decoder.name} refuses this chat ({first_line(error)}). Try no system prompt.") from error
+    ids = decoder.tokenizer(text + prompt.prefill, add_special_tokens=False, verbose=False)["input_ids"]
+    return _one_bos(decoder, ids)
+
+
+def encode(decoder: Decoder, prompt: Prompt, *, limit: int, n_new: int, protocol: str = STANDARD) -> list[int]:
+    """A prompt over the limit is refused, never cut."""
+    ids = encode_raw(decoder, prompt.text) if prompt.raw else _encode_chat(decoder, prompt)
+    if protocol == CAMPAIGN:
+        if not decoder.config.model_type.startswith("gemma"):
+            raise UserError(f"The campaign's protocol is for Gemma, not {decoder.name}. Use the standard one.")
+        ids = [decoder.tokenizer.bos_token_id, *ids]
+    limit = min(limit, getattr(decoder.config, "max_position_embeddings", limit + n_new) - n_new)
+    if len(ids) > limit:
+        raise UserError(f"The prompt has {len(ids):,} tokens, over the limit of {limit:,}. Shorten it.")
+    return ids

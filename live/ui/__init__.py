@@ -1,0 +1,1 @@
+"""The Live page's form and events."""
