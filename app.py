@@ -1,0 +1,105 @@
+"""J-space Explorer. `python app.py` serves the app, and `python app.py --help` lists the commands."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer import commands, terminal
+from explorer.analysis.book import Book
+from explorer.analysis.library import Library
+from explorer.data.cache import cache_dir
+from explorer.data.flat import Mapping
+from explorer.errors import UserError
+from explorer.views.pages import PAGES
+from live import commands as model_commands
+from live.service import LiveService, is_installed
+from static import commands as publishing
+
+# How long a page waits for scores before it shows their progress instead.
+PATIENCE_SECONDS = 0.4
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    *(commands.fetch, commands.report, commands.audit, commands.reproduce),
+    *(model_commands.read, model_commands.capture, model_commands.fit_lens),
+    *(publishing.export, publishing.space),
+):
+    cli.command()(command)
+
+
+@cli.callback(invoke_without_command=True)
+def serve(
+    context: typer.Context,
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 7860.")] = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Download nothing; use what is cached.")] = False,
+    file: Annotated[Path | None, typer.Option("--open", metavar="FILE", help="Show this file as a study.")] = None,
+    wrong: commands.Wrong = "",
+    correct: commands.Correct = "",
+    score: commands.Scores = None,
+    confidence: commands.Confidences = None,
+    answer: commands.AnswerColumn = "",
+    truth: commands.Truth = "",
+    by: commands.By = "",
+    cluster: commands.Cluster = "",
+    model: Annotated[
+        list[str] | None, typer.Option(envvar="JSPACE_MODELS", help="Offer this model. Repeatable.")
+    ] = None,
+    lens: Annotated[list[str] | None, typer.Option(help="The lens of each --model, in the same order.")] = None,
+    four_bit: model_commands.FourBit = False,
+    max_prompt_tokens: Annotated[int, typer.Option(min=1, envvar="JSPACE_MAX_PROMPT_TOKENS")] = 1024,
+) -> None:
+    """Does an internal signal detect a model's errors, or only seem to? With no command, serves the app."""
+    if context.invoked_subcommand:
+        return
+    if offline:
+        os.environ["HF_HUB_OFFLINE"] = "1"
+    library = Library(cache_dir(), patience=PATIENCE_SECONDS)
+    mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
+    shared = {"file": library.open_source(str(file.absolute()), mapping)} if file else {}
+    if len(lens or []) > len(model or [""]):
+        raise UserError("There are more lenses than models. Give one --lens for each --model, in the same order.")
+    service = LiveService(model or [""], lens or [], four_bit, max_prompt_tokens)
+    _launch(library, shared, service, host, port, download=not offline)
+
+
+def _launch(
+    library: Library,
+    shared: dict[str, Book],
+    service: LiveService,
+    host: str | None,
+    port: int | None,
+    *,
+    download: bool,
+) -> None:
+    # Gradio takes seconds to import, and no other command needs it.
+    from explorer.ui import server
+    from explorer.ui.requests import Requests
+    from live.ui.form import live_form, not_installed
+    from live.ui.handlers import Handlers
+
+    form = partial(live_form, Handlers(service, library)) if is_installed() else not_installed
+    app = server.build(Requests(library, PAGES, shared), form, can_run=is_installed())
+    if download:
+        library.fetch_in_background()
+    server.launch(app, host, port)
+
+
+def main() -> None:
+    try:
+        cli()
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}."
+    terminal.progress("")
+    terminal.err.print(f"Error: {message}")
+    sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

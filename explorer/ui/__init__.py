@@ -1,0 +1,1 @@
+"""The Gradio app: it hosts the shared widgets, answers their requests, and takes uploads."""

@@ -1,0 +1,72 @@
+"""Put the app together and launch it."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from explorer import bundle
+from explorer.errors import UserError, first_line
+from explorer.ui.endpoints import add_endpoints
+from explorer.ui.requests import Requests
+from explorer.ui.upload import MAX_UPLOAD_MB, upload_form
+
+HERE = Path(__file__).parent
+MAX_QUEUE = 64
+PLOTLY_PATH = "jspace/plotly.min.js"
+BARE: dict[str, Any] = {"apply_default_css": False, "elem_classes": "j-bare"}
+
+# Given the component that hosts the page's script, it adds the Live page's form and events.
+LiveForm = Callable[[gr.HTML], None]
+
+
+def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Blocks:
+    def answer(request: dict[str, Any]) -> str:
+        return requests.answer(request)
+
+    config = {"pages": [page.tab for page in requests.pages], "plotly": PLOTLY_PATH, "live": can_run}
+    mount = f"{bundle.script(HERE / 'app.js')}\nJSpace.mount(element, server, trigger, {json.dumps(config)});"
+    with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
+        gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
+        body = gr.HTML('<div id="j-body"></div>', js_on_load=mount, server_functions=[answer], render=False, **BARE)
+        upload_form(requests)
+        forms = gr.Column()
+        body.render()
+        with forms:
+            live_form(body)
+        add_endpoints(requests)
+    queued: gr.Blocks = app.queue(max_size=MAX_QUEUE)
+    return queued
+
+
+def _plotly(_: object) -> Response:
+    return FileResponse(bundle.plotly_js(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
+
+
+def launch(app: gr.Blocks, host: str | None, port: int | None, *, block: bool = True) -> str:
+    """With no host or port, Gradio uses 127.0.0.1 and a free port from 7860, or what a Space sets."""
+    fonts = ["Inter", "system-ui", "sans-serif"]
+    theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"])
+    buttons = {"button_primary_background_fill": "#0b5cad", "button_primary_background_fill_dark": "#0b5cad"}
+    try:
+        _, url, _ = app.launch(
+            server_name=host,
+            server_port=port,
+            theme=theme.set(**buttons),
+            head=f"<style>{bundle.stylesheet(HERE / 'app.css')}</style>",
+            max_file_size=f"{MAX_UPLOAD_MB}mb",
+            ssr_mode=False,
+            run_history=False,
+            footer_links=[],
+            prevent_thread_lock=not block,
+            app_kwargs={"routes": [Route(f"/{PLOTLY_PATH}", _plotly)]},
+        )
+    except OSError as error:
+        raise UserError(
+            f"Could not start the server ({first_line(error)[:80]}). Try another --port or --host."
+        ) from error
+    return str(url)

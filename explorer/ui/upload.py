@@ -1,0 +1,112 @@
+"""The upload form: read a file, propose its columns, and open it once the visitor confirms them."""
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from explorer.analysis.book import Book
+from explorer.data.flat import Mapping, flatten, propose
+from explorer.data.tables import read_table
+from explorer.data.user_files import file_study, known_layout
+from explorer.errors import UserError
+from explorer.ui.forms import PRIVATE, hidden_text, markup, message
+from explorer.ui.requests import Requests
+from explorer.ui.visitors import Upload
+
+MAX_UPLOAD_MB = 50
+WRONG, RIGHT = "a wrong answer", "a right answer"
+NONE = ("(none)", "")
+WITH_VISITOR = "(_, ...rest) => [JSpace.visitorKey(), ...rest]"
+OPEN_STUDY = "(opened) => { if (opened) JSpace.go({page: 'datasets', study: 'upload'}); }"
+
+
+def upload_form(requests: Requests) -> None:
+    with gr.Column(elem_id="j-upload", elem_classes="j-form"):
+        message(
+            "Bring a table with one row per answer, a label and at least one score, or traces from the capture "
+            f"command. CSV, TSV, JSON Lines, Parquet or xlsx, up to {MAX_UPLOAD_MB} MB. Only this browser tab can see it."
+        )
+        file = gr.File(label="Your file", height=130)
+        status = message()
+        with gr.Column(visible=False) as columns:
+            with gr.Row():
+                label = gr.Dropdown(label="Label column")
+                meaning = gr.Radio([WRONG, RIGHT], label="In that column, 1, true or yes means")
+            with gr.Row():
+                scores = gr.Dropdown(label="Scores: higher is likelier wrong", multiselect=True)
+                confidences = gr.Dropdown(label="Confidences: higher is likelier right", multiselect=True)
+            with gr.Row():
+                answer, truth = gr.Dropdown(label="The model's answer"), gr.Dropdown(label="The right answer")
+                by, cluster = (
+                    gr.Dropdown(label="Group results by"),
+                    gr.Dropdown(label="Rows share a question if equal in"),
+                )
+        confirm = gr.Button("Open as a study", variant="primary", visible=False)
+    visitor, opened = hidden_text(), hidden_text()
+    single, multiple = (
+        {"label": label, "answer": answer, "truth": truth, "by": by, "cluster": cluster},
+        {"scores": scores, "confidences": confidences},
+    )
+
+    def inspect(key: str, path: str) -> dict[Any, Any]:
+        try:
+            upload = _read(Path(path))
+            requests.visitors.put(key, upload)
+        except UserError as error:
+            return {
+                status: markup(str(error), "warning"),
+                columns: gr.Column(visible=False),
+                confirm: gr.Button(visible=False),
+                file: None,
+            }
+        is_flat = known_layout(upload.frame) is None
+        advice = (
+            "Check the proposed columns, and say what the label means." if is_flat else "It is in a known trace layout."
+        )
+        updates: dict[Any, Any] = {
+            status: markup(f"{upload.name} has {len(upload.frame):,} rows. {advice}", "finding"),
+            columns: gr.Column(visible=is_flat),
+            confirm: gr.Button(visible=True),
+            meaning: None,
+            file: None,
+        }
+        names, guess = (list(flatten(upload.frame).columns), propose(upload.frame)) if is_flat else ([], {})
+        updates |= {box: gr.Dropdown(choices=[NONE, *names], value=guess.get(name, "")) for name, box in single.items()}
+        return updates | {box: gr.Dropdown(choices=names, value=guess.get(name, [])) for name, box in multiple.items()}
+
+    def open_study(key: str, means: str | None, label: str, *chosen: Any) -> tuple[str, str]:
+        answer, truth, by, cluster, scores, confidences = chosen
+        try:
+            if (upload := requests.visitors.get(key)) is None:
+                raise UserError("The upload has expired. Upload the file again.")
+            mapping = Mapping()
+            if known_layout(upload.frame) is None:
+                if not (label and means):
+                    raise UserError(
+                        "Choose the label column, and say whether true means a wrong answer or a right one."
+                    )
+                if not (scores or confidences):
+                    raise UserError("Choose at least one score or confidence column.")
+                wrong, correct = (label, "") if means == WRONG else ("", label)
+                mapping = Mapping(wrong, correct, scores, confidences, answer, truth, by, cluster)
+            study = file_study(upload.frame, mapping, upload.name)
+            upload.book = Book(study, requests.library.cache, requests.library.new_jobs(), private=True)
+        except UserError as error:
+            return markup(str(error), "warning"), ""
+        return markup(f"{upload.name} is open. Change its columns here at any time.", "finding"), "yes"
+
+    boxes = [*single.values(), *multiple.values()]
+    file.upload(inspect, [visitor, file], [status, columns, confirm, meaning, file, *boxes], js=WITH_VISITOR, **PRIVATE)
+    confirmed = confirm.click(open_study, [visitor, meaning, *boxes], [status, opened], js=WITH_VISITOR, **PRIVATE)
+    confirmed.success(None, [opened], js=OPEN_STUDY, **PRIVATE)
+
+
+def _read(path: Path) -> Upload:
+    """Gradio would serve its copy to anyone who knew the path, so that goes as soon as it is read."""
+    try:
+        frame = read_table(path)
+        # Nested records take several times their size on disk, and the study made from them as much again.
+        return Upload(path.name, frame, 2 * max(int(frame.memory_usage(deep=True).sum()), 3 * path.stat().st_size))
+    finally:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,42 @@
+"""Each visitor's upload, held in memory for a while and shown to nobody else."""
+
+import threading
+from dataclasses import dataclass
+
+import pandas as pd
+from cachetools import TTLCache
+
+from explorer.analysis.book import Book
+from explorer.errors import UserError
+
+KEPT_FOR_SECONDS = 2 * 3600
+TOTAL_BYTES = 600 * 2**20
+KEY_LENGTH = 32
+
+
+@dataclass
+class Upload:
+    name: str
+    frame: pd.DataFrame
+    n_bytes: int
+    book: Book | None = None
+
+
+class Visitors:
+    """When memory runs short, the upload that was used longest ago is dropped."""
+
+    def __init__(self) -> None:
+        self._uploads: TTLCache[str, Upload] = TTLCache(TOTAL_BYTES, KEPT_FOR_SECONDS, getsizeof=lambda u: u.n_bytes)
+        self._lock = threading.Lock()
+
+    def put(self, visitor: str, upload: Upload) -> None:
+        if len(visitor) != KEY_LENGTH:
+            raise UserError("This tab has no visitor key. Reload the page and upload again.")
+        if upload.n_bytes > TOTAL_BYTES:
+            raise UserError(f"{upload.name} is too large to hold for a visit. Open it from the command line instead.")
+        with self._lock:
+            self._uploads[visitor] = upload
+
+    def get(self, visitor: str) -> Upload | None:
+        with self._lock:
+            return self._uploads.get(visitor)

@@ -1,0 +1,1 @@
+"""Publishing: the static site and the Space folder."""

@@ -1,0 +1,62 @@
+"""Write the explorer as a static site.
+
+Data files are scripts, not JSON, because a page opened from disk may load scripts but may not fetch.
+They are named by their content, so equal data is stored once and a cached file is never stale.
+"""
+
+import hashlib
+import html
+import shutil
+from pathlib import Path
+from string import Template
+
+from explorer import bundle
+from explorer.views.blocks import to_json
+from explorer.views.pages import PAGES
+from static.folder import replacing_folder
+from static.traces import write_traces
+from static.views import Selection
+
+HERE = Path(__file__).parent
+MARKER = "jspace-site.json"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: str = "") -> None:
+    with replacing_folder(out, MARKER) as folder:
+        (folder / "data").mkdir()
+
+        def store(value: object) -> str:
+            key = _digest(text := to_json(value))
+            (folder / "data" / f"{key}.js").write_bytes(f'JSpace.receive("{key}",{text});\n'.encode())
+            return key
+
+        books = {name: selection.scene({}).open(name) for name in selection.names}
+        config = {
+            "pages": [page.tab for page in PAGES],
+            "plotly": "plotly.min.js",
+            "appUrl": app_url,
+            "views": {
+                page.id: store([[view["state"], store(view)] for view in selection.views(page)]) for page in PAGES
+            },
+            "traces": {name: write_traces(book, store) for name, book in books.items()},
+        }
+        script = f"{bundle.script(HERE / 'site.js')}JSpace.mount({to_json(config)});\n"
+        page = Template((HERE / "index.html").read_text(encoding="utf-8")).substitute(
+            style=bundle.stylesheet(),
+            version=_digest(script),
+            preview=html.escape(f"{base_url.rstrip('/')}/preview.png" if base_url else "preview.png"),
+        )
+        abouts = (book.study.about for book in books.values())
+        credits = [
+            f"{about.title}\n{about.credit or 'Supplied by the publisher of this site.'}\n{about.url}"
+            for about in abouts
+        ]
+        notice = "\n\n".join([*map(str.strip, credits), "Charts are drawn by plotly.js (MIT licence).\n"])
+        for name, text in {"site.js": script, "index.html": page, "CREDITS.txt": notice}.items():
+            (folder / name).write_bytes(text.encode())
+        shutil.copyfile(bundle.plotly_js(), folder / "plotly.min.js")
+        shutil.copyfile(HERE / "preview.png", folder / "preview.png")

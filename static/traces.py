@@ -1,0 +1,54 @@
+"""A study's traces as shards that the site loads on demand."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from explorer.analysis.audit import ANSWER, classes
+from explorer.analysis.book import Book
+from explorer.analysis.quadrants import QUADRANT
+from explorer.data.strata import Strata
+from explorer.data.study import POOLED
+from explorer.views.blocks import Block
+from explorer.views.cards import cards, outcome_of
+from explorer.views.confounds import strata_for
+from explorer.views.traces import listing
+
+TEXT_SHARD, CARD_SHARD = 250, 100
+
+# Stores a value and returns the key by which the site asks for it.
+Store = Callable[[object], str]
+
+
+def write_traces(book: Book, store: Store) -> str:
+    study, everything = book.study, np.arange(len(book.study))
+    partitions = sorted({group.partition for group in study.groups.values()})
+
+    def strata(division: Strata) -> str:
+        return store({"codes": division.codes, "labels": division.labels})
+
+    def shards(size: int) -> list[np.ndarray]:
+        return [everything[start : start + size] for start in range(0, len(study), size)]
+
+    groups = [*study.groups.values(), study.group(POOLED)]
+    columns = {name for group in groups for name in strata_for(book, group)} - {ANSWER}
+    columns |= {QUADRANT} if book.quadrant_axes else set()
+    card_shards = []
+    for rows in shards(CARD_SHARD):
+        book.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
+        card_shards.append(store(cards(book, book.default_score, "dataset", rows)))
+    index: Block = {
+        "outcomes": [outcome_of(wrong)[0] for wrong in study.wrong],
+        "ids": store(study.table["id"].tolist()),
+        "groups": {group.name: store(group.rows) for group in groups},
+        "scores": {
+            score.id: {partition: store(book.values(score, partition)) for partition in partitions}
+            for score in book.headline_scores.values()
+        },
+        "answer": strata(classes(book, "answer_class")),
+        "truth": strata(classes(book, "truth")),
+        "columns": {name: strata(book.strata(name)) for name in sorted(columns)},
+        "text": {"size": TEXT_SHARD, "shards": [store(listing(book, rows)) for rows in shards(TEXT_SHARD)]},
+        "cards": {"size": CARD_SHARD, "shards": card_shards},
+    }
+    return store(index)
