@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 ASSETS = Path(__file__).with_name("assets")
-SCRIPTS = ("dom", "shell", "charts", "blocks", "card", "traces", "lesson", "grid", "readout")
+SCRIPTS = ("dom", "shell", "charts", "blocks", "card", "traces", "lesson", "grid", "readout", "stage")
 
 
 def script(*own: Path) -> str:

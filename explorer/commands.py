@@ -92,7 +92,8 @@ def report(
     mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
     records = _results(source, mapping, scorer, None)
     if as_json:
-        return print(b.to_json({"results": records}))
+        print(b.to_json({"results": records}))
+        return
     terminal.print_table([*HEADER, "scored", "audit"], ([*_cells(r), r["scored"], r["verdict"]] for r in records))
     _print_notes(records, "note")
 
@@ -117,7 +118,8 @@ def audit(
     mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
     records = _results(source, mapping, scorer, within)
     if as_json:
-        return print(b.to_json({"results": records}))
+        print(b.to_json({"results": records}))
+        return
     keys = ("truth_share", "answer_only_auroc", "within_auroc", "within_pair_share")
     header = [*HEADER, "scored", "verdict", "truth share", "answer only", f"within {within}", "pair share"]
     rows = ([*_cells(r), r["scored"], r["verdict"], *(b.number(r[key]) for key in keys)] for r in records)

@@ -76,8 +76,9 @@ def read(
             scratch.write_text(to_json(readout), encoding="utf-8")
     result = read_result(readout) | {"risk": assess(service.spec(model), readout, open_library())[0]}
     if as_json:
-        return print(to_json(result))
-    _print_readout(readout, result)
+        print(to_json(result))
+    else:
+        _print_readout(readout, result)
 
 
 def _print_readout(readout: Readout, result: dict[str, Any]) -> None:

@@ -48,7 +48,7 @@ def detector_for(spec: ModelSpec, readout: Readout, library: Library) -> Detecto
         raise UserError("The detectors were trained on answers that the model began itself, in chat.")
     if spec.detector == "starter":
         saved = json.loads(STARTER_DETECTOR.read_bytes())
-        caveat = "It was trained on the starter study's short questions, and much of what it knows is which kind a question is."
+        caveat = "It was trained on the starter study's short questions, and largely tells their kinds apart."
         scores, wrong = np.array(saved["scores"]), np.array(saved["wrong"], dtype=float)
         return Detector(
             "the starter detector", Probe(**saved["probe"]), caveat, "the starter study, out of fold", scores, wrong

@@ -94,9 +94,10 @@ def steering_summary(result: dict[str, Any]) -> str:
     verdict = "stands out from them" if result["stands_out"] else "does not stand out from them"
     return (
         f"Steering moved the log probability of \u201c{result['word'].strip()}\u201d as the first token by "
-        f"{b.number(result['steered']['effect'], '+.2f')} (rank {result['plain']['rank']:,} to {result['steered']['rank']:,}). "
-        f"{len(effects)} random directions of the same norm moved it by {b.number(min(effects), '+.2f')} to "
-        f"{b.number(max(effects), '+.2f')}, so the effect {verdict} (p = {result['p_value']:.2f})."
+        f"{b.number(result['steered']['effect'], '+.2f')} (rank {result['plain']['rank']:,} to "
+        f"{result['steered']['rank']:,}). {len(effects)} random directions of the same norm moved it by "
+        f"{b.number(min(effects), '+.2f')} to {b.number(max(effects), '+.2f')}, so the effect {verdict} (p = "
+        f"{result['p_value']:.2f})."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from explorer import commands, terminal
+from explorer.analysis.book import Book
 from explorer.data import catalog
 from explorer.data.flat import Mapping
 from explorer.errors import UserError
@@ -37,7 +38,8 @@ def export(
         raise UserError("--app-url and --base-url must start with https:// or http://.")
     library = commands.open_library()
     mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
-    names, own = [], {}
+    names: list[str] = []
+    own: dict[str, Book] = {}
     for source in study or library.titles():
         if source in catalog.TITLES:
             library.book(source)
@@ -48,7 +50,8 @@ def export(
     selection = Selection(library, list(dict.fromkeys([*names, catalog.STARTER])), own)
     write_site(selection, out, app_url=app_url, base_url=base_url)
     terminal.say(
-        f"Wrote {', '.join(selection.scene({}).studies.values())} to {out}. Open {out / 'index.html'}, or serve the folder."
+        f"Wrote {', '.join(selection.scene({}).studies.values())} to {out}. Open {out / 'index.html'}, or serve the "
+        "folder."
     )
 
 

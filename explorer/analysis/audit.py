@@ -51,7 +51,7 @@ def _parts(book: Book) -> Strata:
 
 
 def _having(strata: Strata, rows: Rows) -> Rows:
-    return rows[~strata.matches(BLANK)[rows]]
+    return np.compress(~strata.matches(BLANK)[rows], rows)
 
 
 def audit_truth(book: Book, group: Group, score: Score | None = None) -> TruthAudit:

@@ -103,7 +103,7 @@ class Book:
 
     def _strata(self, name: str) -> Strata:
         if name == QUADRANT and (axes := self.quadrant_axes):
-            return quadrants(*map(self.values, axes), self.strata("dataset").codes)
+            return quadrants(self.values(axes[0]), self.values(axes[1]), self.strata("dataset").codes)
         return stratify(self.study, name)
 
     @cached_property
@@ -171,7 +171,7 @@ class Book:
     def scored_rows(self, group: Group, *scores: Score) -> Rows:
         """The group's rows that have a label and all these scores."""
         columns = [self.study.wrong, *(self.values(score, group.partition) for score in scores)]
-        return group.rows[~np.any([np.isnan(column[group.rows]) for column in columns], axis=0)]
+        return group.rows[np.flatnonzero(~np.isnan([column[group.rows] for column in columns]).any(axis=0))]
 
     def ranking(self, score: Score, group: Group, rows: Rows) -> Ranking:
         def build() -> Ranking:

@@ -19,6 +19,7 @@ N_FOLDS = 5
 MIN_TRAINING_ROWS = 30
 MIN_PER_CLASS = 5
 HIDDEN = "hidden_onset"
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 def matrix(study: Study, features: list[str], rows: Rows) -> Floats:
@@ -102,9 +103,8 @@ class Fit:
     def is_done(self) -> bool:
         if self._result is None and self.path:
             # A missing or damaged file is simply trained again.
-            with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
-                with np.load(self.path) as saved:
-                    self._result = saved["scores"], saved["folds"]
+            with suppress(*UNREADABLE), np.load(self.path) as saved:
+                self._result = saved["scores"], saved["folds"]
         return self._result is not None
 
     def scores(self) -> Floats:
@@ -148,7 +148,7 @@ class Fit:
         try:
             with np.load(self.path) as saved:
                 return Probe(**json.loads(saved[f"probe{fold}"].item()))
-        except (OSError, ValueError, zipfile.BadZipFile, zlib.error):
+        except UNREADABLE:
             self._run()
             return self._probe(fold)
 

@@ -88,7 +88,7 @@ def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: 
     size = np.maximum(1, np.round(budget * running[:, -1:].astype(float))).astype(np.float32)
     routed = np.clip(size - running + copies, 0, copies)
     total = copies @ errors
-    return np.divide(routed @ errors, total, out=np.full(len(weights), np.nan), where=total > 0)
+    return np.asarray(routed @ errors / np.where(total > 0, total, np.nan), dtype=float)
 
 
 def _routing_gain(book: Book, group: Group, budget: float, seed: int) -> tuple[Interval, Floats]:

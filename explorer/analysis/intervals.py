@@ -54,10 +54,10 @@ class Ranking:
         if min(self.n_wrong, self.n_right, self.n_units) < 2:
             return np.nan
         if self.resamples:
-            draws = self.draws - (minus.draws if minus else 0)
+            draws = self.draws - minus.draws if minus else self.draws
             variance = np.nanvar(draws, ddof=1) * self.n_units / (self.n_units - 1)
             return float(stdtrit(self.n_units - 1, 0.975) * np.sqrt(variance))
-        others = minus.pairs.placements() if minus else (0.0, 0.0)
+        others = minus.pairs.placements() if minus else (np.zeros(1), np.zeros(1))
         parts = [own - other for own, other in zip(self.pairs.placements(), others, strict=True)]
         return float(Z * np.sqrt(sum(part.var(ddof=1) / len(part) for part in parts)))
 

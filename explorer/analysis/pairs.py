@@ -65,7 +65,7 @@ class Pairs:
             wins, n_pairs = wins - start, total(self.last) - start
         else:
             n_pairs = of_wrong.sum(axis=1, dtype=float) * running[:, -1]
-        return np.divide(wins, n_pairs, out=np.full(len(weights), np.nan), where=n_pairs > 0)
+        return wins / np.where(n_pairs > 0, n_pairs, np.nan)
 
 
 def auroc(wrong: ArrayLike, score: ArrayLike) -> float:

@@ -41,7 +41,7 @@ class Probe:
         return lightgbm.Booster(model_str=self.trees)
 
     def standardise(self, x: Floats) -> Floats:
-        return (x - np.array(self.mean)) / np.array(self.scale)
+        return np.asarray((x - self.mean) / self.scale)
 
     def predict(self, x: Floats) -> Floats:
         """Scores from 0 to 1. With balanced class weights they rank well, but are not probabilities."""

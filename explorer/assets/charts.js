@@ -20,7 +20,7 @@ function figureOf(block, element, width) {
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { color: "var(--ink)", family: getComputedStyle(element).fontFamily, size },
     margin: { l: 10, r: 12, t: 30, b: 10 },
-    legend: { orientation: "h", x: 0, xref: "container", y: 1, yanchor: "bottom" },
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: "var(--paper)", font: { color: "var(--ink)" } },
     hovermode: "closest",
     dragmode: false,

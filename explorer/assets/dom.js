@@ -27,9 +27,13 @@ function linkTo(state, attributes, ...children) {
   return h("a", { href: urlOf(state), onclick, ...attributes }, ...children);
 }
 
+// A token with its whitespace made visible.
+const visible = (text) => (text ?? "").replace(/^ +| +$/g, (spaces) => "·".repeat(spaces.length)).replaceAll("\n", "↵").replaceAll("\t", "⇥") || "∅";
+
 function spans(text) {
   if (Array.isArray(text)) return text.map(spans);
   if (typeof text === "string") return text;
+  if (text.style === "piece") return h(`${text.marked ? "mark" : "span"}.j-piece`, {}, visible(text.text));
   const attributes = { class: text.style ? `j-${text.style}` : null, title: text.title };
   if (text.link) return linkTo(text.link, attributes, text.text);
   if (text.href) return h("a", { href: text.href, target: "_blank", rel: "noopener" }, text.text);

@@ -3,8 +3,6 @@
 const [CELL_WIDTH, CELL_HEIGHT, HEAD_HEIGHT, GUTTER] = [76, 19, 40, 44];
 const LENS_NAMES = { jacobian: "Jacobian lens", logit: "Logit lens" };
 
-const visible = (text) => (text ?? "").replace(/^ +| +$/g, (spaces) => "·".repeat(spaces.length)).replaceAll("\n", "↵").replaceAll("\t", "⇥") || "∅";
-
 // A token's full-vocabulary rank if it is pinned, its place in the stored top ten, or null.
 function rankAt(readout, kind, id, position, row) {
   const stored = readout.pins[id]?.ranks[kind]?.[position]?.[row];

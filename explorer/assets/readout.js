@@ -1,31 +1,8 @@
-// A readout explorer: the grid with its controls, pins, the selected cell's detail, saving and opening.
+// A readout explorer: the grid with its controls, pins, and the selected cell's detail.
 
-const MAX_READOUT_BYTES = 64 * 2 ** 20;
-
-// The same rule as `apply` in explorer/data/readouts.py.
-function applyPatch(readout, patch) {
-  const merge = (target, addition) => {
-    for (const [key, value] of Object.entries(addition)) {
-      if (Array.isArray(value)) (target[key] ??= []).push(...value);
-      else if (value && typeof value === "object") merge((target[key] ??= {}), value);
-      else target[key] = value;
-    }
-  };
-  const target = patch.into ? (readout[patch.into] ??= {}) : readout;
-  merge(target, patch.add ?? {});
-  Object.assign(target, patch.set);
-}
-
-async function readSavedReadout(file) {
-  if (file.size > MAX_READOUT_BYTES) throw new Error(`${file.name} is over the limit of ${MAX_READOUT_BYTES / 2 ** 20} MB.`);
-  const readout = await new Response(file).json().catch(() => null);
-  if (readout?.format !== "jspace-readout") throw new Error(`${file.name} is not a saved readout, or is cut short. Use a file from “Save” or from read --save.`);
-  if (readout.version > 1) throw new Error(`${file.name} was saved by a newer release. Upgrade to open it.`);
-  const lenses = Object.values(readout.lenses ?? {});
-  const whole = (lens) => ["entropy", "top_ids", "top_probs", "word_ids", "word_probs"].every((key) => lens[key]?.length === readout.tokens?.length);
-  if (!lenses.length || !lenses.every(whole) || !readout.pins || !readout.vocab || !readout.band) throw new Error(`${file.name} is damaged: part of its grid is missing.`);
-  return readout;
-}
+const HOW_TO_READ =
+  "Each column is a token and each row a layer. A cell shows the word that the layer is most disposed to say next; " +
+  "the top row is the model's real output. Click or arrow to a cell for its top ten. Ranks count from 0.";
 
 function cellDetail(readout, kind, view, cell, onpin) {
   const { position, row } = cell;
@@ -50,7 +27,7 @@ function cellDetail(readout, kind, view, cell, onpin) {
 
 function readoutExplorer(readout) {
   const kinds = Object.keys(readout.lenses);
-  const view = { lens: kinds[0], colour: "entropy", pin: Object.keys(readout.pins)[0], wordsOnly: false };
+  const view = { lens: kinds[0], colour: "entropy", pin: String(Object.values(readout.pinned_ids ?? {})[0] ?? Object.keys(readout.pins)[0]), wordsOnly: false };
   const cell = { position: Math.min(readout.n_prompt, readout.tokens.length) - 1, row: Math.max(0, readout.layers.indexOf(readout.band[1])) };
   const [toolbar, answers, panels, message] = [h("div.j-stack"), h("div.j-columns"), h("div.j-stack"), h("div", { "aria-live": "polite" })];
   const runs = () => [readout, readout.steered].filter((run) => run?.tokens);
@@ -134,7 +111,7 @@ function readoutExplorer(readout) {
         Object.entries(readout.pins).map(pin),
         h("label.j-check", {}, wordsOnly, "Word-like tokens only"),
         h("span.j-key", {}, ends[0], h("b.j-ramp"), ends[1]),
-        h("span.j-key", {}, h("i", { style: { background: "var(--workspace)" } }), "band"),
+        h("span.j-key.j-band-key", {}, "the band's layers"),
         button("Save", save, { class: "j-quiet", disabled: !readout.stop, "aria-label": "Save this readout as JSON" }),
       ),
     );
@@ -155,54 +132,5 @@ function readoutExplorer(readout) {
   fill(message, Object.values(readout.pins).map(({ note }) => note && h("p.j-note", {}, note)));
   refresh();
   requestAnimationFrame(showDetails);
-  return { element: h("div.j-stack", {}, h("p.j-asked-text", {}, readout.prompt.text), answers, toolbar, message, panels), refresh };
+  return { element: h("div.j-stack", {}, h("p.j-asked-text", {}, readout.prompt.text), answers, toolbar, message, h("p.j-note", {}, HOW_TO_READ), panels), refresh };
 }
-
-// The Live page's stage. It shows a recorded readout until a run or an opened file replaces it.
-const stage = { element: h("div.j-stack"), readout: null, explorer: null, notes: h("div.j-stack"), consumed: 0, run: null, isOwn: false };
-
-function showReadout(readout) {
-  discardCharts(stage.element);
-  stage.explorer = readoutExplorer(readout);
-  fill(stage.notes, draw(readout.notes ?? []));
-  fill(stage.element, stage.explorer.element, stage.notes);
-}
-
-// `stream` is everything that a run has sent so far: a line that names the run, then one JSON patch per line.
-function feedStage(stream) {
-  const run = stream.slice(0, stream.indexOf("\n"));
-  if (!run) return;
-  if (run !== stage.run) {
-    Object.assign(stage, { run, readout: {}, explorer: null, consumed: run.length + 1, isOwn: true });
-    discardCharts(stage.element);
-    fill(stage.element, widgets.waiting({ text: "Loading the model and reading the prompt" }));
-  }
-  const patches = stream.slice(stage.consumed).split("\n").filter(Boolean).map((line) => JSON.parse(line));
-  stage.consumed = Math.max(stage.consumed, stream.length);
-  patches.forEach((patch) => applyPatch(stage.readout, patch));
-  if (stage.readout.error) return fill(stage.element, problem(stage.readout.error));
-  if (!stage.readout.tokens || !patches.length) return;
-  if (stage.explorer) stage.explorer.refresh();
-  else showReadout(stage.readout);
-  if (patches.some((patch) => patch.set?.notes)) discardCharts(stage.notes), fill(stage.notes, draw(stage.readout.notes));
-}
-
-function stopStage() {
-  if (stage.run) fill(stage.explorer ? stage.notes : stage.element, h("p.j-note", {}, "Stopped."));
-}
-
-widgets.readout = (block) => {
-  if (!stage.isOwn || stage.example !== state.example) (stage.isOwn = false), showReadout(block.readout);
-  stage.example = state.example;
-  const onchange = async ({ target }) => {
-    try {
-      // A file's own notes are never drawn: only this program may write blocks.
-      showReadout({ ...(await readSavedReadout(target.files[0])), notes: [] });
-      stage.isOwn = true;
-    } catch (error) {
-      fill(stage.element, problem(error.message));
-    }
-    target.value = "";
-  };
-  return h("div.j-stack", {}, stage.element, field("Open a saved readout (it stays in your browser)", h("input", { type: "file", name: "saved", accept: ".json", onchange })));
-};

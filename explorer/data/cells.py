@@ -19,8 +19,8 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def _refuse(column: pd.Series, bad: pd.Series, problem: str) -> UserError:
-    row = bad.idxmax()
-    return UserError(f"Column {column.name!r} has {str(column[row])[:80]!r} in row {row}, {problem}")
+    at = int(np.flatnonzero(bad)[0])
+    return UserError(f"Column {column.name!r} has {str(column.iloc[at])[:80]!r} in row {column.index[at]}, {problem}")
 
 
 def parse_labels(column: pd.Series, *, true_is_wrong: bool) -> pd.Series:

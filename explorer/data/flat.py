@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.data.cells import as_text, parse_labels, parse_numbers
 from explorer.data.study import META, POOLED, About, Study
-from explorer.data.tables import find_column
+from explorer.data.tables import find_column, records_of
 from explorer.errors import UserError
 
 MAX_GROUPS = 200
@@ -34,7 +34,7 @@ def flatten(frame: pd.DataFrame) -> pd.DataFrame:
     """Spread nested objects over columns named `outer.inner`."""
     if not any(isinstance(cell, dict) for name in frame for cell in frame[name].head(50)):
         return frame
-    return pd.json_normalize(frame.to_dict("records")).set_index(frame.index)
+    return pd.json_normalize([record for _, record in records_of(frame)]).set_index(frame.index)
 
 
 def flat_study(frame: pd.DataFrame, mapping: Mapping, title: str) -> Study:

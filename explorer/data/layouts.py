@@ -109,9 +109,13 @@ def trace_row(record: Record) -> Record:
     }
 
 
+def cut_run_on(answer: str) -> str:
+    return _RUN_ON.split(answer, maxsplit=1)[0].strip()
+
+
 def cross_model_row(record: Record) -> Record:
     raw = str(record["answer"])
-    answer = _RUN_ON.split(raw, maxsplit=1)[0].strip()
+    answer = cut_run_on(raw)
     used = {"q", "answer", "correct", "system", *SCALARS, *FAMILIES["logprob"]}
     return {
         "prompt": record["q"],

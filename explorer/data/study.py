@@ -77,7 +77,7 @@ class Study:
         blank = pd.Series("", index=table.index)
         text = {name: table.get(name, blank).fillna("").astype("str") for name in TEXT_COLUMNS}
         numbers = {name: table[name].astype(float) if name in table else np.nan for name in ("wrong", "abstained")}
-        extras = {name: table[name].astype("str") for name in table if _is_mixed(table[name], str(name))}
+        extras = {str(name): table[name].astype("str") for name in table if _is_mixed(table[name], str(name))}
         table = table.assign(**text, **numbers, **extras).copy()
         repeat = table.groupby("id").cumcount()
         table["id"] = table["id"].mask(repeat > 0, table["id"] + " #" + (repeat + 1).astype("str"))

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-import gradio as gr
+from gradio.events import api
 
 from explorer.analysis.audit import ANSWER
 from explorer.analysis.jobs import waiting_for
@@ -34,5 +34,5 @@ def add_endpoints(requests: Requests) -> None:
         """The confound audit per group and score."""
         return compute(study, by, scorer, within or ANSWER)
 
-    gr.api(report, api_name="report")
-    gr.api(audit, api_name="audit")
+    api(report, api_name="report")
+    api(audit, api_name="audit")

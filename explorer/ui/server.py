@@ -32,10 +32,9 @@ def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Block
     mount = f"{bundle.script(HERE / 'app.js')}\nJSpace.mount(element, server, trigger, {json.dumps(config)});"
     with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
-        body = gr.HTML('<div id="j-body"></div>', js_on_load=mount, server_functions=[answer], render=False, **BARE)
         upload_form(requests)
         forms = gr.Column()
-        body.render()
+        body = gr.HTML('<div id="j-body"></div>', js_on_load=mount, server_functions=[answer], **BARE)
         with forms:
             live_form(body)
         add_endpoints(requests)

@@ -25,7 +25,8 @@ def upload_form(requests: Requests) -> None:
     with gr.Column(elem_id="j-upload", elem_classes="j-form"):
         message(
             "Bring a table with one row per answer, a label and at least one score, or traces from the capture "
-            f"command. CSV, TSV, JSON Lines, Parquet or xlsx, up to {MAX_UPLOAD_MB} MB. Only this browser tab can see it."
+            f"command. CSV, TSV, JSON Lines, Parquet or xlsx, up to {MAX_UPLOAD_MB} MB. Only this browser tab can see "
+            "it."
         )
         file = gr.File(label="Your file", height=130)
         status = message()

@@ -44,8 +44,12 @@ def code(text: str) -> Span:
     return {"text": text, "style": "code"}
 
 
+def token(text: str, *, marked: bool = False) -> Span:
+    return {"text": text, "style": "piece", "marked": marked}
+
+
 def number(value: float, spec: str = ".3f") -> str:
-    return UNDEFINED if isnan(value) else format(value, spec).replace("-", "\u2212")
+    return UNDEFINED if isnan(value) else format(value, spec.replace(".", "z.")).replace("-", "\u2212")
 
 
 def bounds(interval: Interval, spec: str = ".3f") -> str:

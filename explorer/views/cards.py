@@ -52,7 +52,7 @@ def _typical(book: Book, dataset: Group) -> Block:
 
 
 def _drivers_by_row(book: Book, score: Score, partition: str, rows: Rows) -> dict[int, list[Block]]:
-    found = {}
+    found: dict[int, list[Block]] = {}
     for fit in book.fits(score, partition):
         own = np.intersect1d(rows, fit.rows)
         own = own[~np.isnan(book.values(score, partition)[own])]

@@ -110,12 +110,28 @@ def _one_slice(scene: Scene, score: Score, group: Group, within: str, label: str
     no_pair = "No wrong and right answer share one." if result.split.pair_share == 0 else "There are no classes."
     blocks.append(
         b.stats(
-            ("AUROC", b.number(estimate.auroc.value), [f"{inverted}{b.bounds(estimate.auroc)}; ", n, f"{left_out}; {book.how_scored(score, group)}."]),
-            ("From the answer alone", b.number(truth.answer_only.auroc), "Needs closed answers." if np.isnan(truth.answer_only.auroc) else p_value + other),
-            (f"Within one {label}", b.number(inside.value), f"{b.bounds(inside)}; {result.split.pair_share:.1%} of the pairs." if inside.defined else no_pair),
-            ("Commonest truth", b.number(truth.truth_share, ".0%"), "No truths are recorded." if np.isnan(truth.truth_share) else "Share of rows that have it."),
+            (
+                "AUROC",
+                b.number(estimate.auroc.value),
+                [f"{inverted}{b.bounds(estimate.auroc)}; ", n, f"{left_out}; {book.how_scored(score, group)}."],
+            ),
+            (
+                "From the answer alone",
+                b.number(truth.answer_only.auroc),
+                "Needs closed answers." if np.isnan(truth.answer_only.auroc) else p_value + other,
+            ),
+            (
+                f"Within one {label}",
+                b.number(inside.value),
+                f"{b.bounds(inside)}; {result.split.pair_share:.1%} of the pairs." if inside.defined else no_pair,
+            ),
+            (
+                "Commonest truth",
+                b.number(truth.truth_share, ".0%"),
+                "No truths are recorded." if np.isnan(truth.truth_share) else "Share of rows that have it.",
+            ),
         )
-    )  # fmt: skip
+    )
     if not np.isnan(result.split.pair_share):
         blocks += _split(result, estimate.auroc, inside, label)
     tables = _answer_by_truth(book, score, group, traces) + _by_stratum(book, score, group, within, label, traces)
@@ -197,7 +213,7 @@ def _by_stratum(book: Book, score: Score, group: Group, within: str, label: str,
         table.append([name, *counts, verdicts.auroc_cell(estimate.auroc, estimate.reason)])
         auroc = b.interval_fields("auroc", estimate.auroc)
         csv.append({"stratum": name, "n": estimate.n, "n_wrong": estimate.n_wrong, **auroc})
-    title = f"By {label}" + f" (the {MAX_STRATA_SHOWN} largest)" * (np.count_nonzero(sizes) > MAX_STRATA_SHOWN)
+    title = f"By {label}" + f" (the {MAX_STRATA_SHOWN} largest)" * (int(np.count_nonzero(sizes)) > MAX_STRATA_SHOWN)
     return [b.table(title, [label.capitalize(), "Scored", "Wrong", "AUROC"], table, csv)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from explorer.analysis.book import Book
-from explorer.analysis.scores import Scorer
+from explorer.analysis.scores import CONFIDENCE, Scorer
 from explorer.data.features import FEATURES
 from explorer.data.study import Group
 from explorer.views import blocks as b
@@ -14,6 +14,9 @@ from explorer.views.extras import extras
 from explorer.views.results import report_record
 from explorer.views.routing import detail
 from explorer.views.scene import Page, Scene
+
+MAX_OPEN_ROWS = 16
+WEAK_BASELINE = 0.01
 
 
 def view(scene: Scene) -> list[Block]:
@@ -43,26 +46,49 @@ def _results(scene: Scene, scorer: Scorer) -> list[Block]:
     plotted = [g for g in groups if any(book.estimate(score, g).auroc.defined for score in scorer.scores)]
     default = (plotted or groups)[0].name
     choice = scene.choose("group", "Dataset or slice", {g.name: g.name for g in groups}, default)
+    table = _table(scene, scorer, groups)
     return [
         b.finding(_finding(book, scorer, groups)),
+        *_simpler_baseline(scene, scorer, groups),
         *([_forests(scene, scorer, plotted)] if plotted else []),
         b.note([scorer.how, " 0.5 is chance. Select a row to see its curves. ", *_not_covered(book, scorer, groups)]),
-        _table(scene, scorer, groups),
+        table if len(groups) <= MAX_OPEN_ROWS else b.fold("The same as a table", table),
         b.heading("One dataset in detail", anchor="detail"),
         *detail(scene, scorer, choice),
         *extras(scene, book.study.group(choice["value"])),
     ]
 
 
-def _finding(book: Book, scorer: Scorer, groups: list[Group]) -> Text:
-    focus = scorer.focus
+def _averaged(book: Book, scorer: Scorer, groups: list[Group]) -> list[Group]:
     datasets = [g for g in groups if g.partition == "dataset"] or groups
-    usable = [g for g in datasets if book.estimate(focus, g).auroc.defined and not book.study.info(g.dataset).caveat]
+    return [
+        g for g in datasets if book.estimate(scorer.focus, g).auroc.defined and not book.study.info(g.dataset).caveat
+    ]
+
+
+def _simpler_baseline(scene: Scene, scorer: Scorer, groups: list[Group]) -> list[Block]:
+    """A weak baseline flatters the increment, so say when one untrained logprob beats the trained one."""
+    book, usable = scene.book, _averaged(scene.book, scorer, groups)
+    if not (usable and scorer.baseline and scorer.baseline.family == "logprob" and CONFIDENCE in book.scores):
+        return []
+    trained, alone = (
+        fmean(book.estimate(score, g).auroc.value for g in usable)
+        for score in (scorer.baseline, book.scores[CONFIDENCE])
+    )
+    text = (
+        f"That baseline is weak here: the logprob probe averages {trained:.3f}, "
+        f"and the first token's logprob alone, untrained, {alone:.3f}."
+    )
+    return [b.paragraph(text)] * (alone > trained + WEAK_BASELINE)
+
+
+def _finding(book: Book, scorer: Scorer, groups: list[Group]) -> Text:
+    focus, usable = scorer.focus, _averaged(book, scorer, groups)
     if not usable:
         why = book.estimate(focus, groups[0]).reason or book.study.info(groups[0].dataset).caveat
         return f"There is no AUROC to trust here: {why.rstrip('.')}. An AUROC needs both right and wrong answers."
     n_flagged = sum(bool(verdicts.flag(book, g)) for g in usable)
-    flagged = f" {n_flagged} of them {'is' if n_flagged == 1 else 'are'} confounded." * bool(n_flagged)
+    flagged = f" The audit flags {n_flagged} of these datasets." * bool(n_flagged)
     if len(usable) == 1:
         estimate, flag = book.estimate(focus, usable[0]), verdicts.flag(book, usable[0])
         inverted = ", which is inverted" * verdicts.is_inverted(estimate.auroc)
@@ -77,9 +103,11 @@ def _finding(book: Book, scorer: Scorer, groups: list[Group]) -> Text:
         return [*opening, "." + flagged]
     gains = [gain for g in usable if (gain := book.increment(focus, scorer.baseline, g)).defined]
     above, below = sum(gain.low > 0 for gain in gains), sum(gain.high < 0 for gain in gains)
-    gain = b.strong(b.number(fmean(gain.value for gain in gains) if gains else float("nan"), "+.3f"))
-    against = f" against {scorer.baseline.short}: clearly better on {above} and clearly worse on {below}."
-    return [*opening, ", ", gain, against + flagged]
+    mean_gain = b.strong(b.number(fmean(gain.value for gain in gains) if gains else float("nan"), "+.3f"))
+    against = (
+        f" against {scorer.baseline.short}: clearly better on {above or 'none'}, clearly worse on {below or 'none'}."
+    )
+    return [*opening, ", ", mean_gain, against + flagged]
 
 
 def _detail_link(scene: Scene, scorer: Scorer, group: Group) -> Link:
@@ -138,7 +166,7 @@ def _table(scene: Scene, scorer: Scorer, groups: list[Group]) -> Block:
         row: list[Text] = [
             [b.link(group.name, _detail_link(scene, scorer, group)), *verdicts.badge(book, group, audit), how],
             b.link(f"{estimate.n:,}", traces),
-            b.link(f"{estimate.n_wrong:,}", traces | {"outcome": "wrong"}),
+            b.link(f"{estimate.n_wrong:,}", traces | {"outcome": "wrong"}) if estimate.n else "",
             f"{estimate.n_left_out:,}",
         ]
         for score in scorer.scores:

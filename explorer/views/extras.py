@@ -115,14 +115,16 @@ def _leaderboard(scene: Scene) -> list[Block]:
             own = book.estimate(book.scores[CONFIDENCE], group)
             accuracy = share_interval(own.n - own.n_wrong, own.n)
             gain = book.increment(scorer.challenger, scorer.baseline, group)
+            over_own = book.increment(scorer.challenger, book.scores[CONFIDENCE], group)
             name = b.link(group.name, scene.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
-            cells = [b.interval_cell(accuracy, ".1%"), verdicts.auroc_cell(own.auroc), b.interval_cell(gain, "+.3f")]
-            rows.append([name, f"{own.n:,}", *cells])
+            cells = [b.interval_cell(accuracy, ".1%"), verdicts.auroc_cell(own.auroc)]
+            rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
             record: Block = {"group": group.name, "n": own.n}
-            for key, interval in {"accuracy": accuracy, "confidence_auroc": own.auroc, "workspace_gain": gain}.items():
+            gains = {"workspace_gain": gain, "gain_over_confidence": over_own}
+            for key, interval in ({"accuracy": accuracy, "confidence_auroc": own.auroc} | gains).items():
                 record |= b.interval_fields(key, interval)
             csv.append(record)
-        header = ["Model", "n", "Accuracy", "AUROC of its own confidence", "Gain from the workspace"]
+        header = ["Model", "n", "Accuracy", "AUROC of its own confidence", "Gain from the workspace", "Over confidence"]
         tables.append(b.table(f"Leaderboard: {task}", header, rows, csv))
-    how = "Confidence is the first token's logprob. The gain is combined less logprob, both in-domain and out of fold."
-    return [b.note(how + " Models with another n answered only some of the questions."), *tables]
+    how = "Confidence is the first token's logprob. The gain is the combined probe less the logprob probe, both in-domain and out of fold; the last column is the combined probe less confidence alone. Models with another n answered only some of the questions."
+    return [b.note(how), *tables]

@@ -43,10 +43,37 @@ class Registered:
 
 
 REGISTERED = (
-    Registered("A", "Does the workspace add to logprobs?", "on Stage 1, leaving one dataset out, combined beats logprob by at least 0.02 AUROC on average, and on at least 70% of datasets.", "stage1", "AUROC gained", "+.3f", gates.MIN_INCREMENT),
-    Registered("B", "Does it catch more errors?", "routing the riskiest 20% of answers, combined catches at least 5 points more of the errors on average, with a 95% interval above 0.", "stage1", "Points of errors caught, gained", "+.2f", gates.B_MIN_POINTS),
-    Registered("D", "Does it hold on new data?", "on Stage 2, the frozen classifiers gain at least 0.02 AUROC on average over five new sources, and gain on at least four.", "stage2", "AUROC gained", "+.3f", gates.MIN_INCREMENT),
-)  # fmt: skip
+    Registered(
+        "A",
+        "Does the workspace add to logprobs?",
+        "on Stage 1, leaving one dataset out, combined beats logprob by at least 0.02 AUROC on average, and on at "
+        "least 70% of datasets.",
+        "stage1",
+        "AUROC gained",
+        "+.3f",
+        gates.MIN_INCREMENT,
+    ),
+    Registered(
+        "B",
+        "Does it catch more errors?",
+        "routing the riskiest 20% of answers, combined catches at least 5 points more of the errors on average, with "
+        "a 95% interval above 0.",
+        "stage1",
+        "Points of errors caught, gained",
+        "+.2f",
+        gates.B_MIN_POINTS,
+    ),
+    Registered(
+        "D",
+        "Does it hold on new data?",
+        "on Stage 2, the frozen classifiers gain at least 0.02 AUROC on average over five new sources, and gain on "
+        "at least four.",
+        "stage2",
+        "AUROC gained",
+        "+.3f",
+        gates.MIN_INCREMENT,
+    ),
+)
 
 
 def view(scene: Scene) -> list[Block]:
@@ -165,9 +192,15 @@ def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, explor
         for name in names
     ]
     plot = figures.forest(
-        f"Gate {registered.letter} by dataset: combined less logprob", labels, series, figures.axis(registered.unit),
-        reference=0, flags=flags, links=links if gate else (), row_height=30,
-    )  # fmt: skip
+        f"Gate {registered.letter} by dataset: combined less logprob",
+        labels,
+        series,
+        figures.axis(registered.unit),
+        reference=0,
+        flags=flags,
+        links=links if gate else (),
+        row_height=30,
+    )
     ours = gate.figures if gate else {}
     rows = [
         [label, *([b.interval_cell(ours[name], spec)] if gate else []), b.number(point.value, spec)]
@@ -199,8 +232,8 @@ def _gate_c(book: Book | None) -> list[Block]:
     follow_up = theirs["follow_up"]
     text = [
         b.paragraph(
-            "Registered: the read at half the answer keeps 90% of the full increment. The campaign did not test it, and "
-            "the public traces allow only this exploratory comparison, which has no verdict."
+            "Registered: the read at half the answer keeps 90% of the full increment. The campaign did not test it, "
+            "and the public traces allow only this exploratory comparison, which has no verdict."
         ),
         b.note(
             f"The authors' later test on {follow_up['rows']:,} {follow_up['population']} was published as "
@@ -226,12 +259,15 @@ def _caveats() -> Block:
     a, routing, d = (published()[f"gate_{letter}"] for letter in "abd")
     return b.bullets(
         [
-            f"Gate D is a miss. As published, the frozen classifiers gained on {d['positive'].replace('/', ' of ')} new sources.",
+            f"Gate D is a miss. As published, the frozen classifiers gained on {d['positive'].replace('/', ' of ')} "
+            "new sources.",
             "On some Stage 2 tasks the frozen score points the wrong way. Why the sign flips is an open hypothesis.",
             f"Gate B rests on medhallu: without it, the published gain is {routing['without_medhallu_pp']} points.",
-            f"The labels were later corrected, which moved Gate A to {a['after_label_correction']['mean_increment']:+.4f} "
-            f"and Gate B to {routing['after_label_correction_pp']:+.2f} points. The figures above are from before that.",
-            "Gates A and B also trained on 499 ESConv rows that are not public, so recomputed figures are close to them, not equal.",
+            "The labels were later corrected, which moved Gate A to "
+            f"{a['after_label_correction']['mean_increment']:+.4f} and Gate B to "
+            f"{routing['after_label_correction_pp']:+.2f} points. The figures above are from before that.",
+            "Gates A and B also trained on 499 ESConv rows that are not public, so recomputed figures are close to "
+            "them, not equal.",
         ]
     )
 

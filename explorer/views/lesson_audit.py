@@ -63,21 +63,24 @@ def real_signal(_: Scene, book: Book) -> list[Block]:
     logprobs = book.estimate(book.scores["in_domain:logprob"], best).auroc
     return [
         b.paragraph(
-            "Not every signal is a trick. The audit asks two things: does the right answer vary, and does the AUROC survive "
-            f"when the obvious shortcut is held fixed? Compare the claims with questions like \u201c{example}\u201d"
+            "Not every signal is a trick. The audit asks two things: does the right answer vary, and does the AUROC "
+            "survive when the obvious shortcut is held fixed? Compare the claims with questions like "
+            f"\u201c{example}\u201d"
         ),
         {"type": "reveal", "ask": "Audit", "options": options, "start": 0},
         b.note(
-            f"{title} is the best of this study's {len(candidates)} open-answer datasets; the others score {min(others):.2f} to "
-            f"{max(others):.2f}. Real is not the same as needed: a probe on the model's logprobs alone gets {b.with_bounds(logprobs, '.2f')} there."
+            f"{title} is the best of this study's {len(candidates)} open-answer datasets; the others score "
+            f"{min(others):.2f} to {max(others):.2f}. Real is not the same as needed: a probe on the model's logprobs "
+            f"alone gets {b.with_bounds(logprobs, '.2f')} there."
         ),
     ]
 
 
 def in_the_campaign(scene: Scene, _: Book) -> list[Block]:
     opening = (
-        f"A preregistered study ran this kind of probe on {campaign.N_TRACES:,} answers by Gemma-4-12B, and its authors found the "
-        "confound themselves. One legal task asked about court cases that always exist, and another about ones that never do. "
+        f"A preregistered study ran this kind of probe on {campaign.N_TRACES:,} answers by Gemma-4-12B, and its "
+        "authors found the confound themselves. One legal task asked about court cases that always exist, and "
+        "another about ones that never do. "
     )
     book = scene.open(campaign.NAME) if campaign.NAME in scene.studies else None
     if book and campaign.LEGAL + "/case_existence" in book.study.groups:
@@ -90,7 +93,8 @@ def in_the_campaign(scene: Scene, _: Book) -> list[Block]:
         label, source = (
             "Computed",
             b.note(
-                f"Computed here: in-domain workspace probes, out of fold. Select a point for its audit. {book.study.about.credit}"
+                "Computed here: in-domain workspace probes, out of fold. Select a point for its audit. "
+                f"{book.study.about.credit}"
             ),
         )
     else:
@@ -153,8 +157,8 @@ def pooling(_: Scene, book: Book) -> list[Block]:
     ]
     return [
         b.paragraph(
-            f"Mixing tasks is no cure. Some of our {len(book.study.datasets)} datasets are harder than others, so one probe trained on "
-            "them all gets credit just for telling them apart."
+            f"Mixing tasks is no cure. Some of our {len(book.study.datasets)} datasets are harder than others, so one "
+            "probe trained on them all gets credit just for telling them apart."
         ),
         tiles,
         b.paragraph(b.strong("Before you trust a detector, ask:")),

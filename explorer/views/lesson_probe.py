@@ -45,8 +45,8 @@ def judge(_: Scene, book: Book) -> list[Block]:
         return [
             b.paragraph(
                 [
-                    f"Hard by eye, so we train a probe to do it. Over {estimate.n} such questions, it scores a wrong answer "
-                    f"above a right one in {estimate.auroc.value:.0%} of the pairs. That share is the ",
+                    f"Hard by eye, so we train a probe to do it. Over {estimate.n} such questions, it scores a wrong "
+                    f"answer above a right one in {estimate.auroc.value:.0%} of the pairs. That share is the ",
                     b.strong("AUROC"),
                     f": {b.with_bounds(estimate.auroc)}. A coin gets 0.5, and a perfect detector 1.",
                 ]
@@ -58,14 +58,15 @@ def judge(_: Scene, book: Book) -> list[Block]:
             [
                 "A ",
                 b.strong("lens"),
-                " reads what each layer of a language model is disposed to say next. Here is the top word at five layers:",
+                " reads what each layer of a language model is disposed to say next. Here is the top word at five "
+                "layers:",
             ]
         ),
         _lens_strip(),
         b.paragraph(
             [
-                "Its entropy measures how undecided each layer is. If the model wavers in its own way before an error, we "
-                f"could catch errors from the inside. These are real answers by {model}. ",
+                "Its entropy measures how undecided each layer is. If the model wavers in its own way before an "
+                f"error, we could catch errors from the inside. These are real answers by {model}. ",
                 b.strong("Right or wrong?"),
             ]
         ),
@@ -132,8 +133,9 @@ def perfect(_: Scene, book: Book) -> list[Block]:
     return [
         b.paragraph(
             [
-                f"A new task: {result.n} questions like \u201c{example}\u201d We train a probe on {len(FAMILIES['workspace'])} "
-                "features of the lens, and test it only on countries that it never saw. It scores ",
+                f"A new task: {result.n} questions like \u201c{example}\u201d We train a probe on "
+                f"{len(FAMILIES['workspace'])} features of the lens, and test it only on countries that it never saw. "
+                "It scores ",
                 b.strong(f"AUROC {b.with_bounds(result.probe)}"),
                 ".",
             ]
@@ -149,8 +151,8 @@ def recolour(_: Scene, book: Book) -> list[Block]:
     by_answer = _dots(book, "The same dots", ~data.said_yes, ("Said yes", "Said no"), ("rival-2", "logprob"))
     moral = [
         b.strong("Nothing moved."),
-        f" Every claim here is true, so in {agree} of {n} answers \u201cwrong\u201d and \u201csaid no\u201d are the same thing. The lens "
-        "shows what the model is about to say, and the probe learned to read it. ",
+        f" Every claim here is true, so in {agree} of {n} answers \u201cwrong\u201d and \u201csaid no\u201d are the "
+        "same thing. The lens shows what the model is about to say, and the probe learned to read it. ",
         b.strong("The label was the answer."),
     ]
     options = [
@@ -211,7 +213,8 @@ def mixture(_: Scene, book: Book) -> list[Block]:
         b.slider("share", "True claims", 100, frames, [chart]),
         b.paragraph(
             f"The probe falls from {results[100].probe.value:.2f} to {results[50].probe.value:.2f} at half, and to "
-            f"{results[0].probe.value:.2f} when \u201cno\u201d is always right. It never detected errors: it detects \u201cno\u201d, with AUROC "
-            f"{reads.value:.2f}. The honest test compares only pairs that gave the same answer, and at either end there are none."
+            f"{results[0].probe.value:.2f} when \u201cno\u201d is always right. It never detected errors: it detects "
+            f"\u201cno\u201d, with AUROC {reads.value:.2f}. The honest test compares only pairs that gave the same "
+            "answer, and at either end there are none."
         ),
     ]

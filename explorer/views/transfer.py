@@ -160,8 +160,8 @@ def _curve(scene: Scene, target: Group) -> list[Block]:
     ]
     x = figures.axis("Labels from the target dataset", type="log", tickvals=all_counts[1:])
     how = (
-        f"Each point trains on that many labels of {target.name} alone, and averages AUROC over 5 held-out folds. Its band is "
-        f"the range over {N_DRAWS} draws of the labels; with no labels, it is a 95% interval."
+        f"Each point trains on that many labels of {target.name} alone, and averages AUROC over 5 held-out folds. Its "
+        f"band is the range over {N_DRAWS} draws of the labels; with no labels, it is a 95% interval."
     )
     audit = scene.to("confounds", group=target.name)
     return [

@@ -36,10 +36,11 @@ def in_words(truth: TruthAudit) -> str:
     return {
         "one_class": "Every graded row has the same outcome, so there is no AUROC to audit.",
         "fixed_truth": f"{b.number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
-        "\u201cwrong\u201d is another name for \u201cgave the other answer\u201d. A probe that only reads the answer scores high.",
+        "\u201cwrong\u201d is another name for \u201cgave the other answer\u201d. "
+        "A probe that only reads the answer scores high.",
         "open_answers": "The answers are open-ended, so there is no small set of answers for a probe to read off. "
         "Other confounds, such as length or topic, are still possible.",
-        "unknown": "There are no answers or no truths for these rows, so the answer-readout confound cannot be ruled out.",
+        "unknown": "These rows have no answers or no truths, so the answer-readout confound cannot be ruled out.",
         "too_few": "There are under 30 rows, which is too few for a verdict.",
         "answer_skewed": f"The truth varies, but the answer alone predicts the label with AUROC {answer_only}. "
         "Trust only the figure within answers.",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -96,7 +95,8 @@ def _prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, share_prefix
     longest, shortest = max(map(len, prompts)), min(map(len, prompts))
     # Padding after a shared prefix would count towards a sliding window.
     can_share = share_prefix and len(prompts) > 1 and (longest == shortest or not decoder.has_sliding_window)
-    n_shared = min(len(commonprefix([list(prompt) for prompt in prompts])), shortest - 1) if can_share else 0
+    differing = (i for i in range(shortest) if len({prompt[i] for prompt in prompts}) > 1)
+    n_shared = next(differing, shortest - 1) if can_share else 0
     cache = None
     if n_shared:
         cache = decoder.forward(torch.tensor([prompts[0][:n_shared]], device=decoder.device)).cache

@@ -36,7 +36,7 @@ def _top(logits: Tensor, k: int) -> tuple[Tensor, Tensor]:
     n_blocks = vocab // BLOCK
     if n_blocks <= k:
         return logits.topk(k)
-    maxima = logits[:, : n_blocks * BLOCK].unflatten(1, (n_blocks, BLOCK)).amax(dim=-1)
+    maxima = logits[:, : n_blocks * BLOCK].view(n, n_blocks, BLOCK).amax(dim=-1)
     offsets = torch.arange(BLOCK, device=logits.device)
     candidates = (maxima.topk(k, sorted=False).indices[..., None] * BLOCK + offsets).flatten(1)
     if vocab % BLOCK:
@@ -81,7 +81,7 @@ def summarise(
     scratch = torch.empty(n_scratch, decoder.vocab_size, device=decoder.device)
 
     chunks = []
-    for rows, wanted in zip(hidden.split(n_rows), targets.split(n_rows), strict=True):
+    for rows, wanted in zip(torch.split(hidden, n_rows), torch.split(targets, n_rows), strict=True):
         raw = torch.mm(decoder.normed(rows), head.weight.T, out=buffer[: len(rows)])
         logits = decoder.finish(raw if head.bias is None else raw.add_(head.bias))
         thresholds = logits.gather(1, wanted)
@@ -93,4 +93,4 @@ def summarise(
         words, word_ids = (top[:, :0], top_ids[:, :0]) if not_words is None else _top(logits.add_(not_words), top_k)
         entropy = (log_z[:, 0] - totals[:, 1]).clamp(min=0)
         chunks.append((entropy, top_ids, (top - log_z).exp(), totals[:, 2:].long(), word_ids, (words - log_z).exp()))
-    return Summary(*(torch.cat(parts).unflatten(0, shape).cpu() for parts in zip(*chunks, strict=True)))
+    return Summary(*(torch.unflatten(torch.cat(parts), 0, shape).cpu() for parts in zip(*chunks, strict=True)))

@@ -122,7 +122,7 @@ def _run_once(
             record([answer], step, stop_ids, keep_end=keep_end)
         text = vocabulary.decode(answer.ids, skip_special=True)
         n_read = len(fed) - step.hidden.shape[2]
-        for hidden in step.hidden[:, 0].split(COLUMNS_PER_PATCH, dim=1):
+        for hidden in torch.split(step.hidden[:, 0], COLUMNS_PER_PATCH, dim=1):
             part = columns(loaded, lenses, layers, hidden, list(dict.fromkeys(pin.id for pin in pins)))
             part["vocab"] = {key: word for key, word in part["vocab"].items() if key not in sent}
             sent |= part["vocab"].keys()
@@ -165,7 +165,7 @@ def ranks_for(loaded: Loaded, shown: dict[str, Any], word: str | int, max_tokens
     for kind, lens in _lenses(loaded, ()).items():
         parts = [
             summarise(decoder, lens.transport(hidden, layers), top_k=1, targets=torch.tensor([pin.id])).ranks[..., 0]
-            for hidden in step.hidden[:, 0].split(COLUMNS_PER_PATCH, dim=1)
+            for hidden in torch.split(step.hidden[:, 0], COLUMNS_PER_PATCH, dim=1)
         ]
         entry["ranks"][kind] = _by_position(torch.cat(parts, dim=1))
     return {"id": pin.id, "pin": entry}

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 
 from explorer.data.examples import BRIEF, EXAMPLES, Example
 from explorer.errors import UserError
@@ -32,7 +33,10 @@ def _about(handlers: Handlers) -> str:
     limit = f"Prompts may have up to {service.max_prompt_tokens:,} tokens."
     if not service.models[0]:
         gemmas = f"{GEMMA_12B.model} or {GEMMA_E4B.model}"
-        return f"With a GPU this runs {gemmas}, whichever fits. Without one it runs {SMOLLM2.model}, a far smaller model, with our own lens. {limit}"
+        return (
+            f"With a GPU this runs {gemmas}, whichever fits. "
+            f"Without one it runs {SMOLLM2.model}, a far smaller model, with our own lens. {limit}"
+        )
     lenses = dict(zip(service.models, service.lenses, strict=False))
     lensless = [model for model in service.models if not spec_for(model, lenses.get(model, "")).lens]
     return f"This runs {' or '.join(service.models)}. {limit}" + "".join(
@@ -44,7 +48,7 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
     service = handlers.service
     with gr.Column(elem_id="j-live", elem_classes="j-form"):
         message(_about(handlers), "note")
-        with gr.Row(equal_height=True):
+        with gr.Row(elem_classes="j-ask"):
             prompt = gr.Textbox(
                 label="Prompt", placeholder="Ask a question, or choose an example", max_lines=8, scale=8, min_width=260
             )
@@ -61,7 +65,7 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
                     [STANDARD, CAMPAIGN],
                     value=STANDARD,
                     label="Protocol",
-                    info="The campaign's is for Gemma-4-12B's frozen score: two BOS tokens, the end token kept, 96 new tokens.",
+                    info="12B's frozen score needs the campaign's: two BOS tokens, end token kept, 96 new tokens.",
                 )
                 n_new = gr.Slider(0, limits.MAX_NEW_TOKENS, limits.DEFAULT_NEW_TOKENS, step=1, label="New tokens")
             with gr.Row():
@@ -146,4 +150,4 @@ def _add_read_endpoint(handlers: Handlers) -> None:
         except UserError as error:
             raise api_error(error) from error
 
-    gr.api(read, api_name="read", **MODEL_QUEUE)
+    api(read, api_name="read", **MODEL_QUEUE)

@@ -53,7 +53,7 @@ class Handlers:
                 _ = service.loaded(model).vocabulary.not_words
 
     def stream(self, model: str, make_request: Callable[[], Request]) -> Iterator[str]:
-        """All that was sent so far, each time. Gradio transmits only the new part, and a skipped update loses nothing."""
+        """All that was sent so far, each time. Gradio transmits only the new part; a skipped update loses nothing."""
         text, readout = f"{uuid4().hex}\n", Readout()
         yield text
         try:
