@@ -110,7 +110,7 @@ def trace_row(record: Record) -> Record:
 
 
 def cut_run_on(answer: str) -> str:
-    return _RUN_ON.split(answer, maxsplit=1)[0].strip()
+    return next(filter(None, map(str.strip, _RUN_ON.split(answer))), "")
 
 
 def cross_model_row(record: Record) -> Record:

@@ -132,17 +132,16 @@ def _one_slice(scene: Scene, score: Score, group: Group, within: str, label: str
             ),
         )
     )
-    if not np.isnan(result.split.pair_share):
-        blocks += _split(result, estimate.auroc, inside, label)
+    panels = [] if np.isnan(result.split.pair_share) else [b.stack(*_split(result, estimate.auroc, inside, label))]
     tables = _answer_by_truth(book, score, group, traces) + _by_stratum(book, score, group, within, label, traces)
-    return [*blocks, *tables]
+    return [*blocks, b.columns(*panels, *[b.stack(*tables)] * bool(tables))]
 
 
 def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> list[Block]:
     split = result.split
     parts = [
         (split.pair_share, split.within, f"pairs within one {label}", "var(--workspace)"),
-        (1 - split.pair_share, split.between, "pairs that differ in it", "var(--muted)"),
+        (1 - split.pair_share, split.between, f"pairs that differ in {label}", "var(--pale)"),
     ]
     parts = [part for part in parts if part[0] > 0]
     terms = " + ".join(f"{share:.3f} \u00d7 {value:.3f} ({name})" for share, value, name, _ in parts)
@@ -162,7 +161,7 @@ def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> li
         start += share
     x = figures.axis("Share of all wrong-right pairs", range=[0, 1], tickformat=".0%")
     y = figures.axis("AUROC", range=[0, 1.15], tickvals=[0, 0.5, 1])
-    title = "Where the AUROC comes from: the two areas add up to it"
+    title = "Where the AUROC comes from: the areas add up to it"
     return [
         *[b.warning(f"The direction reverses once the {label} is held fixed.")] * reverses,
         figures.figure(

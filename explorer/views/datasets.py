@@ -137,7 +137,8 @@ def _forests(scene: Scene, scorer: Scorer, groups: list[Group]) -> Block:
         figures.axis("AUROC gained, with paired 95% interval"),
         reference=0,
         links=links,
-        row_height=figures.forest_row_height(len(series)),
+        flags=flags,
+        room_for=len(series),
     )
     return b.columns(aurocs, increments)
 

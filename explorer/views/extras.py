@@ -126,5 +126,9 @@ def _leaderboard(scene: Scene) -> list[Block]:
             csv.append(record)
         header = ["Model", "n", "Accuracy", "AUROC of its own confidence", "Gain from the workspace", "Over confidence"]
         tables.append(b.table(f"Leaderboard: {task}", header, rows, csv))
-    how = "Confidence is the first token's logprob. The gain is the combined probe less the logprob probe, both in-domain and out of fold; the last column is the combined probe less confidence alone. Models with another n answered only some of the questions."
+    how = (
+        "Confidence is the first token's logprob. The gain is the combined probe less the logprob probe, both "
+        "in-domain and out of fold; the last column is the combined probe less confidence alone. Models with another "
+        "n answered only some of the questions."
+    )
     return [b.note(how), *tables]

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -86,13 +87,9 @@ def cursor(colours: Sequence[str]) -> Trace:
     return {"type": "scatter", "mode": "markers", "x": [], "y": [], "marker": marker, "showlegend": False, "name": ""}
 
 
-def category_axis(labels: Sequence[str], **more: Any) -> Block:
-    """Ticks by position, since Plotly merges categories that share a label."""
-    wrapped = [literal(label if len(label) < 60 else label[:57] + "…") for label in labels]
-    ticks = [
-        text.replace("/", "<br>", 1) if text.count("/") == 1 else "<br>".join(text.rsplit("/", 1)) for text in wrapped
-    ]
-    return {"tickvals": list(range(len(labels))), "ticktext": ticks, "showgrid": False, **more}
+def _tick(label: str, flag: str) -> str:
+    text = "<br>".join(literal(label if len(label) < 60 else label[:57] + "…").rsplit("/", 1))
+    return f'{text}<br><span style="color:#d55e00">⚠ {flag}</span>' if flag else text
 
 
 @dataclass(frozen=True)
@@ -111,9 +108,12 @@ def forest(
     reference: float,
     links: Sequence[Link] = (),
     flags: Sequence[str] = (),
-    row_height: int = 0,
+    room_for: int = 0,
 ) -> Block:
-    """One row per label, with a point and its interval for each series. `flags` are short warnings by row."""
+    """One row per label, with a point and its interval for each series. `flags` are short warnings by row.
+
+    `room_for` makes the rows as tall as those of a forest with that many series, to stand beside it.
+    """
     data = []
     for index, one in enumerate(series):
         value, low, high = (rounded([getattr(i, part) for i in one.intervals]) for part in ("value", "low", "high"))
@@ -136,28 +136,20 @@ def forest(
         )
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
     stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": "var(--stripe)"} for i in range(0, len(labels), 2)]
-    flag = {
-        "xref": "paper",
-        "x": 0,
-        "xanchor": "left",
-        "showarrow": False,
-        "font": {"color": "var(--alert)", "size": 11},
-    }
+    ticks = [_tick(label, flag) for label, flag in zip_longest(labels, flags, fillvalue="")]
+    n_lines = max((tick.count("<br>") + 1 for tick in ticks), default=1)
+    # Ticks go by position, since Plotly merges categories that share a label.
+    y = {"tickvals": list(range(len(labels))), "ticktext": ticks, "range": [len(labels) - 0.5, -0.5]}
     return figure(
         title,
         data,
         x,
-        category_axis(labels, range=[len(labels) - 0.5, -0.5]),
-        height=100 + len(labels) * (row_height or forest_row_height(len(series))),
+        y | {"showgrid": False, "ticklabelstandoff": 6},
+        height=100 + len(labels) * max(30, 4 + 16 * n_lines, 6 + 11 * (room_for or len(series))),
         links=links,
         shapes=[*stripes, guide(x=reference)],
-        annotations=[{**flag, "y": i, "text": f"⚠ {text}"} for i, text in enumerate(flags) if text],
         showlegend=True,
     )
-
-
-def forest_row_height(n_series: int) -> int:
-    return max(36, 6 + 11 * n_series)
 
 
 def auroc_axis(intervals: Sequence[Interval]) -> Block:

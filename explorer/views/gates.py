@@ -199,7 +199,6 @@ def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, explor
         reference=0,
         flags=flags,
         links=links if gate else (),
-        row_height=30,
     )
     ours = gate.figures if gate else {}
     rows = [

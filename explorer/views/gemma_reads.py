@@ -71,9 +71,9 @@ def _emotion(scene: Scene) -> tuple[list[Block], list[Block]]:
     n_hits = sum(max(row, key=row.get) == name for name, row in matrix.items())
     word, rank = record["evidence"][feeling["value"]][0]
     sentence = [
-        f"Told to hide {feeling['value']} while writing \u201c{SENTENCE}\u201d, {model['value']} ranks ",
+        f"Told to hide {feeling['value']} while writing \u201c{SENTENCE}\u201d, {model['value']} puts ",
         b.token(word),
-        f" {rank:,} at best within the band. The feeling that it was given gains most in ",
+        f" as high as rank {rank:,} within the band, counting from 0. The feeling that it was given gains most in ",
         b.strong(f"{n_hits} of {len(matrix)}"),
         " conditions; chance would give 1.",
     ]

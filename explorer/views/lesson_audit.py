@@ -161,6 +161,9 @@ def pooling(_: Scene, book: Book) -> list[Block]:
             "probe trained on them all gets credit just for telling them apart."
         ),
         tiles,
+        b.paragraph(
+            f"Compare only answers from the same dataset, and the pooled {pooled.value:.2f} becomes {within.value:.2f}."
+        ),
         b.paragraph(b.strong("Before you trust a detector, ask:")),
         b.bullets(checklist),
         b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),

@@ -56,7 +56,7 @@ def _browser(scene: Scene, score: Score, group: Group) -> list[Block]:
         *[no_text] * (not book.study.has_text),
         b.buttons(_shortcuts(scene, score, group), label="Shortcuts"),
         browser,
-        b.note(f"{score.label}: {score.how}"),
+        b.note(score.how),
     ]
 
 

@@ -108,6 +108,7 @@ def _heatmap(book: Book, result: Matrix) -> Block:
         "hoverinfo": "text",
         "xgap": 2,
         "ygap": 2,
+        "showscale": not labelled,
         "colorbar": {"thickness": 10, "outlinewidth": 0, "tickvals": [0, 0.5, 1], "len": 0.6},
     }
     ticks = [
@@ -119,10 +120,10 @@ def _heatmap(book: Book, result: Matrix) -> Block:
         "Tested on, numbered as at left", ticktext=[str(i + 1) for i in range(len(names))], tickangle=0, **positions
     )
     y = figures.axis(
-        "Trained on", ticktext=[f"{tick}  {i + 1}" for i, tick in enumerate(ticks)], autorange="reversed", **positions
+        "", ticktext=[f"{tick}  {i + 1}" for i, tick in enumerate(ticks)], autorange="reversed", **positions
     )
     return figures.figure(
-        "AUROC when trained on one dataset and tested on another",
+        "AUROC when trained on one dataset (rows) and tested on another",
         [trace],
         x,
         y,
