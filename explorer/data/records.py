@@ -1,4 +1,4 @@
-"""Read JSON Lines, with errors that name the line."""
+"""Read JSON records, with errors that name the line."""
 
 import gzip
 from collections.abc import Iterable, Iterator
@@ -27,6 +27,18 @@ def parse_lines(lines: Iterable[str | bytes], name: str) -> Iterator[tuple[int, 
             ) from error
         if not isinstance(record, dict):
             raise UserError(f"{name}, line {number}, is not a JSON object. Put one record on each line.")
+        yield number, record
+
+
+def parse_list(text: str, name: str) -> Iterator[tuple[int, Record]]:
+    """Each record of one JSON list, with its number."""
+    try:
+        records = from_json(text)
+    except ValueError as error:
+        raise UserError(f"{name} starts like a JSON list but is not one ({first_line(error)}).") from error
+    for number, record in enumerate(records, start=1):
+        if not isinstance(record, dict):
+            raise UserError(f"Item {number} of {name} is not a JSON object.")
         yield number, record
 
 

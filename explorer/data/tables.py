@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from explorer.data.records import Record, parse_lines
+from explorer.data.records import Record, parse_lines, parse_list
 from explorer.errors import UserError, first_line
 
 MAX_BYTES = 500 * 2**20
@@ -97,7 +97,12 @@ def _check_shape(name: str, n_rows: int, n_columns: int) -> None:
 
 
 def _from_records(path: Path) -> pd.DataFrame:
-    records = dict(islice(parse_lines(io.StringIO(read_text(path), newline=None), path.name), MAX_ROWS + 1))
+    text = read_text(path)
+    if text[:100].lstrip().startswith("["):
+        numbered = parse_list(text, path.name)
+    else:
+        numbered = parse_lines(io.StringIO(text, newline=None), path.name)
+    records = dict(islice(numbered, MAX_ROWS + 1))
     _check_shape(path.name, len(records), len(set().union(*records.values())))
     return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
 

@@ -1,0 +1,117 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+import app
+from explorer.analysis.library import Library
+from explorer.data.fetch import fetch
+from tests.support import SHARED, processes, synthetic
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        reason = f"It needs the public data and reference values, and there is no {SHARED}."
+        pytest.fail(reason) if os.environ.get("JSPACE_REQUIRE_TEST_DATA") else pytest.skip(reason)
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """No test sees the developer's own cache."""
+    monkeypatch.setenv("JSPACE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def filled_library(cache, *folders):
+    assert fetch(cache, folders, lambda _: None) == []
+    return Library(cache)
+
+
+@pytest.fixture(scope="session")
+def starter(tmp_path_factory):
+    """What a fresh clone has."""
+    return Library(tmp_path_factory.mktemp("starter"))
+
+
+@pytest.fixture(scope="session")
+def real(shared, tmp_path_factory):
+    return filled_library(tmp_path_factory.mktemp("real"), shared / "data")
+
+
+@pytest.fixture(scope="session")
+def standin_files(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("standin-files")
+    program = (sys.executable, shared / "tools/make_standin.py")
+    assert processes.run([folder], folder, program=program).returncode == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def standin(shared, standin_files, tmp_path_factory):
+    """The full-size synthetic campaign, with the real frozen classifiers."""
+    return filled_library(tmp_path_factory.mktemp("standin"), shared / "data/frozen", standin_files)
+
+
+@pytest.fixture(scope="session")
+def campaign_files(tmp_path_factory):
+    return synthetic.write_campaign(tmp_path_factory.mktemp("campaign"))
+
+
+@pytest.fixture(scope="session", params=["e4b", "12b"])
+def gemma_dir(request, tmp_path_factory):
+    from tests.support.tiny import save_gemma
+
+    return save_gemma(tmp_path_factory.mktemp(request.param), request.param)
+
+
+@pytest.fixture(scope="session")
+def tiny_dir(tmp_path_factory):
+    """For tests in which the model's class does not matter."""
+    from tests.support.tiny import save_gemma
+
+    return save_gemma(tmp_path_factory.mktemp("tiny"), "12b")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def results(self):
+        assert self.code == 0, self.err
+        return {(record["group"], record["score"]): record for record in self.json["results"]}
+
+    @property
+    def refusal(self):
+        assert self.code == 1 and self.err.startswith("Error: "), self
+        return self.err
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run a command in this process, on an empty cache or on a library's."""
+
+    def run(*args, library=None):
+        if library:
+            monkeypatch.setenv("JSPACE_CACHE", str(library.cache))
+        monkeypatch.setattr(sys, "argv", ["app.py", *map(str, args)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            app.main()
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,85 @@
+"""Run the product as a user does: in a process of its own."""
+
+import os
+import resource
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import httpx
+
+from tests.support import ROOT
+
+APP = (sys.executable, str(ROOT / "app.py"))
+
+
+def environment(cache, **more):
+    return os.environ | {"JSPACE_CACHE": str(cache), "GRADIO_ANALYTICS_ENABLED": "False"} | more
+
+
+def start(args, cache, env=None, *, program=APP, max_file_bytes=None, **options):
+    """`max_file_bytes` plays a full disk: a write past it fails."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
+
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [*program, *map(str, args)],
+        env=environment(cache, **(env or {})),
+        preexec_fn=limit if max_file_bytes else None,
+        **(streams | options),
+    )
+
+
+def run(args, cache, env=None, **options):
+    process = start(args, cache, env, **options)
+    out, err = process.communicate(timeout=900)
+    assert "Traceback" not in err, err
+    return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+
+def wait_until(condition, process, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None, f"It ended early: {process.communicate()}"
+        assert time.monotonic() < deadline, "It did not get that far."
+        time.sleep(0.005)
+
+
+def kill_when(condition, process):
+    wait_until(condition, process)
+    process.kill()
+    process.communicate()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _answers(url):
+    try:
+        with socket.create_connection((url.host, url.port), 1):
+            return httpx.get(url.join("config")).is_success
+    except (OSError, httpx.TransportError):
+        time.sleep(0.02)
+        return False
+
+
+@contextmanager
+def serving(cache, *args, env=None, **options):
+    """Yield the app's address and its process."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/"
+    env = {"GRADIO_SERVER_PORT": str(port)} | (env or {})
+    process = start(args, cache, env, stdout=subprocess.DEVNULL, stderr=None, **options)
+    try:
+        wait_until(lambda: _answers(httpx.URL(url)), process)
+        yield url, process
+    finally:
+        process.kill()
+        process.wait()

@@ -1,0 +1,32 @@
+"""Ask for a view as the browser does, and look inside it."""
+
+import json
+
+from explorer.ui.requests import Requests
+from explorer.views.pages import PAGES
+
+
+def ask(library, action, **params):
+    return json.loads(Requests(library, PAGES).answer({"action": action, "params": params}))
+
+
+def render(library, page, **params):
+    view = ask(library, "view", page=page, **params)
+    assert "error" not in view, view["error"]
+    return view
+
+
+def text_of(view):
+    return json.dumps(view, ensure_ascii=False)
+
+
+def find(node, wanted):
+    """Every dict inside a view that `wanted` accepts."""
+    if isinstance(node, dict) and wanted(node):
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from find(child, wanted)
+
+
+def blocks_of(view, kind):
+    return list(find(view, lambda node: node.get("type") == kind))
