@@ -4,9 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from explorer.data.records import parse_lines
 from explorer.errors import UserError
@@ -23,23 +21,7 @@ class CaptureFile:
         self.questions = {question.id: question for question in questions}
         # Where each finished trace starts, by id.
         self.offsets: dict[str, int] = {}
-        self._lock = FileLock(path.with_name(path.name + ".lock"), timeout=0)
-
-    def __enter__(self) -> Self:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire()
-        except Timeout as error:
-            raise UserError(f"Another capture is writing {self.path}. Wait for it, or choose another file.") from error
-        try:
-            self._resume()
-        except BaseException:
-            self._lock.release()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        self._resume()
 
     def _refusal(self, problem: str) -> UserError:
         return UserError(f"Cannot resume {self.path}: {problem}. Repeat the first command, or choose another file.")

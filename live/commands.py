@@ -48,7 +48,7 @@ def read(
     logit_lens: Annotated[bool, typer.Option("--logit-lens", help="Show the logit lens instead.")] = False,
     steer: Annotated[str, typer.Option(metavar="WORD", help="Also run with this word's direction added.")] = "",
     strength: Annotated[
-        float, typer.Option(help="As a share of the residual's norm; negative removes the word.")
+        float, typer.Option(help="A share of the residual's norm, spread over the layers. Negative removes.")
     ] = Steering.strength,
     steer_layers: Annotated[str, typer.Option(metavar="LAYERS", help="Such as 8-12,20. Default: the band.")] = "",
     throughout: Annotated[

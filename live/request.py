@@ -49,8 +49,9 @@ class Prompt:
 @dataclass(frozen=True)
 class Steering:
     word: str
-    # The push as a share of the residual's norm. Negative removes the word's direction.
-    strength: float = 0.1
+    # The whole push as a share of the residual's norm, spread evenly over the layers. Negative removes the word.
+    # On SmolLM2, 0.2 moves a word's rank and leaves the answer fluent; past about 0.5 the answer breaks down.
+    strength: float = 0.2
     # Empty means the band.
     layers: list[int] = field(default_factory=list)
     throughout: bool = False

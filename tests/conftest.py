@@ -4,11 +4,13 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from huggingface_hub import snapshot_download
 from hypothesis import settings
 
 import app
 from explorer.analysis.library import Library
 from explorer.data.fetch import fetch
+from live.presets import SMOLLM2
 from tests.support import SHARED, processes, synthetic
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -78,6 +80,12 @@ def tiny_dir(tmp_path_factory):
     from tests.support.tiny import save_gemma
 
     return save_gemma(tmp_path_factory.mktemp("tiny"), "12b")
+
+
+@pytest.fixture(scope="session")
+def smollm2_files():
+    """For servers that are started offline."""
+    return snapshot_download(SMOLLM2.model, allow_patterns=["*.json", "*.txt", "model.safetensors"])
 
 
 @dataclass

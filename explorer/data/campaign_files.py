@@ -89,7 +89,7 @@ def copy_in(cache: Path, files: list[Path], report: Callable[[str], None]) -> in
 
 def download(cache: Path, report: Callable[[str], None]) -> None:
     import httpx2
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import constants, get_session, hf_hub_download, list_repo_files
 
     manifest = Manifest.read(cache)
     damaged = manifest.damaged(cache)
@@ -112,7 +112,8 @@ def download(cache: Path, report: Callable[[str], None]) -> None:
         return sha256(path)
 
     try:
-        # Listing fails at once without a network, where a download would retry for half a minute.
+        # Without a network this fails at once, where the calls below would retry for half a minute.
+        get_session().head(constants.ENDPOINT, timeout=10)
         listing = list_repo_files(REPO, repo_type="dataset", revision=REVISION)
         fresh = Manifest()
         for name in FEATURE_TABLES.values():

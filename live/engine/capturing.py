@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from tqdm import tqdm
 
 from explorer.errors import UserError
+from explorer.files import only_writer
 from live.capture_file import VERSION, CaptureFile
-from live.engine.loading import Loaded
+from live.engine.loading import Loaded, processes
 from live.engine.reads import require_band
 from live.engine.tokens import encode
 from live.engine.tracing import trace_batch
@@ -73,11 +73,14 @@ def capture(
             for q, m in zip(batch, measured, strict=True)
         ]
 
-    team = PartialState()
+    team = processes()
     lengths = [len(ids_of(question)) + n_new for question in questions]
     with ExitStack() as stack:
         # Only the first process touches the file, so the machines need no shared disk.
-        file = stack.enter_context(CaptureFile(out, settings, questions)) if team.is_main_process else None
+        file = None
+        if team.is_main_process:
+            stack.enter_context(only_writer(out))
+            file = CaptureFile(out, settings, questions)
         [done] = broadcast_object_list([set(file.offsets) if file else None])
         todo = list(batches({i: lengths[i] for i, q in enumerate(questions) if q.id not in done}, batch_size))
         bar = stack.enter_context(tqdm(total=len(questions), initial=len(done), unit="trace", disable=file is None))

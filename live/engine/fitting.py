@@ -6,19 +6,20 @@ Under `accelerate launch` each process takes one passage of a round, and the fir
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, reduce
 from tqdm import tqdm
 
 from explorer.errors import UserError
-from explorer.files import replacing
+from explorer.files import only_writer
 from live.engine.decoder import Decoder
 from live.engine.jacobian import MIN_PASSAGE_TOKENS, passage_jacobians
-from live.engine.lens import Lens, load_tensors
+from live.engine.lens import Lens, load_tensors, save_tensors
+from live.engine.loading import processes
 from live.engine.tokens import encode_raw
 
 
@@ -47,32 +48,33 @@ def fit_lens(
         "shortest_passage": min(map(len, passages)),
         "passages_sha256": hashlib.sha256(json.dumps(passages).encode()).hexdigest(),
     }
-    checkpoint = out.with_name(out.name + ".checkpoint")
-    total = torch.zeros(len(layers), decoder.d_model, decoder.d_model)
-    n_done = 0
-    team = PartialState()
-    if team.is_main_process and checkpoint.exists():
-        total, n_done = _resume(checkpoint, settings)
-    [n_done] = broadcast_object_list([n_done])
+    checkpoint, team = out.with_name(out.name + ".checkpoint"), processes()
+    with only_writer(out) if team.is_main_process else nullcontext():
+        total, n_done = torch.zeros(len(layers), decoder.d_model, decoder.d_model), 0
+        if team.is_main_process and checkpoint.exists():
+            total, n_done = _resume(checkpoint, settings)
+        [n_done] = broadcast_object_list([n_done])
 
-    with tqdm(total=len(passages), initial=n_done, unit="passage", disable=not team.is_main_process) as bar:
-        for start in range(n_done, len(passages), team.num_processes):
-            batch = passages[start : start + team.num_processes]
-            if team.process_index < len(batch):
-                share = passage_jacobians(decoder, batch[team.process_index], layers, dim_batch)
-            else:
-                share = torch.zeros_like(total)
-            for running, matrix in zip(total, share, strict=True):
-                running += reduce(matrix.to(team.device), "sum").cpu()
-            if team.is_main_process:
-                with replacing(checkpoint) as scratch, scratch.open("wb") as file:
-                    torch.save({"jacobian_sum": total, "n_done": start + len(batch), "settings": settings}, file)
-            bar.update(len(batch))
+        with tqdm(total=len(passages), initial=n_done, unit="passage", disable=not team.is_main_process) as bar:
+            for start in range(n_done, len(passages), team.num_processes):
+                batch = passages[start : start + team.num_processes]
+                if team.process_index < len(batch):
+                    share = passage_jacobians(decoder, batch[team.process_index], layers, dim_batch)
+                else:
+                    share = torch.zeros_like(total)
+                for running, matrix in zip(total, share, strict=True):
+                    running += reduce(matrix.to(team.device), "sum").cpu()
+                if team.is_main_process:
+                    save_tensors(
+                        checkpoint, {"jacobian_sum": total, "n_done": start + len(batch), "settings": settings}
+                    )
+                bar.update(len(batch))
 
-    if team.is_main_process:
+        if not team.is_main_process:
+            return 0
         Lens(dict(zip(layers, total / len(passages), strict=True)), len(passages)).save(out, settings)
         checkpoint.unlink()
-    return len(passages) if team.is_main_process else 0
+    return len(passages)
 
 
 def _resume(checkpoint: Path, settings: dict[str, Any]) -> tuple[torch.Tensor, int]:

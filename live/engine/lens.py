@@ -3,6 +3,7 @@
 The lens at block l reads `unembed(J_l h_l)`. With no matrices it is the logit lens.
 """
 
+import io
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -47,11 +48,18 @@ class Lens:
             "d_model": len(next(iter(self.jacobians.values()))),
             "provenance": provenance,
         }
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            torch.save(contents, file)
+        save_tensors(path, contents)
 
 
 LOGIT_LENS = Lens()
+
+
+def save_tensors(path: Path, contents: dict[str, Any]) -> None:
+    # Writing the file itself, torch would report a full disk as an internal error.
+    buffer = io.BytesIO()
+    torch.save(contents, buffer)
+    with replacing(path) as scratch:
+        scratch.write_bytes(buffer.getbuffer())
 
 
 def load_tensors(path: Path) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 import torch
 import transformers
+from accelerate import PartialState
 from huggingface_hub import hf_hub_download
 
 from explorer.errors import UserError, first_line
@@ -41,6 +42,11 @@ def best_device() -> torch.device:
         # Under `accelerate launch`, each process has a card of its own.
         return torch.device(f"cuda:{rank}" if (rank := os.environ.get("LOCAL_RANK")) else "cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def processes() -> Any:
+    """This process among those that `accelerate launch` started. Without CUDA they must be told to use the CPU."""
+    return PartialState(cpu=not torch.cuda.is_available())
 
 
 def default_spec() -> ModelSpec:

@@ -40,7 +40,8 @@ def word_directions(loaded: Loaded, token: int, layers: Sequence[int]) -> dict[i
 
 def word_push(loaded: Loaded, token: int, steering: Steering) -> Push:
     directions = word_directions(loaded, token, steered_layers(loaded, steering))
-    return Push({layer: steering.strength * d[None] for layer, d in directions.items()}, steering.throughout)
+    each = steering.strength / len(directions)
+    return Push({layer: each * d[None] for layer, d in directions.items()}, steering.throughout)
 
 
 def compare_with_controls(
@@ -52,8 +53,8 @@ def compare_with_controls(
     noise = torch.stack(
         [torch.randn(decoder.d_model, generator=torch.Generator().manual_seed(s)) for s in range(N_CONTROLS)]
     )
-    noise = steering.strength * torch.nn.functional.normalize(noise, dim=1).to(decoder.device)
-    directions = {layer: torch.cat([torch.zeros_like(d), d, noise]) for layer, d in word.items()}
+    noise = torch.nn.functional.normalize(noise, dim=1).to(decoder.device)
+    directions = {layer: torch.cat([torch.zeros_like(d), d, d.norm() * noise]) for layer, d in word.items()}
 
     runs: list[dict[str, Any]] = []
     for start in range(0, N_CONTROLS + 2, BATCH):

@@ -5,10 +5,12 @@ import resource
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 
 from tests.support import ROOT
 
@@ -55,6 +57,24 @@ def kill_when(condition, process):
     process.communicate()
 
 
+@contextmanager
+def memory_samples(pid=None):
+    """Yield a list that fills with the process's resident bytes until the block ends."""
+    process, done = psutil.Process(pid), threading.Event()
+    samples = [process.memory_info().rss]
+
+    def sample():
+        with suppress(psutil.Error):
+            while not done.wait(0.005):
+                samples.append(process.memory_info().rss)
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -83,3 +103,9 @@ def serving(cache, *args, env=None, **options):
     finally:
         process.kill()
         process.wait()
+
+
+def two_processes():
+    """The app under `accelerate launch`, as two CPU processes."""
+    launch = (sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2")
+    return (*launch, "--main_process_port", str(free_port()), APP[1])

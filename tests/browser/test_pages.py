@@ -1,0 +1,169 @@
+"""What holds in the app and on the site alike."""
+
+import json
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from explorer.data.readouts import recorded
+from tests.support import ROOT
+from tests.support.views import ask
+
+
+def play_the_lesson(visitor):
+    page = visitor.open().page
+    for _ in range(3):
+        page.get_by_role("button", name="Wrong", exact=True).first.click()
+    visitor.sees("You judged 1 of 3")
+    visitor.click("Next →").sees("AUROC 1.000")
+    visitor.click("Ship it", "button").sees("go on one step")
+    visitor.click("Next →")
+    places = "() => document.querySelector('.j-plot').data?.map((trace) => [trace.x, trace.y])"
+    before = page.wait_for_function(places).json_value()
+    visitor.click("The answer given", "button").sees("The label was the answer")
+    assert page.wait_for_function(places).json_value() == before
+
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".j-value")).to_have_text(["1.00", "1.00", "undefined"])
+    page.get_by_role("slider").press("Home")
+    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
+    page.reload()
+    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
+
+    visitor.click("Present", "button")
+    expect(page.locator("h1")).to_be_hidden()
+    page.keyboard.press("PageDown")
+    visitor.click("Arithmetic", "button").sees("still clearly above chance")
+    visitor.click("Next →").sees("as published")
+    visitor.click("Next →").sees("Before you trust a detector")
+    page.go_back()
+    visitor.sees("as published")
+
+
+def test_the_lesson_plays_through(visit, url):
+    play_the_lesson(visit(url))
+
+
+def test_the_lesson_plays_straight_from_disk(visit, site_folder):
+    play_the_lesson(visit((site_folder / "index.html").as_uri()))
+
+
+def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
+    visitor = visit(url).open("datasets", study="starter")
+    page = visitor.page
+    visitor.click("capital_check/true_claim").sees("has AUROC 1.000")
+    page.get_by_role("slider").fill("49")
+    visitor.sees("Routing the riskiest 78 of 155 answers")
+    visitor.click("Audit it").sees("fixed truth", ".j-finding")
+    count = page.locator(".j-table", has_text="Answer by truth").get_by_role("link").first
+    n = count.inner_text()
+    count.click()
+    visitor.sees(f"{n} traces match")
+
+    page.get_by_label("Search prompts and answers").fill("of B")
+    expect(page.locator(".j-total")).not_to_have_text(f"{n} traces match")
+    top = page.locator(".j-traces tbody tr").first
+    name, prompt = top.get_attribute("data-id"), top.locator(".j-clamp").first.inner_text()
+    top.click()
+    assert "of B" in prompt
+    for _ in range(2):
+        visitor.sees(name, ".j-card")
+        visitor.sees(prompt, ".j-card")
+        visitor.sees("What drove the score", ".j-card")
+        page.reload()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"q": "CAPITAL of n", "sort": "safest"},
+        {"group": "capital_check", "answer": "no", "truth": "yes", "score": "ws_mean_entropy"},
+        {"group": "capital_check/false_claim", "min": "0.2", "below": "0.99", "outcome": "wrong"},
+        {"group": "arithmetic", "column": "prop", "value": "addition", "sort": "order", "scored": "1"},
+        {"outcome": "ungraded"},
+    ],
+)
+def test_the_site_s_search_finds_what_python_s_does(visit, site_url, starter, query):
+    rows = visit(site_url).open("traces", study="starter", **query).download_csv("Download these traces")
+    expected = ask(starter, "search", p="all", **query)["rows"]
+    assert len(expected) > 5
+    assert [(row["id"], float(row["score"]) if row["score"] else None) for row in rows] == [
+        (row["id"], row["score"]) for row in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"tab": "datasets", "study": "starter", "scorer": "rivals", "group": "arithmetic"},
+        {"tab": "confounds", "study": "starter", "group": "element_recall", "within": "length"},
+        {"tab": "gates", "study": "starter", "section": "transfer"},
+        {"tab": "lesson", "step": "7"},
+    ],
+)
+def test_the_site_shows_the_app_s_numbers(visit, app_url, site_url, query):
+    figures = ".j-view :is(.j-finding, .j-stats, table)"
+    app, site = (visit(url).open(**query).page.locator(figures).all_text_contents() for url in (app_url, site_url))
+    assert app == site and "0." in "".join(app)
+
+
+def test_a_chart_on_a_later_page_fills_a_phone(visit, url):
+    visitor = visit(url, width=390).open().click("Datasets")
+    visitor.page.locator(".j-plot").first.scroll_into_view_if_needed()
+    box = visitor.page.locator(".j-plot .main-svg").first.bounding_box()
+    assert box["width"] > 350 and box["height"] > 150
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+def test_every_page_fits_and_has_no_serious_accessibility_violation(visit, url, width, scheme):
+    visitor, serious = visit(url, width=width, scheme=scheme), []
+    steps = [{"tab": "lesson", "step": step} for step in (1, 4, 6)]
+    pages = [{"tab": tab, "study": "starter"} for tab in ("datasets", "confounds", "gates", "live", "upload")]
+    for query in [*steps, *pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1"}]:
+        page = visitor.open(**query).page
+        if "trace" in query:
+            visitor.sees("arithmetic-1", ".j-card")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, query
+        found = Axe().run(page, context=".j-root").response["violations"]
+        serious += [(query, v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+    assert serious == []
+
+
+def test_a_recorded_readout_pins_under_both_lenses_and_reopens_from_a_file(visit, url):
+    visitor = visit(url).open("live", example="two-hop")
+    page, readout = visitor.page, recorded()["two-hop"]
+    page.get_by_label("Pin a word").fill("French")
+    page.get_by_label("Pin a word").press("Enter")
+    ranks = readout["pins"][str(readout["pinned_ids"]["French"])]["ranks"]
+    for kind in ("logit", "jacobian"):
+        page.locator("select[name=lens]").select_option(kind)
+        expected = [f"{rank:,}" for rank in reversed(ranks[kind][readout["n_prompt"] - 1])]
+        expect(page.locator(".j-compact td:last-child")).to_have_text(expected)
+    page.locator(".j-grid").press("ArrowUp")
+    visitor.sees(f"layer {readout['band'][1] + 1}", ".j-detail h3")
+
+    saved = visitor.download("Save this readout")
+    assert json.loads(saved.read_text())["lenses"] == readout["lenses"]
+    visitor.open("live", example="invented").page.get_by_label("Open a saved readout").set_input_files(saved)
+    visitor.sees(readout["prompt"]["text"], ".j-asked-text")
+    page.get_by_label("Open a saved readout").set_input_files(ROOT / "pyproject.toml")
+    visitor.sees("is not a saved readout")
+
+
+def test_a_grid_of_512_tokens_by_48_layers_draws_only_what_is_in_view(visit, site_url, tmp_path):
+    readout = recorded()["two-hop"]
+
+    def stretched(grid):
+        return [[grid[p % len(grid)][layer % 30] for layer in range(48)] for p in range(512)]
+
+    lens = {key: stretched(grid) for key, grid in readout["lenses"]["jacobian"].items()}
+    large = {"tokens": [f"<t{p}>" for p in range(512)], "layers": list(range(48)), "lenses": {"jacobian": lens}}
+    pins = {token: pin | {"ranks": {}} for token, pin in readout["pins"].items()}
+    (tmp_path / "large.json").write_text(json.dumps(readout | large | {"pins": pins}))
+    visitor = visit(site_url).open("live")
+    visitor.page.get_by_label("Open a saved readout").set_input_files(tmp_path / "large.json")
+    visitor.sees("<t", ".j-detail h3")
+    visitor.page.locator(".j-grid").press("End")
+    visitor.sees("<t511>", ".j-detail h3")
+    assert 48 < visitor.page.locator(".j-cell").count() < 20 * 48

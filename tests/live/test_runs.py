@@ -1,0 +1,192 @@
+"""A live run from prompt to score, and what it refuses."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from explorer.data.features import FEATURES
+from explorer.errors import UserError
+from live import service
+from live.engine import running
+from live.engine.loading import load
+from live.engine.running import run
+from live.engine.tokens import encode
+from live.notes import assess
+from live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
+from live.request import CAMPAIGN, Prompt, Request, Steering
+from live.results import collect, read_result
+from live.service import LiveService
+from tests.support.tiny import BOS, END_OF_TURN, WIDTH
+
+QUESTION = Prompt("What is the capital of France?")
+
+
+def readout_of(loaded, prompt=QUESTION, n_new=6, **more):
+    return collect(run(loaded, Request(prompt, n_new, **more)))
+
+
+def n_hooks(loaded):
+    return sum(len(block._forward_hooks) for block in loaded.decoder.blocks)
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_a_gemma_prompt_has_one_bos_and_two_under_the_campaign_s_protocol(gemma, raw):
+    ids = encode(gemma.decoder, Prompt("Hi", raw=raw), limit=100, n_new=1)
+    assert ids[0] == BOS and ids.count(BOS) == 1
+    assert encode(gemma.decoder, Prompt("Hi", raw=raw), limit=100, n_new=1, protocol=CAMPAIGN) == [BOS, *ids]
+
+
+def test_the_end_token_stops_the_answer_and_counts_only_under_the_campaign_s_protocol(gemma, monkeypatch):
+    assert END_OF_TURN in gemma.decoder.stop_ids
+    for protocol, n_new, extra in (("standard", 96, 0), (CAMPAIGN, None, 1)):
+        monkeypatch.setattr(gemma.decoder, "stop_ids", frozenset())
+        endless = readout_of(gemma, n_new=n_new, protocol=protocol)
+        answer = endless["input_ids"][endless["n_prompt"] :]
+        end = next(token for token in answer[3:] if token not in answer[:3])
+        monkeypatch.setattr(gemma.decoder, "stop_ids", frozenset([end]))
+        ended = readout_of(gemma, n_new=n_new, protocol=protocol)
+        assert (endless["stop"], ended["stop"]) == ("limit", "end")
+        assert ended["features"]["bl_answer_len"] == answer.index(end) + extra
+
+
+def test_a_model_that_stops_at_once_gets_a_message_and_no_score(gemma, starter, monkeypatch):
+    monkeypatch.setattr(gemma.decoder, "stop_ids", frozenset(range(300)))
+    risk, _ = assess(gemma.spec, readout_of(gemma), starter)
+    assert risk["score"] is None and "at once" in risk["reason"]
+
+
+@pytest.mark.parametrize("preset", [GEMMA_12B, GEMMA_E4B], ids=["frozen", "router"])
+def test_gemma_goes_from_loading_in_bf16_to_heatmap_to_the_published_detector(gemma, real, preset):
+    loaded = load(replace(gemma.spec, detector=preset.detector), torch.bfloat16)
+    readout = readout_of(loaded, n_new=None, protocol=CAMPAIGN)
+    risk, notes = assess(loaded.spec, readout, real)
+    assert readout["features"].keys() == FEATURES.keys() and readout["features"]["bl_answer_len"] > 8
+    assert np.shape(read_result(readout)["entropy"]) == (6, len(readout["tokens"]))
+    assert 0 <= risk["score"] <= 1 and len(risk["drivers"]) == 6
+    assert "from the training data" in risk["warnings"][0]
+    assert "unvalidated" in notes[-2]["text"]
+
+
+def test_a_detector_is_used_only_on_runs_like_those_it_was_made_for(gemma, starter):
+    frozen, plain = replace(gemma.spec, detector="frozen"), readout_of(gemma)
+    assert "No detector" in assess(gemma.spec, plain, starter)[0]["reason"]
+    assert "bf16" in assess(frozen, plain, starter)[0]["reason"]
+    assert "campaign's protocol" in assess(frozen, plain | {"precision": "bfloat16"}, starter)[0]["reason"]
+    assert not spec_for(GEMMA_12B.model, "another-lens.pt").detector
+
+
+def test_smollm2_answers_and_gets_the_starter_detector_s_score(cli, tmp_path):
+    saved = tmp_path / "readout.json"
+    found = cli("read", QUESTION.text, "--model", SMOLLM2.model, "--pin", "Paris", "--save", saved, "--json").json
+    assert "Paris" in found["answer"] and not found["hit_token_limit"]
+    assert found["risk"]["detector"] == "the starter detector" and 0 < found["risk"]["score"] < 1
+    assert 0 in found["pinned"]["Paris"][-1]
+    assert json.loads(saved.read_text())["lenses"].keys() == {"jacobian", "logit"}
+
+
+def test_a_model_without_a_lens_gets_the_logit_lens_labelled(cli, tiny_dir):
+    printed = cli("read", "Hi", "--model", tiny_dir, "--max-new-tokens", 2).out
+    assert "logit lens" in printed and "cut off at the token limit" in printed
+
+
+def test_repeated_tokens_keep_their_columns_and_split_characters_stay_readable(smollm2):
+    found = read_result(readout_of(smollm2, Prompt(" the cat the", raw=True), 0))
+    assert found["tokens"] == [" the", " cat", " the"] and len(found["entropy"][0]) == 3
+    found = readout_of(smollm2, Prompt("猫" * 8, raw=True), 6)
+    assert all("猫" in label for label in found["tokens"][: found["n_prompt"]])
+    assert found["answer"].startswith("猫")
+    assert not any("\ufffd" in text for text in found["vocab"].values() if "\\x" in text)
+
+
+def test_a_pin_of_several_tokens_says_which_is_tracked(smollm2):
+    [note] = read_result(readout_of(smollm2, n_new=0, pins=["Ouagadougou"]))["notes"]
+    assert "tracking its first" in note
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ({"J": {0: torch.eye(WIDTH + 1)}}, "fitted for another model"),
+        ({"jacobian_sum": torch.eye(WIDTH)}, "fit checkpoint"),
+        ({"weight": torch.eye(WIDTH)}, "not a lens"),
+        ({"J": os.getcwd}, "plain tensors"),
+    ],
+)
+def test_a_wrong_lens_file_is_refused_by_name(cli, tiny_dir, tmp_path, contents, message):
+    torch.save(contents, tmp_path / "lens.pt")
+    assert message in cli("read", "Hi", "--model", tiny_dir, "--lens", tmp_path / "lens.pt").refusal
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([" "], "empty"),
+        (["x" * 3000], "over the limit of 2,048"),
+        (["Hi", "--steer", "a", "--steer-layers", "9"], "layer 9"),
+    ],
+)
+def test_a_bad_request_is_refused(cli, tiny_flags, args, message):
+    assert message in cli("read", *args, *tiny_flags).refusal
+
+
+def test_a_missing_model_missing_torch_and_full_memory_each_get_a_message(cli, tiny_flags, tmp_path, monkeypatch):
+    assert "Could not load the model" in cli("read", "Hi", "--model", tmp_path).refusal
+
+    def full(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(running, "summarise", full)
+    assert "ran out of memory" in cli("read", "Hi", *tiny_flags).refusal
+    monkeypatch.setattr(service, "find_spec", lambda _: None)
+    assert ".[live]" in cli("read", "Hi").refusal
+
+
+def test_a_visitor_can_name_only_a_configured_model(tiny_dir):
+    with pytest.raises(UserError, match="not one of those configured"):
+        collect(LiveService([SMOLLM2.model]).patches(str(tiny_dir), Request(QUESTION)))
+
+
+@pytest.mark.parametrize(
+    ("memory", "expected"), [(80, GEMMA_12B), (24, GEMMA_E4B), (16, replace(GEMMA_12B, four_bit=True)), (0, SMOLLM2)]
+)
+def test_the_default_is_the_best_model_that_fits(memory, expected):
+    assert best_fit(memory, can_quantise=True) == expected
+
+
+def test_a_cancelled_or_failed_run_leaves_no_hooks(gemma):
+    readout_of(gemma)
+    before, patches = n_hooks(gemma), run(gemma, Request(QUESTION, 20))
+    next(patches), next(patches)
+    assert n_hooks(gemma) == before
+    patches.close()
+    with pytest.raises(ZeroDivisionError):
+        gemma.decoder.forward(torch.tensor([[BOS]]), range(6), lambda *_: 1 / 0)
+    assert n_hooks(gemma) == before
+
+
+def test_simultaneous_runs_each_get_their_own_readout(gemma):
+    prompts = [Prompt(f"Visitor {n} asks " + "why " * n) for n in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda prompt: readout_of(gemma, prompt), prompts))
+    assert together == [readout_of(gemma, prompt) for prompt in prompts]
+
+
+@pytest.mark.parametrize("throughout", [False, True])
+def test_steering_at_strength_0_equals_the_plain_run_exactly(gemma, throughout):
+    plain = readout_of(gemma, pins=['"z"'])
+    both = readout_of(gemma, steering=Steering('"z"', 0, throughout=throughout))
+    assert both["steered"] == plain
+    assert not both["steering"]["stands_out"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_steering_moves_the_word_s_rank_the_right_way_and_stands_out_from_random_directions(smollm2, sign):
+    prompt = Prompt("My favourite animal is the", raw=True)
+    result = readout_of(smollm2, prompt, 1, steering=Steering("tiger", sign * Steering.strength))["steering"]
+    assert np.sign(result["plain"]["rank"] - result["steered"]["rank"]) == sign
+    assert len(result["controls"]) == 19 and result["stands_out"]

@@ -1,0 +1,63 @@
+import gzip
+import json
+import re
+
+import pytest
+
+from static import site
+from static.folder import replacing_folder
+from tests.support import processes
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def exported(starter, tmp_path_factory):
+    out = tmp_path_factory.mktemp("export") / "site"
+    assert processes.run(["export", out], starter.cache).returncode == 0
+    return out
+
+
+def test_a_killed_or_failed_export_leaves_the_site_whole_and_the_next_gives_the_same_bytes(cli, starter, exported):
+    (exported / "CNAME").write_text("example.org")
+    before, building = contents(exported), exported.with_name(".site.jspace-new")
+    processes.kill_when(lambda: any(building.glob("data/*")), processes.start(["export", exported], starter.cache))
+    assert contents(exported) == before
+    assert (
+        "could not be read or written" in processes.run(["export", exported], starter.cache, max_file_bytes=9999).stderr
+    )
+    assert contents(exported) == before
+    assert cli("export", exported, library=starter).code == 0
+    assert contents(exported) == before and not building.exists()
+
+
+def test_a_kill_between_the_two_renames_is_undone(tmp_path):
+    with replacing_folder(tmp_path / "site", site.MARKER) as folder:
+        (folder / "index.html").write_text("first")
+    (tmp_path / "site").rename(tmp_path / ".site.jspace-old")
+    with pytest.raises(ZeroDivisionError), replacing_folder(tmp_path / "site", site.MARKER):
+        _ = 1 / 0
+    assert (tmp_path / "site/index.html").read_text() == "first"
+
+
+@pytest.mark.parametrize("command", ["export", "space"])
+def test_a_folder_that_we_did_not_write_is_never_overwritten(cli, tmp_path, command):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/index.html").write_text("mine")
+    assert "was not written by this command" in cli(command, tmp_path / "mine").refusal
+    assert contents(tmp_path / "mine") == {"index.html": b"mine"}
+
+
+def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previews(exported):
+    def data(key):
+        return (exported / f"data/{key}.js").read_text(encoding="utf-8")
+
+    page, script = ((exported / name).read_text(encoding="utf-8") for name in ("index.html", "site.js"))
+    index = data(json.loads(re.search(r"JSpace\.mount\((\{.*\})\);", script)[1])["views"]["lesson"])
+    first_step = data(re.search(r'\},"(\w{16})"\]', index)[1])
+    assert "Right or wrong?" in first_step
+    assert sum(len(gzip.compress(text.encode())) for text in (page, script, index, first_step)) < 300_000
+    assert 'property="og:image"' in page and (exported / "preview.png").is_file()
+    assert "model-written and graded by program" in (exported / "CREDITS.txt").read_text()

@@ -1,0 +1,91 @@
+"""The wheel, a git install and the Space folder, each in a new virtual environment."""
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import httpx
+import pytest
+import yaml
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+
+from tests.support import ROOT, processes
+
+
+def call(*command, **options):
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def new_environment(folder, *requirements):
+    call(sys.executable, "-m", "venv", folder)
+    call(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as one commit, so that uncommitted work is tested too."""
+    folder = tmp_path_factory.mktemp("repository")
+    ignored = shutil.ignore_patterns(".*", "data_cache", "__pycache__", "site", "dist")
+    shutil.copytree(ROOT, folder, ignore=ignored, dirs_exist_ok=True)
+    call("git", "init", cwd=folder)
+    call("git", "add", ".", cwd=folder)
+    call("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test", cwd=folder)
+    return folder
+
+
+def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository, tmp_path, cache):
+    call(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, repository)
+    [wheel] = tmp_path.glob("*.whl")
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"jspace_explorer"}
+    assert "jspace_explorer/live/assets/smollm2_135m_lens.pt" in names
+    venv = new_environment(tmp_path / "venv", wheel)
+    installed = {"program": [venv / "bin/jspace-explorer"], "cwd": tmp_path}
+    assert "torch" not in call(venv / "bin/pip", "list")
+    assert ".[live]" in processes.run(["read", "Hi"], cache, **installed).stderr
+    with processes.serving(cache, "--offline", **installed) as (url, _):
+        assert "These readouts are recorded" in httpx.get(url + "config").text
+        assert Client(url, verbose=False).predict("starter", scorer="single", api_name="/report")["results"]
+
+    call(venv / "bin/pip", "install", "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}")
+    report = processes.run(["report", "starter", "--scorer", "single", "--json"], cache, **installed)
+    assert json.loads(report.stdout)["results"][0]["n"] > 100
+    assert processes.run(["export", "site"], cache, **installed).returncode == 0
+    assert (tmp_path / "site/index.html").is_file()
+
+
+def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, starter, smollm2_files, tmp_path):
+    space = tmp_path / "space"
+    assert cli("space", space, library=starter).code == 0
+    front = yaml.safe_load((space / "README.md").read_text().split("---")[1])
+    assert (front["sdk"], front["python_version"], front["app_file"]) == ("gradio", "3.12", "app.py")
+    assert len(front["short_description"]) <= 60
+    # A Space adds these two to the same command.
+    host = (f"gradio[oauth,mcp]=={front['sdk_version']}", "spaces")
+    venv = new_environment(tmp_path / "venv", "-r", space / "requirements.txt", *host)
+    fits = sorted(space.glob("data_cache/*/fits/*"))
+    env = {"JSPACE_CACHE": "", "CUDA_VISIBLE_DEVICES": ""}
+    with processes.serving("", "--offline", env=env, program=[venv / "bin/python", "app.py"], cwd=space) as (url, _):
+        client = Client(url, verbose=False)
+        api = client.view_api(return_format="dict")
+        assert set(api["named_endpoints"]) == {"/report", "/audit", "/read"} and not api["unnamed_endpoints"]
+        assert client.predict("starter", api_name="/report") == cli("report", "starter", "--json").json
+        assert "fixed_truth" in {
+            record["verdict"] for record in client.predict("starter", api_name="/audit")["results"]
+        }
+        assert "Paris" in client.predict("What is the capital of France?", api_name="/read")["answer"]
+        with pytest.raises(AppError, match="There is no study"):
+            client.predict(str(space / "README.md"), api_name="/report")
+        with pytest.raises(AppError, match="from 0 to 256"):
+            client.predict("Hi", max_new_tokens=10**6, api_name="/read")
+        with pytest.raises(AppError, match="not one of those configured"):
+            client.predict("Hi", model="openai-community/gpt2", api_name="/read")
+        for path in ("app.py", fits[0], "/etc/passwd"):
+            assert httpx.get(f"{url}gradio_api/file={path}").status_code == 403
+    assert len(fits) > 50 and sorted(space.glob("data_cache/*/fits/*")) == fits

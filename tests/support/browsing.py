@@ -1,0 +1,56 @@
+"""A visitor in Chromium."""
+
+import csv
+import shutil
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+
+def launch(playwright):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+class Visitor:
+    def __init__(self, browser, url, width=1280, scheme="light"):
+        self.url, self.faults = url, []
+        self.page = browser.new_context(viewport={"width": width, "height": 900}, color_scheme=scheme).new_page()
+        self.page.set_default_timeout(60_000)
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on(
+            "console", lambda line: line.type == "error" and self.faults.append(f"{line.text} {line.location}")
+        )
+        inside = (url.removesuffix("index.html"), "data:", "blob:")
+        self.page.on("request", lambda request: request.url.startswith(inside) or self.faults.append(request.url))
+
+    @property
+    def view(self):
+        return self.page.locator(".j-view")
+
+    def settle(self):
+        expect(self.view).to_have_attribute("aria-busy", "false")
+        return self
+
+    def open(self, tab="", **query):
+        self.page.goto(f"{self.url}?{urlencode({'tab': tab} | query)}")
+        return self.settle()
+
+    def click(self, name, role="link", exact=True):
+        self.page.get_by_role(role, name=name, exact=exact).first.click()
+        return self.settle()
+
+    def sees(self, text, selector=".j-view"):
+        expect(self.page.locator(selector).first).to_contain_text(text)
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=label).first.click()
+        return download.value.path()
+
+    def download_csv(self, label):
+        with self.download(label).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def upload(self, path):
+        self.open("upload").page.locator("#j-upload input[type=file]").set_input_files(path)
