@@ -56,8 +56,9 @@ function feedStage(stream) {
   if (patches.some((patch) => patch.set?.notes)) discardCharts(stage.notes), fill(stage.notes, draw(stage.readout.notes));
 }
 
-function stopStage() {
-  if (stage.run) fill(stage.explorer ? stage.notes : stage.element, h("p.j-note", {}, "Stopped."));
+function stopStage(why) {
+  const isFinished = stage.readout?.risk || stage.readout?.error;
+  if (stage.run && stage.isOwn && !isFinished) fill(stage.explorer ? stage.notes : stage.element, problem(why));
 }
 
 widgets.readout = (block) => {

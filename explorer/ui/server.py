@@ -12,6 +12,7 @@ from starlette.routing import Route
 from explorer import bundle
 from explorer.errors import UserError, first_line
 from explorer.ui.endpoints import add_endpoints
+from explorer.ui.guards import CLOSED_ROUTES, forbid_downloads
 from explorer.ui.requests import Requests
 from explorer.ui.upload import MAX_UPLOAD_MB, upload_form
 
@@ -46,13 +47,14 @@ def _plotly(_: object) -> Response:
     return FileResponse(bundle.plotly_js(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
 
 
-def launch(app: gr.Blocks, host: str | None, port: int | None, *, block: bool = True) -> str:
+def launch(app: gr.Blocks, host: str | None, port: int | None) -> None:
     """With no host or port, Gradio uses 127.0.0.1 and a free port from 7860, or what a Space sets."""
     fonts = ["Inter", "system-ui", "sans-serif"]
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"])
     buttons = {"button_primary_background_fill": "#0b5cad", "button_primary_background_fill_dark": "#0b5cad"}
+    forbid_downloads()
     try:
-        _, url, _ = app.launch(
+        app.launch(
             server_name=host,
             server_port=port,
             theme=theme.set(**buttons),
@@ -61,11 +63,10 @@ def launch(app: gr.Blocks, host: str | None, port: int | None, *, block: bool = 
             ssr_mode=False,
             run_history=False,
             footer_links=[],
-            prevent_thread_lock=not block,
-            app_kwargs={"routes": [Route(f"/{PLOTLY_PATH}", _plotly)]},
+            enable_monitoring=False,
+            app_kwargs={"routes": [Route(f"/{PLOTLY_PATH}", _plotly), *CLOSED_ROUTES]},
         )
     except OSError as error:
         raise UserError(
             f"Could not start the server ({first_line(error)[:80]}). Try another --port or --host."
         ) from error
-    return str(url)

@@ -104,10 +104,6 @@ def upload_form(requests: Requests) -> None:
 
 
 def _read(path: Path) -> Upload:
-    """Gradio would serve its copy to anyone who knew the path, so that goes as soon as it is read."""
-    try:
-        frame = read_table(path)
-        # Nested records take several times their size on disk, and the study made from them as much again.
-        return Upload(path.name, frame, 2 * max(int(frame.memory_usage(deep=True).sum()), 3 * path.stat().st_size))
-    finally:
-        path.unlink(missing_ok=True)
+    frame = read_table(path)
+    # Nested records take several times their size on disk, and the study made from them as much again.
+    return Upload(path.name, frame, 2 * max(int(frame.memory_usage(deep=True).sum()), 3 * path.stat().st_size))

@@ -8,6 +8,7 @@ from explorer.analysis.audit import ANSWER, Audit, audit, audit_truth, classes, 
 from explorer.analysis.book import Book
 from explorer.analysis.intervals import Interval, Ranking
 from explorer.analysis.scores import Score
+from explorer.data.answers import plain
 from explorer.data.strata import BINS, BLANK, stratum_names
 from explorer.data.study import POOLED, Group
 from explorer.errors import UserError
@@ -182,10 +183,12 @@ def _answer_by_truth(book: Book, score: Score, group: Group, traces: Link) -> li
         truth_codes = truth_codes[sizes[truth_codes] >= 0.05 * len(rows)]
     if not len(truth_codes):
         return []
+    # A class has lost its case and punctuation, so it is shown as the references write it.
+    written = {plain(text): text for text in book.study.table["reference"].iloc[rows].unique()}
     table, csv = [], []
     for answer_code in np.unique(answers.codes[rows]):
         answer = answers.labels[answer_code]
-        cells: list[Text] = [answer]
+        cells: list[Text] = [written.get(answer, answer)]
         for truth_code in truth_codes:
             cell = rows[(answers.codes[rows] == answer_code) & (truths.codes[rows] == truth_code)]
             truth, n_wrong = truths.labels[truth_code], int(book.study.wrong[cell].sum())
@@ -193,7 +196,8 @@ def _answer_by_truth(book: Book, score: Score, group: Group, traces: Link) -> li
             cells.append([count, {"text": f"{n_wrong:,} wrong", "style": "under"}] if len(cell) else b.muted("0"))
             csv.append({"answer": answer, "truth": truth, "n": len(cell), "n_wrong": n_wrong})
         table.append(cells)
-    header = ["Answer given", *(f"Truth: {truths.labels[code]}" for code in truth_codes)]
+    names = [truths.labels[code] for code in truth_codes]
+    header = ["Answer given", *(f"Truth: {written.get(name, name)}" for name in names)]
     return [b.table("Answer by truth" + " (common truths only)" * is_open, header, table, csv)]
 
 

@@ -50,7 +50,12 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
         message(_about(handlers), "note")
         with gr.Row(elem_classes="j-ask"):
             prompt = gr.Textbox(
-                label="Prompt", placeholder="Ask a question, or choose an example", max_lines=8, scale=8, min_width=260
+                "",
+                label="Prompt",
+                placeholder="Ask a question, or choose an example",
+                max_lines=8,
+                scale=8,
+                min_width=260,
             )
             run = gr.Button("Run", variant="primary", min_width=90)
             stop = gr.Button("Stop", min_width=90)
@@ -69,17 +74,17 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
                 )
                 n_new = gr.Slider(0, limits.MAX_NEW_TOKENS, limits.DEFAULT_NEW_TOKENS, step=1, label="New tokens")
             with gr.Row():
-                system, context = gr.Textbox(BRIEF, label="System prompt"), gr.Textbox(label="Context", max_lines=6)
+                system, context = gr.Textbox(BRIEF, label="System prompt"), gr.Textbox("", label="Context", max_lines=6)
                 prefill, pins = (
-                    gr.Textbox(label="Start of the answer"),
-                    gr.Textbox(label="Words to pin, with commas between"),
+                    gr.Textbox("", label="Start of the answer"),
+                    gr.Textbox("", label="Words to pin, with commas between"),
                 )
             with gr.Row():
-                word = gr.Textbox(label="Word to steer by")
+                word = gr.Textbox("", label="Word to steer by")
                 strength = gr.Slider(
                     -1, 1, Steering.strength, step=0.01, label="Strength", info="Negative removes the word."
                 )
-                layers = gr.Textbox(label="Layers to steer", placeholder="The band; or 8-12,20")
+                layers = gr.Textbox("", label="Layers to steer", placeholder="The band; or 8-12,20")
                 reach = gr.Radio([PROMPT_ONLY, THROUGHOUT], value=PROMPT_ONLY, label="Steer")
     stream, pinned = hidden_text(), hidden_text()
 
@@ -106,7 +111,7 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
         return example.prompt, BRIEF, "", "", ", ".join(example.pins), RAW if example.raw else CHAT
 
     def bring_trace(event: gr.EventData) -> tuple[str, ...]:
-        return str(event.prompt), str(event.system) or BRIEF, str(event.context), "", "", CHAT
+        return str(event.prompt), str(event.system), str(event.context), "", "", CHAT
 
     def pin_word(event: gr.EventData) -> str:
         return handlers.pin(event.request)
@@ -115,7 +120,8 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
     inputs = {*filled, model, protocol, n_new, word, strength, layers, reach}
     running = gr.on([run.click, prompt.submit], run_prompt, inputs, stream, **MODEL_QUEUE, **UNSEEN)
     stream.change(None, stream, js="(text) => JSpace.feedStage(text)", **PRIVATE)
-    stop.click(None, cancels=[running], js="() => JSpace.stopStage()", **PRIVATE)
+    stop.click(None, cancels=[running], js="() => JSpace.stopStage('Stopped.')", **PRIVATE)
+    running.failure(None, js="() => JSpace.stopStage('The run failed before it finished. Try again.')", **PRIVATE)
     for button, example in examples.items():
         button.click(partial(use_example, example), None, filled, queue=False, **UNSEEN)
     page.bring(bring_trace, None, filled, queue=False, **UNSEEN)

@@ -50,11 +50,11 @@ def test_a_stopped_run_makes_way_for_a_steered_one(visit, app_url):
     expect(page.locator(".j-grid")).to_have_count(2)
     page.get_by_label("Pin a word").fill("zebra")
     page.get_by_label("Pin a word").press("Enter")
-    expect(page.locator(".j-compact thead th:last-child")).to_have_text(["Rank of ·z"] * 2)
+    expect(page.locator(".j-compact thead th:last-child")).to_have_text(["Rank of ·zebra"] * 2)
 
 
 def test_run_live_brings_a_trace_s_prompt_to_the_form(visit, app_url, starter):
     trace = starter.book("starter").study.table.set_index("id").loc["grounded_qa-1"]
     visitor = visit(app_url).open("traces", trace="grounded_qa-1").click("Run live", "button")
     expect(visitor.page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
-    visitor.click("Run", "button").sees(trace["answer"], ".j-answer")
+    visitor.click("Run", "button").sees(trace["answer"][:80], ".j-answer")

@@ -12,7 +12,7 @@ def check_text_stays_text(visitor, study):
     expect(page.locator(".j-plot .legendtext").first).to_have_text("<b>risk</b>")
     page.locator(".j-plot .point").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("a<b<c: <b>risk</b>")
-    visitor.click("Confounds").sees("<bos>", ".j-table:last-of-type")
+    visitor.click("Confounds").sees("Truth: </script>")
     visitor.click("Traces")
     for text in AWKWARD:
         page.get_by_label("Search prompts and answers").fill(f"Q{AWKWARD.index(text)} {text}")

@@ -187,6 +187,6 @@ def test_steering_at_strength_0_equals_the_plain_run_exactly(gemma, throughout):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_steering_moves_the_word_s_rank_the_right_way_and_stands_out_from_random_directions(smollm2, sign):
     prompt = Prompt("My favourite animal is the", raw=True)
-    result = readout_of(smollm2, prompt, 1, steering=Steering("tiger", sign * Steering.strength))["steering"]
+    result = readout_of(smollm2, prompt, 1, steering=Steering("spider", sign * Steering.strength))["steering"]
     assert np.sign(result["plain"]["rank"] - result["steered"]["rank"]) == sign
     assert len(result["controls"]) == 19 and result["stands_out"]

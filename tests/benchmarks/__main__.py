@@ -1,0 +1,28 @@
+"""Run the benchmarks named, or all of them, and print a Markdown table. Exits 1 if a target is missed."""
+
+import sys
+from dataclasses import astuple
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.benchmarks import capture, lens, serving, studies
+from tests.support import SHARED
+
+BENCHMARKS = (
+    *(lens.grid, lens.fit, capture.capture),
+    *(studies.bootstrap, studies.ingest, studies.scale, studies.site),
+    *(serving.startup, serving.views, serving.visitors),
+)
+
+if __name__ == "__main__":
+    known = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    if not SHARED.is_dir() or set(sys.argv[1:]) - known.keys():
+        sys.exit(f"The benchmarks are {', '.join(known)}. They need the test data in {SHARED}.")
+    print("| work | ours | baseline | result | target |\n|---|---|---|---|---|")
+    missed = False
+    with TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or known:
+            for figure in known[name](Path(folder)):
+                print("| " + " | ".join(astuple(figure)[:-1]) + " MISSED" * (not figure.met) + " |", flush=True)
+                missed |= not figure.met
+    sys.exit(missed)

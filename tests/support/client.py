@@ -1,0 +1,47 @@
+"""A visitor without a browser: it sends the requests that the page's script would."""
+
+import json
+from uuid import uuid4
+
+import httpx
+
+from live.results import collect
+
+
+class Client:
+    def __init__(self, url):
+        self.http, self.key = httpx.Client(base_url=url + "gradio_api/", timeout=300), uuid4().hex
+        config = httpx.get(url + "config").json()
+        self.props = {component["id"]: component["props"] for component in config["components"]}
+        self.events = {event["api_name"]: event for event in config["dependencies"]}
+        self.page = next(id_ for id_, props in self.props.items() if props.get("server_fns") == ["answer"])
+
+    def ask(self, action, **params):
+        request = {"action": action, "params": params, "visitor": self.key}
+        body = {"component_id": self.page, "fn_name": "answer", "data": request, "session_hash": self.key}
+        return json.loads(self.http.post("component_server", json=body).raise_for_status().json())
+
+    def event(self, name, data):
+        """The queue's last message about it."""
+        body = {"fn_index": self.events[name]["id"], "data": data, "session_hash": self.key}
+        self.http.post("queue/join", json=body).raise_for_status()
+        with self.http.stream("GET", "queue/data", params={"session_hash": self.key}) as stream:
+            messages = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
+        return next(message for message in messages if message["msg"] == "process_completed")
+
+    def send(self, name, content):
+        return self.http.post("upload", files={"files": (name, content)})
+
+    def inspect(self, path):
+        return self.event("inspect", [self.key, {"path": str(path), "meta": {"_type": "gradio.FileData"}}])
+
+    def upload(self, name, content):
+        """A CSV with the columns is_wrong and risk."""
+        assert self.inspect(self.send(name, content).json()[0])["success"]
+        opened = self.event("open_study", [self.key, "a wrong answer", "is_wrong", "", "", "", "", ["risk"], []])
+        assert opened["output"]["data"][1] == "yes", opened
+
+    def run_prompt(self, prompt, n_new):
+        typed, inputs = {"Prompt": prompt, "New tokens": n_new}, self.events["run_prompt"]["inputs"]
+        form = [typed.get(self.props[id_]["label"], self.props[id_].get("value")) for id_ in inputs]
+        return collect(map(json.loads, self.event("run_prompt", form)["output"]["data"][0].splitlines()[1:]))
