@@ -118,6 +118,7 @@ def capture(
     prompts: Annotated[Path, typer.Argument(help="JSON Lines, or a table with question and answer columns.")],
     out: Annotated[Path, typer.Argument(metavar="OUT.jsonl")],
     max_new_tokens: NewTokens = None,
+    first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N prompts.")] = None,
     rival: Annotated[list[Rival] | None, typer.Option(help="Also record this rival signal. Repeatable.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="The most prompts to run together.")] = 64,
     protocol: Protocol = STANDARD,
@@ -126,7 +127,7 @@ def capture(
     four_bit: FourBit = False,
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
-    questions, n_new = read_questions(prompts), new_token_limit(protocol, max_new_tokens, CAPTURE_NEW_TOKENS)
+    questions, n_new = read_questions(prompts)[:first], new_token_limit(protocol, max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
     spec = choose_spec(model, lens, four_bit=four_bit)

@@ -2,9 +2,16 @@
 
 const [loading, received] = [new Map(), new Map()];
 
+// A large file holds its JSON deflated, as a base64 string.
+function unpacked(data) {
+  if (typeof data !== "string") return data;
+  const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
 function load(key) {
   const forget = (error) => (loading.delete(key), Promise.reject(error));
-  if (!loading.has(key)) loading.set(key, loadScript(`data/${key}.js`).then(() => received.get(key), forget));
+  if (!loading.has(key)) loading.set(key, loadScript(`data/${key}.js`).then(() => unpacked(received.get(key)), forget));
   return loading.get(key);
 }
 

@@ -4,9 +4,11 @@ Data files are scripts, not JSON, because a page opened from disk may load scrip
 They are named by their content, so equal data is stored once and a cached file is never stale.
 """
 
+import base64
 import hashlib
 import html
 import shutil
+import zlib
 from pathlib import Path
 from string import Template
 
@@ -19,6 +21,8 @@ from static.views import Selection
 
 HERE = Path(__file__).parent
 MARKER = "jspace-site.json"
+# Larger files are stored compressed, which keeps a site of the whole campaign small.
+PACK_FROM = 2**16
 
 
 def _digest(text: str) -> str:
@@ -31,6 +35,8 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
 
         def store(value: object) -> str:
             key = _digest(text := to_json(value))
+            if len(text) > PACK_FROM:
+                text = f'"{base64.b64encode(zlib.compress(text.encode())).decode()}"'
             (folder / "data" / f"{key}.js").write_bytes(f'JSpace.receive("{key}",{text});\n'.encode())
             return key
 

@@ -31,15 +31,13 @@ def matrix(study: Study, features: list[str], rows: Rows) -> Floats:
 
 def complete_rows(study: Study, features: list[str], rows: Rows) -> Rows:
     """The graded rows that have every one of these features."""
-    present = study.table[features].iloc[rows].notna().all(axis=1).to_numpy()
-    return rows[present & ~np.isnan(study.wrong[rows])]
+    return np.compress(np.all([study.present[name][rows] for name in ("wrong", *features)], axis=0), rows)
 
 
 def shared_features(study: Study, wanted: list[str], *row_sets: Rows) -> list[str]:
     """Those of the wanted features that most rows of every set have."""
-    present = study.table[[name for name in wanted if name in study.table]].notna()
-    enough = np.all([present.to_numpy()[rows].mean(axis=0) > 0.5 for rows in row_sets], axis=0)
-    return list(present.columns[enough])
+    known = (name for name in wanted if name in study.present)
+    return [name for name in known if all(2 * study.present[name][rows].sum() > len(rows) for rows in row_sets)]
 
 
 def can_train(wrong: Floats) -> bool:

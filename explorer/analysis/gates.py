@@ -11,6 +11,7 @@ from explorer.analysis import released
 from explorer.analysis.book import Book
 from explorer.analysis.curves import budget_size
 from explorer.analysis.intervals import Interval, mean_of
+from explorer.analysis.jobs import Report
 from explorer.analysis.pairs import Weights, resample_weights
 from explorer.data import upstream
 from explorer.data.features import FAMILIES
@@ -91,12 +92,14 @@ def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: 
     return np.asarray(routed @ errors / np.where(total > 0, total, np.nan), dtype=float)
 
 
-def _routing_gain(book: Book, group: Group, budget: float, seed: int) -> tuple[Interval, Floats]:
+def _routing_gain(book: Book, group: Group, budget: float, seed: int, report: Report) -> tuple[float, list[float]]:
+    """The gain, and its resamples."""
+    report(f"Gate B: resampling {group.name}")
     scores = [book.scores["lodo:combined"], book.scores["lodo:logprob"]]
     rows = book.scored_rows(group, *scores)
     wrong, (combined, logprob) = book.study.wrong[rows], (book.values(score)[rows] for score in scores)
     if len(set(wrong)) < 2:
-        return Interval(), np.empty(0)
+        return np.nan, []
     units = np.unique(book.study.clusters[rows], return_inverse=True)[1]
     draws = 100 * np.concatenate(
         [
@@ -106,23 +109,27 @@ def _routing_gain(book: Book, group: Group, budget: float, seed: int) -> tuple[I
         ]
     )
     gain = 100 * (share_caught(wrong, combined, budget) - share_caught(wrong, logprob, budget))
-    return Interval(gain, *np.nanpercentile(draws, [2.5, 97.5]).tolist()), draws
+    return gain, draws.tolist()
+
+
+def _with_percentiles(value: float, draws: list[float]) -> Interval:
+    return Interval() if np.isnan(value) else Interval(value, *np.nanpercentile(draws, [2.5, 97.5]).tolist())
 
 
 def gate_b(book: Book, dropped: Collection[str] = (), budget: float = B_BUDGET) -> Gate:
     """In percentage points of errors caught. It uses Gate A's fits."""
     gains = {
-        name: book.remember(("gate b", name, budget), partial(_routing_gain, book, group, budget, seed))
+        name: book.stored(f"gate b {name} {budget}", partial(_routing_gain, book, group, budget, seed))
         for seed, (name, group) in enumerate(sources(book, "stage1").items())
     }
-    figures = {name: gain for name, (gain, _) in gains.items()}
+    figures = {name: _with_percentiles(*gain) for name, gain in gains.items()}
     left_out = _undefined(figures)
     counted = [name for name in figures if name not in left_out and name not in dropped]
     if not counted:
         return Gate(NO_VERDICT, Interval(), figures, counted, left_out)
-    low, high = np.nanpercentile(np.mean([gains[name][1] for name in counted], axis=0), [2.5, 97.5]).tolist()
-    mean = Interval(float(np.mean([figures[name].value for name in counted])), low, high)
-    return Gate("HIT" if mean.value >= B_MIN_POINTS and low > 0 else "MISS", mean, figures, counted, left_out)
+    values, draws = zip(*(gains[name] for name in counted), strict=True)
+    mean = _with_percentiles(float(np.mean(values)), np.mean(draws, axis=0).tolist())
+    return Gate("HIT" if mean.value >= B_MIN_POINTS and mean.low > 0 else "MISS", mean, figures, counted, left_out)
 
 
 def gate_d(book: Book, dropped: Collection[str] = ()) -> Gate:

@@ -6,7 +6,7 @@ from pathlib import Path
 from explorer.analysis import released
 from explorer.analysis.book import Book
 from explorer.analysis.jobs import Jobs, Report
-from explorer.data import catalog
+from explorer.data import campaign, catalog, upstream
 from explorer.data.fetch import fetch
 from explorer.data.flat import Mapping
 from explorer.data.tables import read_table
@@ -26,6 +26,11 @@ class Library:
 
     def titles(self) -> dict[str, str]:
         return {name: catalog.TITLES[name] for name in catalog.available(self.cache)}
+
+    def version(self) -> tuple[object, ...]:
+        """Changes when a fetch brings anything."""
+        files = upstream.local_path(self.cache, "").glob("*")
+        return catalog.version_of(self.cache, campaign.NAME), *sorted(path.name for path in files)
 
     def book(self, name: str) -> Book:
         scorers = [released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS)]

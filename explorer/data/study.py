@@ -103,8 +103,13 @@ class Study:
     def info(self, dataset: str) -> Dataset:
         return self.about.datasets.get(dataset, Dataset())
 
+    @cached_property
+    def present(self) -> dict[str, NDArray[np.bool_]]:
+        """By column, which rows have a value."""
+        return dict(zip(self.table.columns, self.table.notna().to_numpy().T, strict=True))
+
     def has(self, column: str) -> bool:
-        return column in self.table and bool(self.table[column].notna().any())
+        return column in self.present and bool(self.present[column].any())
 
     def numbers(self, column: str) -> Floats:
         return self.table[column].to_numpy(dtype=float) if column in self.table else np.full(len(self), np.nan)

@@ -1,8 +1,12 @@
 """Answer the widgets' requests for views, searches and cards."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from cachetools import LRUCache
 
 from explorer.analysis.book import Book
 from explorer.analysis.jobs import Pending
@@ -10,10 +14,11 @@ from explorer.analysis.library import Library
 from explorer.errors import UserError
 from explorer.ui.visitors import Visitors
 from explorer.views import traces
-from explorer.views.blocks import to_json
+from explorer.views.blocks import is_waiting, to_json
 from explorer.views.scene import UPLOAD, Page, Scene
 
 MAX_PARAMETER_LENGTH = 2000
+VIEW_CACHE_CHARACTERS = 30_000_000
 
 
 @dataclass
@@ -24,19 +29,36 @@ class Requests:
     shared: Mapping[str, Book] = field(default_factory=dict)
     visitors: Visitors = field(default_factory=Visitors)
 
+    # Finished views of the studies that everyone sees. A class of visitors asks for the same few.
+    _views: LRUCache[Hashable, str] = field(default_factory=lambda: LRUCache(VIEW_CACHE_CHARACTERS, getsizeof=len))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
     def scene(self, params: Mapping[str, Any], visitor: str = "") -> Scene:
         upload = self.visitors.get(visitor)
         own = {UPLOAD: upload.book} if upload and upload.book else {}
         text = {str(name): str(value)[:MAX_PARAMETER_LENGTH] for name, value in params.items()}
         return Scene(self.library, text, own | dict(self.shared))
 
+    def _view(self, scene: Scene) -> str:
+        page = next((p for p in self.pages if p.id == scene.params.get("page")), self.pages[0])
+        if UPLOAD in scene.own:
+            return to_json(page.render(scene))
+        key = self.library.version(), frozenset(scene.params.items())
+        with self._lock:
+            if key in self._views:
+                return self._views[key]
+        text = to_json(view := page.render(scene))
+        if "error" not in view and not is_waiting(view):
+            with self._lock, suppress(ValueError):
+                self._views[key] = text
+        return text
+
     def answer(self, request: dict[str, Any]) -> str:
         scene = self.scene(request.get("params") or {}, str(request.get("visitor", "")))
         try:
             match request.get("action"):
                 case "view":
-                    page = next((p for p in self.pages if p.id == scene.params.get("page")), self.pages[0])
-                    return to_json(page.render(scene))
+                    return self._view(scene)
                 case "search":
                     return to_json(traces.search(scene))
                 case "card":

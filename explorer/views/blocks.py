@@ -142,6 +142,10 @@ def waiting(message: str) -> Block:
     return {"type": "waiting", "text": message}
 
 
+def is_waiting(block: Block) -> bool:
+    return block.get("type") == "waiting" or any(map(is_waiting, block.get("blocks", ())))
+
+
 def when_ready(section: Callable[[], list[Block]]) -> list[Block]:
     """The section, or its progress while its scores are being trained."""
     try:

@@ -72,7 +72,7 @@ def views(folder):
         rounds = [[timed(partial(answer, client, *request)) for request in requests] for _ in range(2)]
         baseline = "an empty request", empty
         yield under(
-            f"{len(requests)} warm views, searches and cards, p95", np.percentile(rounds[1], 95), *baseline, 0.15
+            f"{len(requests)} views, searches and cards asked again, p95", np.percentile(rounds[1], 95), *baseline, 0.15
         )
         yield under("the slowest of them", max(rounds[1]), *baseline, 0.3)
         yield at_most("the same when first asked after a start, p95", np.percentile(rounds[0], 95), *baseline)

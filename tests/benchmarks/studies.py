@@ -56,7 +56,10 @@ def ingest(folder):
         assert blocks_of(render(Library(path), "datasets", study="campaign"), "figure")
 
     def parse():
-        return [[json.loads(line) for line in path.read_bytes().splitlines()] for path in files.iterdir()]
+        for path in files.iterdir():
+            with path.open("rb") as lines:
+                for line in lines:
+                    json.loads(line)
 
     seconds, baseline = medians(3, ours, parse)
     yield at_most("raw files to the first Datasets page", seconds, "json.loads on those files", baseline, 2)

@@ -147,6 +147,8 @@ def test_a_recorded_readout_pins_under_both_lenses_and_reopens_from_a_file(visit
     assert json.loads(saved.read_text())["lenses"] == readout["lenses"]
     visitor.open("live", example="invented").page.get_by_label("Open a saved readout").set_input_files(saved)
     visitor.sees(readout["prompt"]["text"], ".j-asked-text")
+    page.get_by_label("Open a saved readout").set_input_files(ROOT / "tests/stored/readout-v1.json")
+    expect(page.locator(".j-cell")).to_have_count(4 * 6)
     page.get_by_label("Open a saved readout").set_input_files(ROOT / "pyproject.toml")
     visitor.sees("is not a saved readout")
 

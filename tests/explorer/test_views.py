@@ -10,6 +10,7 @@ from explorer.analysis.lesson import claims
 from explorer.analysis.library import Library
 from explorer.analysis.transfer import learning_curve, transfer_matrix
 from explorer.data.flat import Mapping
+from explorer.ui.requests import Requests
 from explorer.views.extras import trap_counts
 from explorer.views.pages import PAGES
 from explorer.views.scene import Scene
@@ -117,6 +118,17 @@ def test_slow_work_shows_progress_and_blocks_nobody(cache, monkeypatch):
     while blocks_of(view := render(library, "datasets"), "waiting"):
         pass
     assert blocks_of(view, "figure")
+
+
+def test_a_remembered_view_gives_way_when_a_fetch_brings_a_study(cli, cache, campaign_files):
+    requests, request = (
+        Requests(Library(cache), PAGES),
+        {"action": "view", "params": {"page": "datasets", "scorer": "single"}},
+    )
+    assert requests.answer(request) is requests.answer(request)
+    assert '"study":"starter"' in requests.answer(request)
+    cli("fetch", "--from", campaign_files)
+    assert '"study":"campaign"' in requests.answer(request)
 
 
 def test_a_failed_job_is_tried_again():

@@ -39,7 +39,8 @@ def repository(tmp_path_factory):
     return folder
 
 
-def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository, tmp_path, cache):
+def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository, tmp_path, starter):
+    cache = starter.cache
     call(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, repository)
     [wheel] = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()

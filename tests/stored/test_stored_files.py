@@ -1,0 +1,39 @@
+"""Files in every released format keep opening. Never rewrite these fixtures; add new ones beside them.
+
+They were made with the tiny model of `tests.support.tiny`, saved in a folder named `tiny`; the capture's
+answers were set to "Yes" so that they can be graded. The saved readout is opened by a browser test.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from tests.support.synthetic import read_jsonl
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(autouse=True)
+def beside_the_model(tiny_dir, tmp_path, monkeypatch):
+    (tmp_path / "tiny").symlink_to(tiny_dir)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_capture_opens_as_a_study_and_resumes(cli):
+    results = cli("report", HERE / "capture-v1.jsonl", "--scorer", "rivals", "--json").results
+    assert (results["questions", "p_true"]["n"], results["questions", "p_true"]["n_wrong"]) == (2, 1)
+    out, before = Path(shutil.copy(HERE / "capture-v1.jsonl", "out.jsonl")), read_jsonl(HERE / "capture-v1.jsonl")
+    flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--max-new-tokens", 2, "--rival", "p-true")
+    assert cli("capture", HERE / "questions.csv", out, *flags).code == 0
+    assert read_jsonl(out)[:2] == before and len(read_jsonl(out)) == 3
+
+
+def test_a_fit_checkpoint_resumes_to_the_lens_that_it_gave(cli):
+    shutil.copy(HERE / "fit-v1.checkpoint", "lens.pt.checkpoint")
+    outcome = cli("fit-lens", "lens.pt", "--model", "tiny", "--corpus", HERE / "passages.txt")
+    assert outcome.code == 0 and "1/2" in outcome.err
+    ours, stored = (torch.load(path, weights_only=True)["J"] for path in ("lens.pt", HERE / "lens-v1.pt"))
+    assert ours.keys() == stored.keys()
+    assert all(torch.allclose(ours[layer], stored[layer], rtol=0.01, atol=0.01) for layer in stored)
