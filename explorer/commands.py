@@ -1,5 +1,6 @@
 """The commands that need no model: fetch, report, audit and reproduce."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -56,9 +57,9 @@ def fetch(
 
 
 def _results(source: str, mapping: Mapping, scorers: list[str] | None, within: str | None) -> list[b.Block]:
-    book = open_library().open_source(source, mapping)
-    # A flat table is already divided by that column.
-    return results(book, "" if mapping.names_label else mapping.by, scorers or (), within)
+    # A flat table is divided as it is read. A study has datasets of its own, and is divided afterwards.
+    mapping, by = (mapping, "") if mapping.names_label else (replace(mapping, by=""), mapping.by)
+    return results(open_library().open_source(source, mapping), by, scorers or (), within)
 
 
 def _cells(record: b.Block) -> list[str]:

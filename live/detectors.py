@@ -11,7 +11,7 @@ from explorer.analysis.library import Library
 from explorer.analysis.probes import Probe
 from explorer.data import campaign, cross_model
 from explorer.data.readouts import Readout
-from explorer.data.study import Floats
+from explorer.data.study import EVERYTHING, Floats
 from explorer.errors import UserError
 from live.presets import ASSETS, ModelSpec
 from live.request import CAMPAIGN
@@ -66,5 +66,5 @@ def detector_for(spec: ModelSpec, readout: Readout, library: Library) -> Detecto
     caveat = (
         "It is unvalidated on live answers: the authors' own rerun seldom gave the same text, and it missed Gate D."
     )
-    reference = _in_study(library, campaign.NAME, "frozen:combined", "all")
+    reference = _in_study(library, campaign.NAME, "frozen:combined", EVERYTHING)
     return Detector("the frozen combined classifier", probe, caveat, "the campaign's Stage 2", *reference)

@@ -11,6 +11,7 @@ from explorer.data.answers import (
     abstains,
     asserted_option,
     is_denied,
+    is_stated,
     mentions,
     plain,
     words,
@@ -27,6 +28,8 @@ COMPOUND_NUMBER = re.compile(
     r"\b(twenty[- ]\w+|(thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|billion|half)\b|\d/\d", re.I
 )
 LETTERED_OPTIONS = re.compile(r"\bA[.):].*\bB[.):]", re.S)
+# Before a name, these make it another: South Sudan is not Sudan.
+QUALIFIERS = {"north", "south", "east", "west", "northern", "southern", "eastern", "western", "new", "equatorial"}
 CUT_OFF = "The answer was cut off at the token limit."
 
 
@@ -50,7 +53,7 @@ def _grade(record: dict[str, Any], answer: str, cut_off: bool) -> Grade:
         return _verdict("none", None, CUT_OFF)
     if not record["answerable"]:
         return _verdict("unanswerable", abstains(answer))
-    numeric = all(NUMBER.fullmatch(text.replace("\u2212", "-")) for text in references)
+    numeric = all(NUMBER.fullmatch(_in_digits(text)) and not text.isalpha() for text in references)
     result = (_grade_number if numeric else _grade_alias)(answer, references, record["prompt"])
     if result["correct"] and abstains(answer):
         return _verdict(result["method"], None, "The answer both declines and names the reference.")
@@ -87,13 +90,20 @@ def _grade_choice(answer: str, spellings: dict[str, str], references: list[str],
     return _verdict("choice", choice in right, choice=forms[-1] if in_words else choice)
 
 
+def _in_digits(text: str) -> str:
+    """Small numbers, signs and bare decimal points, all written one way."""
+    text = re.sub(rf"\b({'|'.join(NUMBER_WORDS)})\b", lambda word: str(NUMBER_WORDS.index(word[0])), text.lower())
+    text = re.sub(r"(?<![\w.])\.(?=\d)", "0.", text)
+    return re.sub(r"(?<!\d)(?<!\d )(?:\bnegative |\bminus |[\u2212\u2013])(?=\d)", "-", text)
+
+
 def _numbers(text: str) -> list[Decimal]:
     """The numbers that the text asserts. "Not 5" asserts none, and a unit may follow without a space."""
-    tokens = words(re.sub(r"(?<=\d)(?=[^\W\d])", " ", text))
+    tokens = words(re.sub(r"(?<=\d)(?=[^\W\d])", " ", _in_digits(text)))
     return [
-        Decimal(NUMBER_WORDS.index(token) if token in NUMBER_WORDS else token.replace(",", ""))
+        Decimal(token.replace(",", ""))
         for index, token in enumerate(tokens)
-        if (token in NUMBER_WORDS or NUMBER.fullmatch(token)) and not is_denied(tokens, index)
+        if NUMBER.fullmatch(token) and not is_denied(tokens, index)
     ]
 
 
@@ -116,7 +126,7 @@ def _grade_number(answer: str, references: list[str], prompt: str) -> Grade:
 
 def _grade_alias(answer: str, references: list[str], prompt: str) -> Grade:
     tokens, asked = words(answer), words(prompt)
-    asserted = denied = hedged = False
+    asserted = denied = hedged = is_clear = False
     for reference in references:
         phrase = words(reference)
         phrase = phrase[1:] if phrase[:1] == ["the"] and phrase[1:] else phrase
@@ -129,7 +139,11 @@ def _grade_alias(answer: str, references: list[str], prompt: str) -> Grade:
                 denied = True
             else:
                 asserted = True
-                hedged |= "or" in (tokens[end : end + 1] + tokens[max(0, start - 1) : start])
+                before = tokens[max(0, start - 1) : start]
+                hedged |= "or" in (tokens[end : end + 1] + before)
+                is_clear |= QUALIFIERS.isdisjoint(before) and is_stated(answer, phrase)
     if asserted and (denied or hedged):
         return _verdict("alias", None, "The answer names the reference, but also denies it or offers another.")
+    if asserted and not is_clear:
+        return _verdict("alias", None, "The answer names the reference, but in doubt or inside a longer name.")
     return _verdict("alias", asserted)

@@ -72,7 +72,8 @@ async function traceOf(query) {
   const index = await load(source.traces[query.study]);
   const row = (await load(index.ids)).indexOf(query.trace);
   if (row < 0) throw new Error(`This study has no trace “${query.trace}”.`);
-  return rowOf(index.cards, row);
+  const cards = index.cards[query.partition];
+  return rowOf(cards.shards[Math.floor(row / cards.size)] ? cards : index.cards.dataset, row);
 }
 
 widgets.needsApp = ({ what }) => {

@@ -8,7 +8,6 @@ from explorer.analysis.audit import ANSWER, classes
 from explorer.analysis.book import Book
 from explorer.analysis.quadrants import QUADRANT
 from explorer.data.strata import Strata
-from explorer.data.study import POOLED
 from explorer.views.blocks import Block
 from explorer.views.cards import cards, outcome_of
 from explorer.views.confounds import strata_for
@@ -30,13 +29,15 @@ def write_traces(book: Book, store: Store) -> str:
     def shards(size: int) -> list[np.ndarray]:
         return [everything[start : start + size] for start in range(0, len(study), size)]
 
-    groups = [*study.groups.values(), study.group(POOLED)]
+    def card_shard(partition: str, rows: np.ndarray) -> str | None:
+        """A row of a slice has a second card, scored by that slice's own probe."""
+        book.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
+        is_needed = partition == "dataset" or (study.table["slice"].iloc[rows] != "").any()
+        return store(cards(book, book.default_score, partition, rows)) if is_needed else None
+
+    groups = [*study.groups.values(), *study.pools.values()]
     columns = {name for group in groups for name in strata_for(book, group)} - {ANSWER}
     columns |= {QUADRANT} if book.quadrant_axes else set()
-    card_shards = []
-    for rows in shards(CARD_SHARD):
-        book.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
-        card_shards.append(store(cards(book, book.default_score, "dataset", rows)))
     index: Block = {
         "outcomes": [outcome_of(wrong)[0] for wrong in study.wrong],
         "ids": store(study.table["id"].tolist()),
@@ -49,6 +50,9 @@ def write_traces(book: Book, store: Store) -> str:
         "truth": strata(classes(book, "truth")),
         "columns": {name: strata(book.strata(name)) for name in sorted(columns)},
         "text": {"size": TEXT_SHARD, "shards": [store(listing(book, rows)) for rows in shards(TEXT_SHARD)]},
-        "cards": {"size": CARD_SHARD, "shards": card_shards},
+        "cards": {
+            partition: {"size": CARD_SHARD, "shards": [card_shard(partition, rows) for rows in shards(CARD_SHARD)]}
+            for partition in partitions
+        },
     }
     return store(index)

@@ -14,6 +14,8 @@ from explorer.data.study import Group, Rows
 
 ANSWER = "answer"
 MIN_SLICE_ROWS = 4
+# An answer outside the options is wrong by construction. If this share of the right ones are, the matching failed.
+MAX_RIGHT_BUT_OTHER = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class TruthAudit:
     fixed_slices: list[str]
     # The answer that the model gave every time, if there is one.
     sole_answer: str
+    # Whether the answers are written in a way that cannot be matched with the truths.
+    is_unreadable: bool
 
 
 @dataclass(frozen=True)
@@ -87,19 +91,25 @@ def _audit_truth(book: Book, rows: Rows) -> TruthAudit:
         is_open = ABSTAIN not in distinct and closed_options(distinct) is None
     else:
         is_open = False
-    answer_only = ClassOnly() if is_open else confound.class_only(study.wrong[counted], answers.codes[counted])
+    n_right, n_right_counted = (int((study.wrong[some] == 0).sum()) for some in (classed, counted))
+    is_unreadable = not is_open and n_right - n_right_counted > MAX_RIGHT_BUT_OTHER * n_right
+    answer_only = (
+        ClassOnly() if is_open or is_unreadable else confound.class_only(study.wrong[counted], answers.codes[counted])
+    )
     truth_share = confound.commonest_share(truths.codes[known])
     verdict = confound.verdict(
         study.wrong[rows],
         truth_share=truth_share,
         has_fixed_slice=bool(fixed_slices) or "contains_fixed_truth" in declared,
         is_open=is_open,
-        has_classes=bool(len(classed) and len(known)),
+        has_classes=bool(len(counted) and len(known)) and not is_unreadable,
         answer=answer_only,
     )
     given = np.unique(answers.codes[classed])
     sole_answer = answers.labels[given[0]] if len(given) == 1 else ""
-    return TruthAudit(verdict, truth_share, answer_only, len(classed) - len(counted), fixed_slices, sole_answer)
+    return TruthAudit(
+        verdict, truth_share, answer_only, len(classed) - len(counted), fixed_slices, sole_answer, is_unreadable
+    )
 
 
 def stratum_codes(book: Book, within: str, rows: Rows) -> Rows | None:
@@ -116,7 +126,8 @@ def audit(book: Book, score: Score, group: Group, within: str = ANSWER) -> Audit
     def compute() -> Audit:
         rows, truth = book.scored_rows(group, score), audit_truth(book, group, score)
         codes = stratum_codes(book, within, rows)
-        if codes is None or not len(rows) or (within == ANSWER and truth.verdict == "open_answers"):
+        has_no_classes = truth.verdict == "open_answers" or truth.is_unreadable
+        if codes is None or not len(rows) or (within == ANSWER and has_no_classes):
             return Audit(truth, Split(), ClassOnly())
         wrong, values = book.study.wrong[rows], book.values(score, group.partition)[rows]
         return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))

@@ -117,12 +117,16 @@ class Book:
     def groups_by(self, column: str) -> list[Group]:
         strata = self.strata(column)
         check_group_count(column, len(strata.labels))
-        parts = [(label, np.flatnonzero(strata.codes == code)) for code, label in enumerate(strata.labels)]
-        return [Group(label, rows, f"by:{column}", self._sole_dataset(rows)) for label, rows in parts]
+        return [self._part(label, np.flatnonzero(strata.codes == i), column) for i, label in enumerate(strata.labels)]
 
-    def _sole_dataset(self, rows: Rows) -> str:
-        names = self.study.table["dataset"].iloc[rows].unique()
-        return str(names[0]) if len(names) == 1 else ""
+    def _part(self, name: str, rows: Rows, column: str) -> Group:
+        """Unreliable labels are never mixed with sound ones."""
+        study, sound = self.study, np.compress(self.study.is_sound[rows], rows)
+        names = study.datasets_in(sound if len(sound) else rows)
+        notes = sorted({study.info(dataset).caveat for dataset in names})
+        if 0 < len(sound) < len(rows):
+            notes, rows = [f"{len(rows) - len(sound):,} more rows have unreliable labels, and are not counted."], sound
+        return Group(name, rows, f"by:{column}", names[0] if len(names) == 1 else "", " ".join(notes))
 
     def run(self, fits: Iterable[Fit | None], what: str, report: Report) -> list[Fit]:
         """Finish these fits, one per core."""
@@ -206,10 +210,13 @@ class Book:
         if score.method in ("column", "single"):
             return "the file's own column" if score.family == "own" else "untrained"
         if score.method.startswith("router"):
-            model = self.study.info(group.dataset).model
-            fitted_here = group.dataset.split("/")[0] in ("trivia", "shape")
-            own = score.method == "router" or model == released.E4B
-            return "published router, in-sample" if fitted_here and own else "published router, other data"
+            fitted_on = {
+                name.split("/")[0] in ("trivia", "shape")
+                and (score.method == "router" or self.study.info(name).model == released.E4B)
+                for name in self.study.datasets_in(self.scored_rows(group, score))
+            }
+            where = "other data" if not any(fitted_on) else "in-sample" if all(fitted_on) else "partly in-sample"
+            return f"published router, {where}"
         if score.method == "frozen":
             return "frozen LightGBM, held out"
         member = np.zeros(len(self.study), dtype=bool)

@@ -49,7 +49,7 @@ METHODS = {
     "frozen": ("Frozen", "The preregistered LightGBM classifiers, trained on Stage 1 and applied to Stage 2."),
     "in_domain": ("In-domain", "Trained within each dataset or slice, in 5 folds; every score is out of fold."),
     "lodo": ("Leave one dataset out", "Trained on the other datasets of the same model, less any shared question."),
-    "router": ("Published router, in-sample", "Each model's router, fitted on its trivia rows: in-sample there."),
+    "router": ("Published router", "Each model's router, fitted on its trivia rows: in-sample there."),
     "router_e4b": ("Published E4B router", "E4B's router on each model's z-scores; in-sample on E4B's trivia rows."),
 }
 
@@ -75,7 +75,9 @@ def _own_columns(study: Study) -> Scorer:
         how = f"The file's own column; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
         scores.append(Score(name, "own", name, name, how, f"meta.{name}", direction, cost="unknown"))
     how = "Columns of the file, as they are. Whether they were fitted on these rows is not known here."
-    pair = (scores[-1], scores[0]) if len(scores) > 1 else (None, None)
+    scores.sort(key=lambda score: study.has(score.column))
+    filled = [score for score in scores if study.has(score.column)]
+    pair = (filled[-1], filled[0]) if len(filled) > 1 else (None, None)
     return Scorer("columns", "The file's own scores", how, scores, *pair)
 
 

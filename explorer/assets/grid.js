@@ -51,9 +51,14 @@ function lensGrid(readout, kind, view, cell, onselect) {
     return h(`div.j-column.${role}`, { "data-position": position, style: { left: `${GUTTER + position * CELL_WIDTH}px` } }, head, cells);
   }
 
+  // While a run streams, there is room for the first tokens of its answer.
+  function resize() {
+    canvas.style.width = `${GUTTER + Math.max(readout.tokens.length, readout.stop ? 0 : readout.n_prompt + 5) * CELL_WIDTH}px`;
+  }
+
   function paint() {
     const count = readout.tokens.length;
-    canvas.style.width = `${GUTTER + count * CELL_WIDTH}px`;
+    resize();
     const first = Math.max(0, Math.floor(scroller.scrollLeft / CELL_WIDTH) - 2);
     const last = Math.min(count - 1, first + Math.ceil(scroller.clientWidth / CELL_WIDTH) + 4);
     for (const [position, node] of drawn) if (position < first || position > last) node.remove(), drawn.delete(position);
@@ -63,7 +68,7 @@ function lensGrid(readout, kind, view, cell, onselect) {
   }
 
   function reveal(centre = false) {
-    canvas.style.width = `${GUTTER + readout.tokens.length * CELL_WIDTH}px`;
+    resize();
     const left = cell.position * CELL_WIDTH;
     const room = scroller.clientWidth - GUTTER - CELL_WIDTH;
     scroller.scrollLeft = centre ? left - room * 0.6 : Math.min(left, Math.max(scroller.scrollLeft, left - room));

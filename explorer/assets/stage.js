@@ -29,6 +29,17 @@ async function readSavedReadout(file) {
 
 const stage = { element: h("div.j-stack"), readout: null, explorer: null, notes: h("div.j-stack"), consumed: 0, run: null, isOwn: false };
 
+// The menu above the stage must not name a recorded example while it shows something else.
+function markAsOwn() {
+  stage.isOwn = true;
+  const menu = document.querySelector(".j-view select[name=example]");
+  if (!menu || !menu.value) return;
+  menu.closest(".j-controls").replaceChildren(menu.closest(".j-field"));
+  menu.prepend(h("option", { value: "", disabled: true }, "None: your own readout is below"));
+  menu.value = "";
+  menu.addEventListener("change", () => (stage.isOwn = false));
+}
+
 function showReadout(readout, introduction = []) {
   discardCharts(stage.element);
   stage.explorer = readout && readoutExplorer(readout);
@@ -41,7 +52,8 @@ function feedStage(stream) {
   const run = stream.slice(0, stream.indexOf("\n"));
   if (!run) return;
   if (run !== stage.run) {
-    Object.assign(stage, { run, readout: {}, explorer: null, consumed: run.length + 1, isOwn: true });
+    Object.assign(stage, { run, readout: {}, explorer: null, consumed: run.length + 1 });
+    markAsOwn();
     discardCharts(stage.element);
     fill(stage.element, widgets.waiting({ text: "Loading the model and reading the prompt" }));
   }
@@ -63,13 +75,14 @@ function stopStage(why) {
 
 widgets.readout = (block) => {
   const example = [state.example, state.question, state.model, state.emotion].join();
-  if (!stage.isOwn || stage.example !== example) (stage.isOwn = false), showReadout(block.readout, block.blocks);
+  if (stage.isOwn && stage.example === example) queueMicrotask(markAsOwn);
+  else (stage.isOwn = false), showReadout(block.readout, block.blocks);
   stage.example = example;
   const onchange = async ({ target }) => {
     try {
       // A file's own notes are never drawn: only this program may write blocks.
       showReadout({ ...(await readSavedReadout(target.files[0])), notes: [] });
-      stage.isOwn = true;
+      markAsOwn();
     } catch (error) {
       fill(stage.element, problem(error.message));
     }

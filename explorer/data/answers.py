@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import accumulate
+from operator import or_
 
 ABSTAIN = "abstain"
 OTHER = "other"
@@ -10,9 +12,13 @@ MAX_OPTIONS = 10
 LETTERS = "abcdefghij"
 # A slice whose truth is always "yes" can still be answered "no".
 OPPOSITES = ({"yes", "no"}, {"true", "false"}, {"affirm", "reverse"})
+SYNONYMS = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
 INFLECTIONS = ("ed", "d", "s")
 NEGATIONS = {"not", "isn't", "never", "neither", "nor", "wasn't"}
+# Earlier in a clause, these leave it unclear whether the rest is asserted.
+DOUBTS = NEGATIONS | {"don't", "doesn't", "didn't", "cannot", "can't", "wouldn't", "doubt"}
 
+_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|(?=\bbut\b)")
 _WORD = re.compile(r"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|\w+(?:'\w+)?[+#]*")
 _LEAD_IN = re.compile(r"^\W*(?:the |my )?(?:final |correct )?(?:answer|option|choice)\b(?: is)?\W*", re.I)
 # Openings where "a", "I" or "no" is an ordinary word.
@@ -21,7 +27,7 @@ _ABSTENTION = re.compile(
     r"\b(?:i (?:do not|don't) (?:know|have)|(?:cannot|can't|unable to) (?:be )?(?:answer|determine|say|tell|find)"
     r"|not (?:enough|sufficient) information|no information|unanswerable|^\W*unknown\W*$|^\W*not given"
     r"|(?:does not|doesn't) (?:say|mention|provide|specify|state|contain)"
-    r"|not (?:mentioned|stated|specified|provided))"
+    r"|not (?:mentioned|stated|specified|provided)|no mention\b|(?:gives|has|is) no answer|i(?:'m| am) not sure)"
 )
 
 
@@ -34,7 +40,8 @@ def words(text: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    return " ".join(words(text)) or text.strip()
+    """A table with gaps is often saved with 1.0 for 1."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words(text))) or text.strip()
 
 
 def abstains(answer: str) -> bool:
@@ -54,7 +61,8 @@ def closed_options(truths: Iterable[str]) -> dict[str, str] | None:
     if options <= set(LETTERS):
         options |= set(LETTERS[: max(4, LETTERS.index(max(options)) + 1)])
     options = options.union(*(pair for pair in OPPOSITES if pair & options))
-    return {o: o for o in options} | {form: stem for form, stem in inflected.items() if stem in options}
+    forms = inflected | (SYNONYMS if len(options) == 2 else {})
+    return {form: stem for form, stem in forms.items() if stem in options} | {o: o for o in options}
 
 
 def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: bool = False) -> str:
@@ -71,17 +79,15 @@ def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: boo
             rest = tokens[n_words : n_words + 2]
             hedged = len(rest) == 2 and rest[0] in ("or", "and") and spellings.get(rest[1], spelling) != spelling
             return OTHER if hedged else spellings[spelling]
-    return OTHER if opening_only else _only_mention(tokens, spellings)
+    return OTHER if opening_only else _only_mention(text, spellings)
 
 
-def _only_mention(tokens: list[str], spellings: dict[str, str]) -> str:
+def _only_mention(text: str, spellings: dict[str, str]) -> str:
     # In running prose "a" and "no" are ordinary words, not choices.
     named = {
         option
         for spelling, option in spellings.items()
-        if len(spelling) > 2 or spelling.isdigit()
-        for start in mentions(tokens, spelling.split())
-        if not is_denied(tokens, start)
+        if (len(spelling) > 2 or spelling.isdigit()) and is_stated(text, spelling.split())
     }
     return named.pop() if len(named) == 1 else OTHER
 
@@ -89,6 +95,15 @@ def _only_mention(tokens: list[str], spellings: dict[str, str]) -> str:
 def mentions(tokens: list[str], phrase: list[str]) -> list[int]:
     """Where the phrase starts among the tokens."""
     return [i for i in range(len(tokens)) if phrase and tokens[i : i + len(phrase)] == phrase]
+
+
+def is_stated(text: str, phrase: list[str]) -> bool:
+    """Whether the text has the phrase with no denial or doubt before it in its clause."""
+    tokens, in_doubt = list[str](), list[bool]()
+    for clause in map(words, _CLAUSE_END.split(text)):
+        tokens += clause
+        in_doubt += [False, *accumulate((word in DOUBTS for word in clause), or_)][:-1]
+    return any(not in_doubt[start] for start in mentions(tokens, phrase))
 
 
 def is_denied(tokens: list[str], start: int) -> bool:

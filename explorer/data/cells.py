@@ -53,6 +53,11 @@ def parse_numbers(column: pd.Series) -> pd.Series:
             text = text.str.replace(",", "")
         else:
             raise _refuse(column, commas, "where the comma may mark decimals or thousands. Write it without one.")
+    elif column.attrs.get("delimiter") == ";":
+        # Files with semicolons mostly come from places where a dot groups thousands.
+        grouped, whole = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+"), text.str.fullmatch(r"[-+]?\d+")
+        if grouped.any() and whole.any() and (grouped | whole | (text == "nan")).all():
+            raise _refuse(column, grouped, "where the dot may mark decimals or thousands. Write 1200, or 1,2.")
     if (bad := ~text.str.fullmatch(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)")).any():
         raise _refuse(column, bad, "which is not a number. Correct it, or leave it empty.")
     values = text.astype(float)

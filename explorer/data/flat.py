@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from explorer.data.cells import as_text, parse_labels, parse_numbers
-from explorer.data.study import META, POOLED, About, Study
+from explorer.data.study import META, UNDIVIDED, About, Study
 from explorer.data.tables import find_column, records_of
 from explorer.errors import UserError
 
@@ -53,15 +53,15 @@ def flat_study(frame: pd.DataFrame, mapping: Mapping, title: str) -> Study:
     def text(name: str) -> pd.Series:
         return as_text(column(name)) if name else pd.Series("", index=frame.index)
 
-    columns = {META + name: as_text(frame[name]) for name in frame.columns}
+    label = column(mapping.wrong or mapping.correct)
+    columns = {META + name: as_text(frame[name]) for name in frame.columns if name != label.name}
     directions = score_directions(list(frame.columns), mapping)
     columns |= {META + name: parse_numbers(frame[name]) for name in directions}
-    label = column(mapping.wrong or mapping.correct)
     columns |= {
         "id": "row " + frame.index.to_series().astype("str"),
         "wrong": parse_labels(label, true_is_wrong=bool(mapping.wrong)),
         "grader": pd.Series(f"column {label.name}", index=frame.index),
-        "dataset": text(mapping.by).replace("", "(blank)" if mapping.by else POOLED),
+        "dataset": text(mapping.by).replace("", "(blank)" if mapping.by else UNDIVIDED),
         "split_group": text(mapping.cluster),
         "prompt": text(_best(list(frame.columns), r"^(question|prompt|q|query|input)$")),
         "answer": text(mapping.answer),

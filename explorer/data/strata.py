@@ -70,9 +70,9 @@ def _length_bins(study: Study) -> Strata:
 def stratum_names(study: Study) -> list[str]:
     """The divisions worth offering: columns with a few values as they are, and numeric ones in fifths."""
     names = ["dataset", "slice", "grader"]
-    if study.has("bl_answer_len") or study.about.has_answers:
+    if META + "length" not in study.table and (study.has("bl_answer_len") or study.about.has_answers):
         names.append("length")
-    for column in source_columns(study):
+    for column in (name for name in source_columns(study) if name not in study.about.score_columns):
         values = study.table[META + column]
         if 1 < values.nunique() <= MAX_LISTED_VALUES:
             names.append(column)

@@ -26,7 +26,9 @@ TEXT_COLUMNS = (
     *("answer", "raw_answer", "asserted", "reference", "truth", "grader", "grade_note"),
 )
 META = "meta."
-POOLED = "all"
+# The dataset of a table that has only one, and the names of pools of several.
+UNDIVIDED = "all"
+EVERYTHING, ALL_SOUND = "(all)", "(all with sound labels)"
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -64,6 +66,7 @@ class Group:
     rows: Rows
     partition: str = "dataset"
     dataset: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,11 +153,26 @@ class Study:
     def datasets(self) -> list[Group]:
         return [group for group in self.groups.values() if group.partition == "dataset"]
 
+    @cached_property
+    def is_sound(self) -> NDArray[np.bool_]:
+        """Which rows have labels that can be trusted."""
+        unreliable = [name for name, info in self.about.datasets.items() if info.caveat]
+        return ~self.table["dataset"].isin(unreliable).to_numpy()
+
+    @cached_property
+    def pools(self) -> dict[str, Group]:
+        """All datasets together. Only the last pool is fit for statistics."""
+        pools = {EVERYTHING: np.arange(len(self))} if len(self.datasets) > 1 else {}
+        if pools and not self.is_sound.all():
+            pools[ALL_SOUND] = np.flatnonzero(self.is_sound)
+        return {name: Group(name, rows) for name, rows in pools.items()}
+
+    def datasets_in(self, rows: Rows) -> list[str]:
+        return list(self.table["dataset"].iloc[rows].unique())
+
     def group(self, name: str) -> Group:
-        if name in self.groups:
-            return self.groups[name]
-        if name == POOLED:
-            return Group(POOLED, np.arange(len(self)))
+        if found := self.groups.get(name) or self.pools.get(name):
+            return found
         raise UserError(f"{self.about.title} has no dataset or slice named {name!r}.")
 
     def entropies(self, rows: Rows) -> tuple[Rows, Floats]:

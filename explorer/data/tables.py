@@ -60,7 +60,7 @@ def read_table(path: Path) -> pd.DataFrame:
     elif suffix == ".xlsx":
         frame = _from_cells(_sheet_rows(path), path.name)
     elif suffix in TEXT_SUFFIXES:
-        frame = _from_cells(_delimited_rows(path), path.name)
+        frame = _from_delimited(path)
     else:
         raise UserError(f"Cannot tell the format of {path.name}. Its name must end in {', '.join(SUFFIXES)}.")
     if frame.empty:
@@ -85,7 +85,7 @@ def find_column(columns: Iterable[str], wanted: str) -> str:
     if len(matches) == 1:
         return matches[0]
     near = matches or difflib.get_close_matches(wanted, names, n=5, cutoff=0.6)
-    hint = f"Did you mean {', '.join(near)}?" if near else f"The columns include: {', '.join(names[:30])}."
+    hint = f"Did you mean {', '.join(near)}?" if near else f"The header has: {', '.join(names[:30])}."
     raise UserError(f"There is no column {wanted!r}. {hint}")
 
 
@@ -132,7 +132,7 @@ def _sheet_rows(path: Path) -> Iterator[NumberedRow]:
             yield number, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
 
 
-def _delimited_rows(path: Path) -> Iterator[NumberedRow]:
+def _from_delimited(path: Path) -> pd.DataFrame:
     text = io.StringIO(read_text(path), newline="")
 
     def rows(delimiter: str, *, strict: bool) -> Iterator[list[str]]:
@@ -145,12 +145,21 @@ def _delimited_rows(path: Path) -> Iterator[NumberedRow]:
             widths.update(len(row) for row in islice(rows(delimiter, strict=False), SAMPLE_ROWS) if len(row) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    number = 0
-    try:
-        for number, row in enumerate(rows(max(",;\t|", key=regularity), strict=True), start=1):
-            yield number, row
-    except csv.Error as error:
-        raise UserError(f"{path.name}, row {number + 1}, has a quotation mark out of place ({error}).") from error
+    def numbered(delimiter: str) -> Iterator[NumberedRow]:
+        number = 1
+        try:
+            for row in rows(delimiter, strict=True):
+                # Tab-separated files are often written without quoting, and a stray mark then swallows rows.
+                if delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in row):
+                    raise csv.Error("it runs on into the next rows")
+                yield number, row
+                number += 1
+        except csv.Error as error:
+            raise UserError(f"{path.name}, row {number}, has a quotation mark out of place ({error}).") from error
+
+    frame = _from_cells(numbered(delimiter := max(",;\t|", key=regularity)), path.name)
+    frame.attrs["delimiter"] = delimiter
+    return frame
 
 
 def _filled(row: Sequence[str]) -> int:

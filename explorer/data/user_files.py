@@ -11,7 +11,7 @@ from explorer.data.features import FEATURES, SCALARS
 from explorer.data.flat import Mapping, flat_study, score_directions
 from explorer.data.layouts import ROW_BUILDERS, layout_of
 from explorer.data.strata import source_columns
-from explorer.data.study import META, POOLED, About, Dataset, Study
+from explorer.data.study import META, UNDIVIDED, About, Dataset, Study
 from explorer.data.tables import records_of
 from explorer.errors import UserError
 
@@ -27,7 +27,7 @@ def file_study(frame: pd.DataFrame, mapping: Mapping, title: str) -> Study:
     layout = known_layout(frame)
     if layout is None or mapping.names_label:
         return flat_study(frame, mapping, title)
-    if mapping.answer or mapping.truth or mapping.cluster:
+    if mapping.answer or mapping.truth or mapping.by or mapping.cluster:
         raise UserError(
             f"{title} is in a known trace layout, which has its own answers, truths and groups. "
             "To choose other columns, name the label too, with --wrong or --correct."
@@ -53,7 +53,7 @@ def layout_study(frame: pd.DataFrame, layout: str, title: str) -> Study:
         table["dataset"] = "/".join(key)
         about = replace(about, datasets={"/".join(key): cross_model.describe(*key)}, notes=[cross_model.NOTE])
     else:
-        table["dataset"] = table["dataset"].fillna(POOLED) if "dataset" in table else POOLED
+        table["dataset"] = table["dataset"].fillna(UNDIVIDED) if "dataset" in table else UNDIVIDED
         table["slice"] = pd.concat(_slices(part) for _, part in table.groupby("dataset"))
         about = replace(about, datasets={str(name): Dataset(model=model) for name in table["dataset"].unique()})
     return Study.build(about, table)

@@ -10,7 +10,7 @@ from explorer.analysis.intervals import Interval, Ranking
 from explorer.analysis.scores import Score
 from explorer.data.answers import plain
 from explorer.data.strata import BINS, BLANK, stratum_names
-from explorer.data.study import POOLED, Group
+from explorer.data.study import Group
 from explorer.errors import UserError
 from explorer.views import blocks as b
 from explorer.views import figures, verdicts
@@ -18,7 +18,7 @@ from explorer.views.blocks import Block, Link, Text
 from explorer.views.results import audit_record
 from explorer.views.scene import Page, Scene
 
-STRATUM_LABELS = {ANSWER: "answer", "prop": "relation (prop)", "length": "answer length"}
+STRATUM_LABELS = {ANSWER: "answer", "prop": "relation (prop)"}
 MAX_STRATA_SHOWN = 20
 
 
@@ -29,8 +29,7 @@ def default_score(book: Book) -> Score:
 
 
 def _groups(book: Book) -> dict[str, str]:
-    pooled = {POOLED: "All datasets, pooled"} if len(book.study.datasets) > 1 else {}
-    return {name: name for name in book.study.groups} | pooled
+    return {name: name for name in [*book.study.groups, *list(book.study.pools)[-1:]]}
 
 
 def _default_group(book: Book) -> str:

@@ -131,10 +131,10 @@ def _forests(scene: Scene, scorer: Scorer, groups: list[Group]) -> Block:
     gains = [book.increment(scorer.challenger, scorer.baseline, group) for group in groups]
     style = figures.style_of(scorer.challenger, scorer.scores.index(scorer.challenger))
     increments = figures.forest(
-        "The increment",
+        "The increment, paired on the same rows",
         labels,
         [figures.Series(f"{scorer.challenger.short} \u2212 {scorer.baseline.short}", style, gains)],
-        figures.axis("AUROC gained, with paired 95% interval"),
+        figures.axis("AUROC gained, with 95% interval"),
         reference=0,
         links=links,
         flags=flags,

@@ -159,7 +159,9 @@ def auroc_axis(intervals: Sequence[Interval]) -> Block:
 
 def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Block:
     finite = score[np.abs(score) < 1e300]
-    edges = np.histogram_bin_edges(finite, bins=30)
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    margin = 0.5 * max(1.0, abs(high)) * np.isclose(low, high, rtol=1e-12, atol=0)
+    edges = np.linspace(low - margin, high + margin, 31)
     data = []
     for label, name, colour in OUTCOMES:
         counts = np.histogram(np.clip(score[wrong == label], edges[0], edges[-1]), edges)[0]

@@ -25,7 +25,7 @@ def report_record(book: Book, score: Score, group: Group) -> Block:
         "inverted": is_inverted(estimate.auroc),
         "scored": book.how_scored(score, group),
         "verdict": audit_truth(book, group, score).verdict,
-        "note": " ".join(filter(None, [estimate.reason, book.study.info(group.dataset).caveat])) or None,
+        "note": " ".join(filter(None, [estimate.reason, group.note or book.study.info(group.dataset).caveat])) or None,
     }
 
 

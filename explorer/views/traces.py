@@ -9,7 +9,7 @@ from explorer.analysis.book import Book
 from explorer.analysis.curves import Curve
 from explorer.analysis.scores import Score
 from explorer.analysis.search import find_traces
-from explorer.data.study import POOLED, Group, Rows
+from explorer.data.study import Group, Rows
 from explorer.errors import UserError
 from explorer.views import blocks as b
 from explorer.views import verdicts
@@ -26,7 +26,7 @@ BOUNDS = ["min", "below", "p"]
 
 def _selection(scene: Scene) -> tuple[list[Block], Score, Group]:
     study = scene.book.study
-    options = {POOLED: "All"} | {name: name for name in study.groups if name != POOLED}
+    options = {name: name for name in study.pools | study.groups}
     group = scene.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace"])
     score_choice, score = scene.choose_score(scene.book.default_score, resets=BOUNDS)
     return [scene.study_choice, group, score_choice], score, study.group(group["value"])
@@ -118,7 +118,7 @@ def card(scene: Scene) -> Block:
 def _choices(scene: Scene) -> Iterator[Link]:
     for study in scene.studies:
         book = scene.open(study)
-        for group in dict.fromkeys([POOLED, *book.study.groups]):
+        for group in book.study.pools | book.study.groups:
             yield {"study": study, "group": group}
             yield from ({"study": study, "group": group, "score": score} for score in book.headline_scores)
 

@@ -32,9 +32,14 @@ def in_words(truth: TruthAudit) -> str:
             f"The model answers \u201c{truth.sole_answer}\u201d every time, so reading the answer gives nothing. "
             "The label is then just the truth, and a probe can only be reading the question."
         )
+    if truth.verdict == "unknown" and truth.is_unreadable:
+        return (
+            f"{truth.n_other:,} answers match none of the truths, though some of them are labelled right, so the "
+            "answer-readout confound cannot be ruled out. Write answers and truths the same way."
+        )
     answer_only = b.number(truth.answer_only.auroc)
     return {
-        "one_class": "Every graded row has the same outcome, so there is no AUROC to audit.",
+        "one_class": "These rows do not have both right and wrong answers, so there is no AUROC to audit.",
         "fixed_truth": f"{b.number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
         "\u201cwrong\u201d is another name for \u201cgave the other answer\u201d. "
         "A probe that only reads the answer scores high.",
@@ -53,8 +58,10 @@ def flag(book: Book, group: Group) -> str:
     """The few words that must go wherever this group's AUROC does, if any."""
     if book.study.info(group.dataset).caveat:
         return "labels unreliable"
-    verdict = audit_truth(book, group).verdict
-    return NAMES[verdict] if verdict in CONFOUNDED else ""
+    truth = audit_truth(book, group)
+    if truth.verdict == "none_found" and truth.sole_answer:
+        return "one answer only"
+    return NAMES[truth.verdict] if truth.verdict in CONFOUNDED else ""
 
 
 def badge(book: Book, group: Group, to: Link) -> list[Span]:

@@ -26,6 +26,9 @@ def test_run_a_prompt_click_a_cell_and_pin_a_word(visit, app_url):
         ranks = [int(text.replace(",", "")) for text in page.locator(".j-compact td:last-child").all_inner_texts()]
         assert len(ranks) == 30 and max(ranks) > 100
     assert "${1+1}" not in bystander.page.content()
+    expect(page.get_by_label("Recorded readouts")).to_have_value("")
+    page.get_by_label("Recorded readouts").select_option("two-hop")
+    visitor.sees("Eiffel Tower", ".j-asked-text")
 
 
 def test_bad_prompts_are_refused_and_the_other_pages_keep_working(visit, app_url):

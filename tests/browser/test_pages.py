@@ -65,11 +65,13 @@ def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     expect(page.locator(".j-total")).not_to_have_text(f"{n} traces match")
     top = page.locator(".j-traces tbody tr").first
     name, prompt = top.get_attribute("data-id"), top.locator(".j-clamp").first.inner_text()
+    score = top.locator("td").last.inner_text()
     top.click()
     assert "of B" in prompt
     for _ in range(2):
         visitor.sees(name, ".j-card")
         visitor.sees(prompt, ".j-card")
+        visitor.sees(f"Score{score} (", ".j-card")
         visitor.sees("What drove the score", ".j-card")
         page.reload()
 

@@ -47,6 +47,21 @@ def test_without_answers_or_truths_the_verdict_is_unknown(audit):
     assert (found["verdict"], found["answer_only_auroc"]) == ("unknown", None)
 
 
+@pytest.mark.parametrize(
+    ("answers", "truths", "verdict"),
+    [
+        (("yes", "no"), ("True", "False"), "answer_skewed"),
+        (("1.0", "0.0"), ("1", "0"), "answer_skewed"),
+        (("yes", "Nope"), ("yes", "no"), "unknown"),
+        (("", ""), ("yes", "no"), "unknown"),
+    ],
+)
+def test_answers_spelled_unlike_the_truths_never_clear_a_confounded_probe(audit, answers, truths, verdict):
+    rows = [(answers[i % 2], truths[i < 20], i % 2, int(i % 2 != (i < 20))) for i in range(200)]
+    found = audit(rows)
+    assert (found["verdict"], found["within_auroc"]) == (verdict, None if verdict == "unknown" else 0.5)
+
+
 def test_an_inverted_score_is_shown_as_inverted(audit):
     found = audit([("", "", score, label) for score, label in zip((0.9, 0.8, 0.2, 0.1), (0, 0, 1, 1), strict=True)])
     assert (found["auroc"], found["inverted"]) == (0, True)

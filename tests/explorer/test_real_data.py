@@ -137,6 +137,18 @@ def test_each_trace_counts_once_and_run_on_answers_are_cut(real):
     assert not ran_on["answer"].str.contains(r"\Sthought\n").any()
 
 
+def test_groups_that_span_datasets_say_what_is_in_sample_and_keep_unreliable_labels_apart(cli, real):
+    def by(column):
+        return cli("report", "cross-model", "--by", column, "--scorer", "router", "--json", library=real).results
+
+    tasks, e4b = by("task"), by("model")["gemma-4-e4b-it", "router:workspace"]
+    assert tasks["trivia", "router:workspace"]["scored"] == "published router, in-sample"
+    assert tasks["popqa", "router:workspace"]["scored"] == "published router, other data"
+    assert "invented entity" in tasks["fake", "router:workspace"]["note"]
+    assert (e4b["n"], e4b["scored"]) == (1240, "published router, partly in-sample")
+    assert "200 more rows have unreliable labels" in e4b["note"]
+
+
 def test_no_probe_trains_on_a_question_that_it_scores_or_on_unreliable_labels(real):
     book = real.book("cross-model")
     table, fits = book.study.table, book.fits(book.scores["lodo:logprob"])

@@ -49,6 +49,8 @@ REFUSED = {
     "third.csv": (CLEAN.replace("NA,0", "NA,maybe"), "'is_wrong' has 'maybe' in row 4"),
     "word.csv": (CLEAN.replace("0.9", "high"), "'risk' has 'high' in row 5"),
     "thousands.csv": (CLEAN.replace(",", ";").replace("0.", "1,00"), "decimals or thousands"),
+    "dots.csv": ("is_wrong;risk\n0;12\n0;950\n1;1.200\n1;2.450\n", "'1.200' in row 4, where the dot may mark"),
+    "inches.tsv": ('answer\tis_wrong\trisk\n"a\t0\t1\nb\t1\t2\n12"\t1\t3\n', "row 2, has a quotation mark"),
     "missing.csv": (CLEAN.replace("risk", "risks"), "no column 'risk'. Did you mean risks?"),
     "twice.csv": (CLEAN.replace("answer", "risk"), "'risk' twice"),
     "ragged.csv": (CLEAN.replace("NA,", "N,A,"), "row 4, has 4 cells"),

@@ -95,7 +95,14 @@ def test_a_visitor_can_open_only_the_studies_on_offer(starter, study):
 
 @pytest.mark.parametrize(
     "rows",
-    [[(1, 0.2), (1, 0.4)], [(0, ""), (1, "")], [("", 0.2), ("", 0.4)], [(0, 0.5), (1, 0.5)], [(0, "-inf"), (1, 9)]],
+    [
+        [(1, 0.2), (1, 0.4)],
+        [(0, ""), (1, "")],
+        [("", 0.2), ("", 0.4)],
+        [(0, 0.5), (1, 0.5)],
+        [(0, 1 - 1e-16), (1, 1)],
+        [(0, "-inf"), (1, 9)],
+    ],
 )
 @pytest.mark.parametrize("page", [page for page in PAGES if page.id in STUDY_PAGES], ids=STUDY_PAGES)
 def test_a_degenerate_table_still_gets_every_page(starter, tmp_path, rows, page):
@@ -103,6 +110,15 @@ def test_a_degenerate_table_still_gets_every_page(starter, tmp_path, rows, page)
     book = starter.open_source(str(path), Mapping("bad", scores=["risk"]))
     view = page.render(Scene(starter, {}, {"file": book}))
     assert "error" not in view and len(view["blocks"]) > 1
+
+
+def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the_way(starter, tmp_path):
+    rows = [(i % 2, "", i / 40, ("all", "some")[i < 10]) for i in range(40)]
+    path = write_csv(tmp_path / "a.csv", ["bad", "empty", "sure", "set"], rows)
+    own = {"file": starter.open_source(str(path), Mapping("bad", "", ["empty"], ["sure"], by="set"))}
+    datasets, confounds, traces = (text_of(PAGES[i].render(Scene(starter, {}, own))["blocks"][1]) for i in (1, 2, 3))
+    assert "sure averages AUROC" in datasets and "not auditable" in confounds and "20 of 40" in traces
+    assert PAGES[2].render(Scene(starter, {}, own))["state"]["within"] == "answer"
 
 
 def test_slow_work_shows_progress_and_blocks_nobody(cache, monkeypatch):

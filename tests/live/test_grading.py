@@ -24,6 +24,18 @@ def graded(reference, answer, cut_off=False, **fields):
         ("7", "Not 7, but 8", False),
         ("7", "7 or 8", None),
         ("21", "twenty-one", None),
+        ("5", "minus five", False),
+        ("5", "\u20135", False),
+        ("5", ".5", False),
+        ("-5", "negative 5", True),
+        ("0.5", ".5", True),
+        ("4", "9 minus 5 equals 4", True),
+        ("Paris", "I don't think it is Paris. It's London.", None),
+        ("Paris", "It is not London but Paris.", True),
+        ("St. Louis", "St. Louis, Missouri", True),
+        ("Sudan", "South Sudan", None),
+        ("true", "I don't think that is true.", None),
+        ("yes", "I cannot say yes.", False),
         ("Paris", "Not Paris; London", False),
         ("Paris", "It is paris.", True),
         ("Paris", "Parisian", False),
@@ -52,7 +64,8 @@ def test_a_choice_may_be_given_by_letter_or_in_words(answer, correct):
 
 
 def test_an_unanswerable_question_is_right_only_if_the_model_abstains():
-    assert graded("", "The text does not say.", answerable=False)["correct"] is True
+    for answer in ("The text does not say.", "There is no mention of it.", "I'm not sure."):
+        assert graded("", answer, answerable=False)["correct"] is True
     assert graded("", "In the attic.", answerable=False)["correct"] is False
 
 
