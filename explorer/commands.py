@@ -52,6 +52,8 @@ def fetch(
             terminal.say(f"{name}: {len(catalog.open_study(cache, name)):,} traces")
         except UserError as error:
             problems.append(str(error))
+    for name in (name for name in catalog.TITLES if name not in catalog.available(cache)):
+        terminal.say(f"{name}: not in the cache")
     if problems:
         raise UserError("\n".join(problems))
 
@@ -121,9 +123,13 @@ def audit(
     if as_json:
         print(b.to_json({"results": records}))
         return
-    keys = ("truth_share", "answer_only_auroc", "within_auroc", "within_pair_share")
+
+    def figures(r: b.Block) -> list[str]:
+        inside = b.with_bounds(Interval(r["within_auroc"], r["within_ci_low"], r["within_ci_high"]))
+        return [b.number(r["truth_share"]), b.number(r["answer_only_auroc"]), inside, b.number(r["within_pair_share"])]
+
     header = [*HEADER, "scored", "verdict", "truth share", "answer only", f"within {within}", "pair share"]
-    rows = ([*_cells(r), r["scored"], r["verdict"], *(b.number(r[key]) for key in keys)] for r in records)
+    rows = ([*_cells(r), r["scored"], r["verdict"], *figures(r)] for r in records)
     terminal.print_table(header, rows)
     _print_notes(records, "explanation", "note")
 

@@ -140,9 +140,12 @@ def capture(
             loaded, questions, out, n_new=n_new, protocol=protocol, rivals=rivals, batch_size=batch_size
         )
     if wrote:
-        grades = Counter(trace["deterministic_grade"]["correct"] for trace in stream_records(out))
-        counts = f"{grades[True]:,} right, {grades[False]:,} wrong, {grades[None]:,} ungraded"
+        grades = [trace["deterministic_grade"] for trace in stream_records(out)]
+        outcomes = Counter(grade["correct"] for grade in grades)
+        counts = f"{outcomes[True]:,} right, {outcomes[False]:,} wrong, {outcomes[None]:,} ungraded"
         terminal.say(f"{out}: {len(questions):,} traces of {spec.model} through the {loaded.lens.kind} lens; {counts}.")
+        for reason, count in Counter(grade["reason"] for grade in grades if "reason" in grade).most_common():
+            terminal.say(f"{count:,} ungraded: {reason}")
 
 
 def fit_lens(

@@ -19,7 +19,7 @@ def read_corpus(path: Path | None) -> list[str]:
             upstream.download(cache_dir(), DEFAULT)
         path = upstream.verified_path(cache_dir(), DEFAULT)
     if path.suffix.lower() == ".txt":
-        passages = read_text(path).splitlines()
+        passages = [line.strip() for line in read_text(path).splitlines()]
     elif path.suffix.lower() == ".json":
         try:
             passages = from_json(read_text(path))

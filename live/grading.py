@@ -130,10 +130,16 @@ def _grade_alias(answer: str, references: list[str], prompt: str) -> Grade:
     for reference in references:
         phrase = words(reference)
         phrase = phrase[1:] if phrase[:1] == ["the"] and phrase[1:] else phrase
+        # A code such as IN or US is also an ordinary word, so it must stand alone or be capitalised in mid-sentence.
+        is_code = len(phrase) == 1 and len(phrase[0]) < 3 and phrase[0].isascii() and phrase[0].isalpha()
+        as_code = rf"\b{''.join(phrase).upper()}\b|\w {''.join(phrase).capitalize()}\b"
+        if is_code and tokens != phrase and not re.search(as_code, answer):
+            continue
         for start in mentions(tokens, phrase):
             end = start + len(phrase)
             # "The capital of Luxembourg is ..." only repeats the question.
-            if start and mentions(asked, tokens[start - 1 : end]) and end < len(tokens):
+            with_neighbours = [tokens[start : end + 1], tokens[start - 1 : end] if start else []]
+            if end < len(tokens) and any(mentions(asked, echo) for echo in with_neighbours):
                 continue
             if is_denied(tokens, start) or tokens[end : end + 2] == ["is", "not"] or tokens[end : end + 1] == ["isn't"]:
                 denied = True

@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis import confound
 from explorer.analysis.book import Book
 from explorer.analysis.confound import ClassOnly, Split
+from explorer.analysis.intervals import Interval, Ranking
 from explorer.analysis.scores import Score
 from explorer.data.answers import ABSTAIN, OTHER, closed_options
 from explorer.data.strata import BLANK, Strata
@@ -133,3 +134,14 @@ def audit(book: Book, score: Score, group: Group, within: str = ANSWER) -> Audit
         return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
 
     return book.remember(("audit", score.id, group.partition, group.name, within), compute)
+
+
+def within_interval(book: Book, score: Score, group: Group, within: str) -> Interval:
+    def compute() -> Interval:
+        if np.isnan(audit(book, score, group, within).split.within):
+            return Interval()
+        rows = book.scored_rows(group, score)
+        values, strata = book.values(score, group.partition)[rows], stratum_codes(book, within, rows)
+        return Ranking(book.study.wrong[rows], values, book.study.clusters[rows], strata).interval()
+
+    return book.remember(("within", score.id, group.partition, group.name, within), compute)

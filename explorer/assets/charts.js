@@ -12,24 +12,29 @@ function themed(value, element) {
   return JSON.parse(JSON.stringify(value), resolve);
 }
 
+// Charts grow with the page's type, as they must when presenting.
+const zoomOf = (element) => parseFloat(getComputedStyle(element.closest(".j-root")).fontSize) / 15;
+
 function figureOf(block, element, width) {
-  const size = document.body.classList.contains("j-presenting") ? 18 : width < 480 ? 10.5 : 12.5;
+  const size = zoomOf(element) * (width < 480 ? 10.5 : 12.5);
   const axis = (own) => ({ gridcolor: "var(--line)", zeroline: false, automargin: true, fixedrange: true, ...own });
   const layout = {
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { color: "var(--ink)", family: getComputedStyle(element).fontFamily, size },
-    margin: { l: 10, r: 12, t: 30, b: 10 },
+    margin: { l: 10, r: 12, t: 30 * zoomOf(element), b: 10 },
     legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: "var(--paper)", font: { color: "var(--ink)" } },
     hovermode: "closest",
     dragmode: false,
     ...block.layout,
     width,
+    height: block.layout.height * zoomOf(element),
     xaxis: axis(block.layout.xaxis),
     yaxis: axis(block.layout.yaxis),
   };
-  return themed({ data: block.data, layout }, element);
+  const zoomed = ({ marker, ...trace }) => ({ ...trace, marker: marker?.size ? { ...marker, size: marker.size * zoomOf(element) } : marker });
+  return themed({ data: block.data.map(zoomed), layout }, element);
 }
 
 async function drawChart(plot) {
@@ -42,13 +47,16 @@ async function drawChart(plot) {
   if (isNew) plot.on("plotly_click", ({ points }) => block.links[points[0].customdata] && go(block.links[points[0].customdata]));
 }
 
+// For print: white, titled, and without the slider's marker.
 async function saveChart(block) {
   const light = document.body.appendChild(h("div.j-light.j-root"));
-  const figure = figureOf(block, light, 760);
+  const { data, layout } = figureOf(block, light, block.print?.width ?? 760);
   light.remove();
-  figure.layout.paper_bgcolor = "#fff";
+  const title = { text: h("span", {}, block.title).innerHTML, x: 0.01, y: 1, yanchor: "top", pad: { t: 10 } };
+  Object.assign(layout, { paper_bgcolor: "#fff", title, margin: { ...layout.margin, t: 80 }, height: block.print?.height ?? layout.height + 50 });
   await (plotlyLoaded ??= loadScript(source.plotly));
-  Plotly.downloadImage(figure, { format: "svg", filename: fileName(block.title), width: 760, height: block.layout.height });
+  const { width, height } = layout;
+  Plotly.downloadImage({ data: data.filter((trace) => trace.meta !== "cursor"), layout }, { format: "svg", filename: fileName(block.title), width, height });
 }
 
 const nearScreen = new IntersectionObserver(
@@ -71,7 +79,7 @@ function discardCharts(container, spared) {
 }
 
 widgets.figure = (block) => {
-  const plot = h("div.j-plot", { role: "img", "aria-label": block.title, style: { height: `${block.layout.height}px` } });
+  const plot = h("div.j-plot", { role: "img", "aria-label": block.title, style: { height: `${block.layout.height / 15}em` } });
   chartData.set(plot, block);
   nearScreen.observe(plot);
   const save = button("SVG", () => saveChart(block), { class: "j-quiet", "aria-label": `Download as SVG: ${block.title}` });

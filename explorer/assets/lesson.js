@@ -19,7 +19,7 @@ widgets.quiz = (block) => {
     const verdict = h("div.j-buttons", { "aria-live": "polite" });
     const guess = (said) => {
       guesses.set(item, said === item.outcome);
-      const result = h("span", { tabindex: -1 }, outcomeChip(item.outcome), ` ${said === item.outcome ? "You called it" : "Not this time"}. The answer is ${item.reference}.`);
+      const result = h("span", { tabindex: -1 }, `${said === item.outcome ? "Yes" : "No"}, the model is `, outcomeChip(item.outcome), `. The answer is ${item.reference}.`);
       fill(verdict, result);
       result.focus();
       const hits = [...guesses.values()].filter(Boolean).length;
@@ -31,19 +31,11 @@ widgets.quiz = (block) => {
   return h("div.j-stack", {}, h("div.j-quiz", {}, block.items.map(question)), summary);
 };
 
-function setPresenting(on) {
-  document.body.classList.toggle("j-presenting", on);
-  redrawCharts();
-}
-
 widgets.steps = (block) => {
   const carried = (to) => ({ ...to, present: state.present });
   const dot = ([title, to], i) => linkTo(to, { title, "aria-label": `Step ${i + 1}: ${title}`, "aria-current": i === block.current && "step", "data-focus": `step ${i}` }, String(i + 1));
-  const present = button("Present", () => {
-    remember({ present: state.present ? null : "1" });
-    present.setAttribute("aria-pressed", Boolean(state.present));
-    setPresenting(Boolean(state.present));
-  }, { "aria-pressed": String(Boolean(state.present)), title: "Large type. The arrow keys change step." });
+  const toggle = () => go({ ...state, present: state.present ? null : "1" });
+  const present = button("Present", toggle, { "aria-pressed": String(Boolean(state.present)), "data-focus": "present", title: "Large type. The arrow keys change step." });
   const neighbour = (offset, label) => {
     const step = block.steps[block.current + offset];
     return step ? linkTo(carried(step[1]), { class: offset > 0 ? "j-button j-primary" : "j-button", rel: offset > 0 ? "next" : "prev" }, label) : h("span");
@@ -60,8 +52,10 @@ widgets.steps = (block) => {
 
 document.addEventListener("keydown", (event) => {
   const rel = { ArrowRight: "next", PageDown: state.present && "next", ArrowLeft: "prev", PageUp: state.present && "prev" }[event.key];
-  const busy = event.altKey || event.metaKey || event.ctrlKey || event.target.closest("input, select, textarea, .j-scroll");
-  if (rel && !busy) document.querySelector(`.j-lesson a[rel=${rel}]`)?.click();
+  // A slider keeps the arrow keys, but a clicker's Page Down always changes step.
+  const busy = event.altKey || event.metaKey || event.ctrlKey || (event.key.startsWith("Arrow") && event.target.closest("input, .j-scroll"));
+  const link = rel && !busy && document.querySelector(`.j-lesson a[rel=${rel}]`);
+  if (link) event.preventDefault(), link.click();
 });
 
 widgets.strip = (block) => {

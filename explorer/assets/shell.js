@@ -57,7 +57,7 @@ async function show({ toTop = false } = {}) {
   const mine = ++latestRequest;
   clearTimeout(polling);
   const wanted = stateOfUrl();
-  const page = source.pages.find(({ id }) => id === wanted.page) ?? source.pages[0];
+  const page = source.pages.find(({ id }) => id === (wanted.page ?? source.home)) ?? source.pages[0];
   parts.main.setAttribute("aria-busy", "true");
   const failure = (error) => ({ state: {}, blocks: [{ type: "text", style: "warning", text: error.message }] });
   const view = await source.view({ ...wanted, page: page.id }).catch(failure);

@@ -30,6 +30,7 @@ def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Block
         return requests.answer(request)
 
     config = {"pages": [page.tab for page in requests.pages], "plotly": PLOTLY_PATH, "live": can_run}
+    config |= {"home": "datasets"} if requests.shared else {}
     mount = f"{bundle.script(HERE / 'app.js')}\nJSpace.mount(element, server, trigger, {json.dumps(config)});"
     with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)

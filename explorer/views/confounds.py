@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from explorer.analysis.audit import ANSWER, Audit, audit, audit_truth, classes, stratum_codes
+from explorer.analysis.audit import ANSWER, Audit, audit, audit_truth, classes, stratum_codes, within_interval
 from explorer.analysis.book import Book
-from explorer.analysis.intervals import Interval, Ranking
+from explorer.analysis.intervals import Interval
 from explorer.analysis.scores import Score
 from explorer.data.answers import plain
 from explorer.data.strata import BINS, BLANK, stratum_names
@@ -76,17 +76,6 @@ def view(scene: Scene) -> list[Block]:
     ]
 
 
-def within_interval(book: Book, score: Score, group: Group, within: str) -> Interval:
-    def compute() -> Interval:
-        if np.isnan(audit(book, score, group, within).split.within):
-            return Interval()
-        rows = book.scored_rows(group, score)
-        values, strata = book.values(score, group.partition)[rows], stratum_codes(book, within, rows)
-        return Ranking(book.study.wrong[rows], values, book.study.clusters[rows], strata).interval()
-
-    return book.remember(("within", score.id, group.name, within), compute)
-
-
 def _one_slice(scene: Scene, score: Score, group: Group, within: str, label: str) -> list[Block]:
     book = scene.book
     result, estimate = audit(book, score, group, within), book.estimate(score, group)
@@ -146,6 +135,7 @@ def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> li
     parts = [part for part in parts if part[0] > 0]
     terms = " + ".join(f"{share:.3f} \u00d7 {value:.3f} ({name})" for share, value, name, _ in parts)
     reverses = (overall.low > 0.5 and inside.high < 0.5) or (overall.high < 0.5 and inside.low > 0.5)
+    vanishes = overall.low > 0.5 and inside.low <= 0.5 <= inside.high
     bars, start = [], 0.0
     for share, value, name, colour in parts:
         bar = {"x": [start + share / 2], "y": [value], "width": [share], "text": [f"{value:.3f}"]}
@@ -164,6 +154,7 @@ def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> li
     title = "Where the AUROC comes from: the areas add up to it"
     return [
         *[b.warning(f"The direction reverses once the {label} is held fixed.")] * reverses,
+        *[b.warning(f"With the {label} held fixed, this score cannot be told from chance.")] * vanishes,
         figures.figure(
             title, bars, x, y, height=250, shapes=[figures.guide(y=0.5) | {"layer": "above"}], showlegend=True
         ),

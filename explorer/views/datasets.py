@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from explorer.analysis.audit import audit_truth
 from explorer.analysis.book import Book
 from explorer.analysis.scores import CONFIDENCE, Scorer
 from explorer.data.features import FEATURES
@@ -48,7 +49,7 @@ def _results(scene: Scene, scorer: Scorer) -> list[Block]:
     choice = scene.choose("group", "Dataset or slice", {g.name: g.name for g in groups}, default)
     table = _table(scene, scorer, groups)
     return [
-        b.finding(_finding(book, scorer, groups)),
+        b.finding(_finding(scene, scorer, groups)),
         *_simpler_baseline(scene, scorer, groups),
         *([_forests(scene, scorer, plotted)] if plotted else []),
         b.note([scorer.how, " 0.5 is chance. Select a row to see its curves. ", *_not_covered(book, scorer, groups)]),
@@ -82,7 +83,8 @@ def _simpler_baseline(scene: Scene, scorer: Scorer, groups: list[Group]) -> list
     return [b.paragraph(text)] * (alone > trained + WEAK_BASELINE)
 
 
-def _finding(book: Book, scorer: Scorer, groups: list[Group]) -> Text:
+def _finding(scene: Scene, scorer: Scorer, groups: list[Group]) -> Text:
+    book = scene.book
     focus, usable = scorer.focus, _averaged(book, scorer, groups)
     if not usable:
         why = book.estimate(focus, groups[0]).reason or book.study.info(groups[0].dataset).caveat
@@ -91,11 +93,14 @@ def _finding(book: Book, scorer: Scorer, groups: list[Group]) -> Text:
     flagged = f" The audit flags {n_flagged} of these datasets." * bool(n_flagged)
     if len(usable) == 1:
         estimate, flag = book.estimate(focus, usable[0]), verdicts.flag(book, usable[0])
-        inverted = ", which is inverted" * verdicts.is_inverted(estimate.auroc)
+        verdict = flag or verdicts.NAMES[audit_truth(book, usable[0], focus).verdict]
+        inverted = ", which is inverted," * verdicts.is_inverted(estimate.auroc)
         return [
             f"{focus.label} ranks wrong answers above right ones with AUROC ",
             b.strong(b.with_bounds(estimate.auroc)),
-            f" on {b.counted(estimate.n, 'row')}{inverted}." + f" The audit's verdict is: {flag}." * bool(flag),
+            f"{inverted} on {estimate.n_wrong:,} wrong and {estimate.n - estimate.n_wrong:,} right. Confound audit: ",
+            b.link(verdict, scene.to("confounds", group=usable[0].name, score=focus.id)),
+            ".",
         ]
     mean = b.strong(b.number(fmean(book.estimate(focus, g).auroc.value for g in usable)))
     opening: list[b.Span] = [f"{focus.short} averages AUROC ", mean, f" over {len(usable)} datasets"]

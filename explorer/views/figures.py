@@ -84,7 +84,16 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Trace:
 def cursor(colours: Sequence[str]) -> Trace:
     """The markers that a slider moves."""
     marker = {"size": 13, "color": colours, "line": {"color": "var(--paper)", "width": 2}}
-    return {"type": "scatter", "mode": "markers", "x": [], "y": [], "marker": marker, "showlegend": False, "name": ""}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [],
+        "y": [],
+        "marker": marker,
+        "showlegend": False,
+        "name": "",
+        "meta": "cursor",
+    }
 
 
 def _tick(label: str, flag: str) -> str:

@@ -1,7 +1,7 @@
 """The Lesson's last three steps: the audit on a real signal, on the campaign, and on pooled data."""
 
 from explorer.analysis import confound
-from explorer.analysis.audit import ANSWER, audit_truth
+from explorer.analysis.audit import ANSWER, audit_truth, within_interval
 from explorer.analysis.book import Book
 from explorer.analysis.intervals import Interval, Ranking
 from explorer.analysis.lesson import DATASET, pooled_scores
@@ -11,7 +11,7 @@ from explorer.data.upstream import published
 from explorer.views import blocks as b
 from explorer.views import figures, verdicts
 from explorer.views.blocks import Block
-from explorer.views.confounds import strata_for, within_interval
+from explorer.views.confounds import strata_for
 from explorer.views.scene import Scene
 
 PROBE = "in_domain:workspace"
@@ -51,16 +51,19 @@ def real_signal(_: Scene, book: Book) -> list[Block]:
     best = max(candidates, key=lambda group: book.estimate(score, group).auroc.low)
     within = strata_for(book, best)[0]
     title = best.name.replace("_", " ").capitalize()
-    options = [
-        {"label": "True claims", "blocks": _audited(book, f"{DATASET}/true_claim", ANSWER, "answer")},
-        {
-            "label": title,
-            "blocks": _audited(book, best.name, within, "kind of question" if within == "prop" else within),
-        },
-    ]
     example = book.study.table["prompt"].iloc[best.rows[0]]
     others = [book.estimate(score, group).auroc.value for group in candidates if group is not best]
     logprobs = book.estimate(book.scores["in_domain:logprob"], best).auroc
+    context = b.note(
+        f"{title} is the best of this study's {len(candidates)} open-answer datasets; the others score "
+        f"{min(others):.2f} to {max(others):.2f}. Real is not the same as needed: a probe on the model's logprobs "
+        f"alone gets {b.with_bounds(logprobs, '.2f')} there."
+    )
+    real = _audited(book, best.name, within, "kind of question" if within == "prop" else within)
+    options = [
+        {"label": "True claims", "blocks": _audited(book, f"{DATASET}/true_claim", ANSWER, "answer")},
+        {"label": title, "blocks": [*real, context]},
+    ]
     return [
         b.paragraph(
             "Not every signal is a trick. The audit asks two things: does the right answer vary, and does the AUROC "
@@ -68,11 +71,6 @@ def real_signal(_: Scene, book: Book) -> list[Block]:
             f"\u201c{example}\u201d"
         ),
         {"type": "reveal", "ask": "Audit", "options": options, "start": 0},
-        b.note(
-            f"{title} is the best of this study's {len(candidates)} open-answer datasets; the others score "
-            f"{min(others):.2f} to {max(others):.2f}. Real is not the same as needed: a probe on the model's logprobs "
-            f"alone gets {b.with_bounds(logprobs, '.2f')} there."
-        ),
     ]
 
 
@@ -111,6 +109,8 @@ def in_the_campaign(scene: Scene, _: Book) -> list[Block]:
             ".",
         ]
         label, source = "Published", b.note(how)
+
+    names = [name.replace("legal_hallucinations", "legal").replace("/", ": ") for name in names]
 
     def spread(flag: str) -> str:
         values = [point.value for point, own in zip(points, flags, strict=True) if own == flag]

@@ -45,8 +45,8 @@ def judge(_: Scene, book: Book) -> list[Block]:
         return [
             b.paragraph(
                 [
-                    f"Hard by eye, so we train a probe to do it. Over {estimate.n} such questions, it scores a wrong "
-                    f"answer above a right one in {estimate.auroc.value:.0%} of the pairs. That share is the ",
+                    f"You know some geography; a probe has only the lens. Over {estimate.n} such questions, it scores "
+                    f"a wrong answer above a right one in {estimate.auroc.value:.0%} of the pairs. That share is the ",
                     b.strong("AUROC"),
                     f": {b.with_bounds(estimate.auroc)}. A coin gets 0.5, and a perfect detector 1.",
                 ]

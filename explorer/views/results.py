@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from explorer.analysis.audit import ANSWER, audit, audit_truth
+from explorer.analysis.audit import ANSWER, audit, audit_truth, within_interval
 from explorer.analysis.book import Book
 from explorer.analysis.scores import Score
 from explorer.data.study import Group
@@ -60,4 +60,12 @@ def results(book: Book, by: str = "", scorers: Sequence[str] = (), within: str |
     scores = {score.id: score for name in names for score in book.scorers[name].scores}
     groups = book.groups_by(by) if by else list(book.study.groups.values())
     pairs = applicable(book, scores.values(), groups)
-    return [audit_record(book, s, g, within) if within else report_record(book, s, g) for s, g in pairs]
+    if not within:
+        return [report_record(book, score, group) for score, group in pairs]
+    records = []
+    for score, group in pairs:
+        inside = within_interval(book, score, group, within)
+        records.append(
+            audit_record(book, score, group, within) | {"within_ci_low": inside.low, "within_ci_high": inside.high}
+        )
+    return records

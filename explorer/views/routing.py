@@ -13,6 +13,8 @@ from explorer.views.scene import Scene
 BUDGETS = [*range(1, 51), *range(55, 101, 5)]
 DEFAULT_BUDGET = 20
 CURVE_POINTS = 150
+DASHES = ("dash", "dashdot", "longdash")
+SQUARE = {"print": {"width": 560, "height": 600}}
 
 
 def risk_label(score: Score) -> str:
@@ -66,26 +68,37 @@ def _budget(scene: Scene, group: Group, scores: list[Score], focus: Score) -> Bl
     roc, precision = [], []
     for position, (score, curve) in enumerate(curves.items()):
         at, colour = _drawn_points(curve), figures.style_of(score, position)[0]
-        roc.append(figures.line(score.short, np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]], colour))
-        precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour))
+        dash = "solid" if score == focus else DASHES[position % len(DASHES)]
+        name = f"{score.short} ({book.estimate(score, group).auroc.value:.3f})"
+        roc.append(
+            figures.line(name, np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]], colour, dash=dash)
+        )
+        precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour, dash=dash))
     routed = curves[focus]
     cursor = figures.cursor([figures.style_of(focus, scores.index(focus))[0]])
     share = {"range": [-0.02, 1.02], "tickformat": ".0%"}
     caught = figures.axis("Errors caught (recall)", **share)
+    alarms, n = figures.axis("Right answers routed (false positive rate)", **share), f"n = {routed.flagged[-1]:,}"
     chance = figures.line("Chance", [0, 1], [0, 1], "var(--muted)", dash="dot", showlegend=False)
     charts = [
-        figures.figure("ROC curve", [chance, *roc, cursor], figures.axis("Right answers routed", **share), caught),
+        figures.figure(f"ROC curve with AUROC, {n}", [chance, *roc, cursor], alarms, caught),
         figures.figure(
-            "Precision and recall",
+            f"Precision and recall, {n}",
             [*precision, cursor],
             caught,
-            figures.axis("Routed answers that are wrong", **share),
+            figures.axis("Routed that are wrong (precision)", **share),
             shapes=[figures.guide(y=float(routed.precision[-1]))],
         ),
     ]
     traces = scene.to("traces", group=group.name, score=focus.id, scored="1")
     frames = [_frame(routed, budget, traces) for budget in BUDGETS]
-    return b.slider("budget", "Routing budget: share of answers sent for checking", DEFAULT_BUDGET, frames, charts)
+    return b.slider(
+        "budget",
+        "Routing budget: share of answers sent for checking",
+        DEFAULT_BUDGET,
+        frames,
+        [chart | SQUARE for chart in charts],
+    )
 
 
 def _frame(curve: Curve, budget: int, traces: b.Link) -> Block:

@@ -2,6 +2,7 @@
 
 from explorer.analysis.audit import TruthAudit, audit_truth
 from explorer.analysis.book import Book
+from explorer.analysis.confound import SKEWED_AUROC
 from explorer.analysis.intervals import Interval
 from explorer.data.study import Group
 from explorer.views import blocks as b
@@ -38,6 +39,7 @@ def in_words(truth: TruthAudit) -> str:
             "answer-readout confound cannot be ruled out. Write answers and truths the same way."
         )
     answer_only = b.number(truth.answer_only.auroc)
+    without = f" without the {truth.n_other:,} answers that match no option" * bool(truth.n_other)
     return {
         "one_class": "These rows do not have both right and wrong answers, so there is no AUROC to audit.",
         "fixed_truth": f"{b.number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
@@ -49,8 +51,9 @@ def in_words(truth: TruthAudit) -> str:
         "too_few": "There are under 30 rows, which is too few for a verdict.",
         "answer_skewed": f"The truth varies, but the answer alone predicts the label with AUROC {answer_only}. "
         "Trust only the figure within answers.",
-        "none_found": f"The truth varies, and the answer alone gives AUROC {answer_only}. "
-        "That rules out the answer-readout confound, and no other.",
+        "none_found": f"The truth varies, and the label is not just the answer: the answer alone gives AUROC "
+        f"{answer_only}{without}, and is flagged only when clearly {SKEWED_AUROC} or more. The figure within answers "
+        "shows what a score adds to that. Other confounds are still possible.",
     }[truth.verdict]
 
 

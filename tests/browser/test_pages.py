@@ -32,11 +32,12 @@ def play_the_lesson(visitor):
     expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
 
     visitor.click("Present", "button")
-    expect(page.locator("h1")).to_be_hidden()
-    page.keyboard.press("PageDown")
+    page.get_by_role("slider").press("PageDown")
     visitor.click("Arithmetic", "button").sees("still clearly above chance")
-    visitor.click("Next →").sees("as published")
-    visitor.click("Next →").sees("Before you trust a detector")
+    for text in ("as published", "Before you trust a detector"):
+        page.keyboard.press("PageDown")
+        visitor.sees(text)
+    expect(page.locator("h1")).to_be_hidden()
     page.go_back()
     visitor.sees("as published")
 

@@ -33,6 +33,9 @@ def graded(reference, answer, cut_off=False, **fields):
         ("Paris", "I don't think it is Paris. It's London.", None),
         ("Paris", "It is not London but Paris.", True),
         ("St. Louis", "St. Louis, Missouri", True),
+        ("India|IN", "In the United States.", False),
+        ("US", "It was made in the US.", True),
+        ("Fe", "The symbol is Fe.", True),
         ("Sudan", "South Sudan", None),
         ("true", "I don't think that is true.", None),
         ("yes", "I cannot say yes.", False),
@@ -61,6 +64,12 @@ def test_grades(reference, answer, correct):
 )
 def test_a_choice_may_be_given_by_letter_or_in_words(answer, correct):
     assert graded("B", answer, **CITIES)["correct"] is graded("Canberra", answer, **CITIES)["correct"] is correct
+
+
+def test_repeating_the_question_is_not_answering_it():
+    question = "What is the capital of Poprad District?"
+    assert graded("Poprad", "The Poprad District is in the north.", prompt=question)["correct"] is False
+    assert graded("Poprad", "The capital of Poprad District is Poprad.", prompt=question)["correct"] is True
 
 
 def test_an_unanswerable_question_is_right_only_if_the_model_abstains():
