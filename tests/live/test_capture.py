@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from explorer.data.features import trace_features
+from explorer.files import only_writer
 from live.engine import loading
 from live.engine.running import run
 from live.engine.tokens import encode
@@ -109,6 +110,8 @@ def test_capture_never_writes_into_a_file_that_is_not_its_own(cli, tiny_flags, q
     out = write_jsonl(tmp_path / "notes.jsonl", [{"mine": 1}])
     assert "not written by capture" in cli("capture", questions, out, *tiny_flags).refusal
     assert read_jsonl(out) == [{"mine": 1}]
+    with only_writer(tmp_path / "busy.jsonl"):
+        assert "Another command is writing" in cli("capture", questions, tmp_path / "busy.jsonl", *tiny_flags).refusal
 
 
 @pytest.mark.parametrize(
