@@ -1,5 +1,7 @@
 """Uploads, and users' text staying text."""
 
+from xml.etree import ElementTree
+
 from playwright.sync_api import expect
 
 from tests.support.synthetic import AWKWARD, write_csv
@@ -12,8 +14,8 @@ def check_text_stays_text(visitor, study):
     expect(page.locator(".j-plot .legendtext").first).to_have_text("<b>risk</b>")
     page.locator(".j-plot .point").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("a<b<c: <b>risk</b>")
-    figure = visitor.download("Download as SVG: ROC curve").read_text(encoding="utf-8")
-    assert "&lt;b&gt;risk&lt;/b&gt; (0." in figure and "n = 30" in figure
+    figure = ElementTree.parse(visitor.download("Download as SVG: ROC curve")).getroot()
+    assert {"<b>risk</b> (0.450)", "ROC curve with AUROC, n = 30"} <= set(figure.itertext())
     visitor.click("Confounds").sees("Truth: </script>")
     visitor.click("Traces")
     for text in AWKWARD:
