@@ -84,9 +84,9 @@ def share_caught(wrong: Floats, score: Floats, budget: float) -> float:
 def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: Floats, budget: float) -> Floats:
     """`share_caught` for each row of unit weights [n_resamples, n_units]."""
     order = np.argsort(-score, kind="stable")
-    copies, errors = weights.take(units[order], axis=1), wrong[order].astype(np.float32)
+    copies, errors = weights.take(units[order], axis=1), wrong[order]
     running = copies.cumsum(axis=1)
-    size = np.maximum(1, np.round(budget * running[:, -1:].astype(float))).astype(np.float32)
+    size = np.maximum(1, np.round(budget * running[:, -1:]))
     routed = np.clip(size - running + copies, 0, copies)
     total = copies @ errors
     return np.asarray(routed @ errors / np.where(total > 0, total, np.nan), dtype=float)
