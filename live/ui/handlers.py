@@ -1,8 +1,11 @@
 """The Live page's handlers. Only the two functions given to `on_gpu` touch the model."""
 
 import json
+import operator
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any
 from uuid import uuid4
 
@@ -39,11 +42,16 @@ def on_gpu(function: Callable[..., Any], duration: int | Callable[..., int]) -> 
 
 class Handlers:
     def __init__(self, service: LiveService, library: Library) -> None:
+        # The model gets one thread. Gradio moves a run between dozens, and torch keeps buffers in each that it meets.
+        call = operator.call if on_zero_gpu() else ThreadPool(1).apply
+
         def patches(model: str, request: Request) -> Iterator[Patch]:
-            yield from service.patches(model, request)
+            step = partial(next, service.patches(model, request), None)
+            while (patch := call(step)) is not None:
+                yield patch
 
         def pin(model: str, shown: dict[str, Any], word: str | int) -> dict[str, Any]:
-            return service.pin(model, shown, word)
+            return call(partial(service.pin, model, shown, word))
 
         self.service, self.library = service, library
         self._patches, self._pin = on_gpu(patches, gpu_seconds), on_gpu(pin, PIN_SECONDS)

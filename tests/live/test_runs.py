@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
 from live.request import CAMPAIGN, Prompt, Request, Steering
 from live.results import collect, read_result
 from live.service import LiveService
+from live.ui.handlers import Handlers
 from tests.support.tiny import BOS, END_OF_TURN, WIDTH
 
 QUESTION = Prompt("What is the capital of France?")
@@ -167,6 +169,17 @@ def test_a_cancelled_or_failed_run_leaves_no_hooks(gemma):
     with pytest.raises(ZeroDivisionError):
         gemma.decoder.forward(torch.tensor([[BOS]]), range(6), lambda *_: 1 / 0)
     assert n_hooks(gemma) == before
+
+
+def test_the_page_runs_the_model_on_one_thread_whichever_asks(tiny_dir, starter):
+    handlers, ran_on = Handlers(LiveService([str(tiny_dir)]), starter), set()
+    block = handlers.service.loaded(str(tiny_dir)).decoder.blocks[0]
+    block.register_forward_hook(lambda *_: ran_on.add(threading.current_thread()))
+    texts = handlers.stream(str(tiny_dir), lambda: Request(QUESTION, 4))
+    for _ in range(4):
+        with ThreadPoolExecutor(1) as new_thread:
+            new_thread.submit(next, texts).result()
+    assert len(ran_on) == 1
 
 
 def test_simultaneous_runs_each_get_their_own_readout(gemma):
