@@ -172,14 +172,13 @@ def test_a_cancelled_or_failed_run_leaves_no_hooks(gemma):
 
 
 def test_the_page_runs_the_model_on_one_thread_whichever_asks(tiny_dir, starter):
-    handlers, ran_on = Handlers(LiveService([str(tiny_dir)]), starter), set()
+    handlers, ran_on = Handlers(LiveService([str(tiny_dir)]), starter), []
     block = handlers.service.loaded(str(tiny_dir)).decoder.blocks[0]
-    block.register_forward_hook(lambda *_: ran_on.add(threading.current_thread()))
+    block.register_forward_hook(lambda *_: ran_on.append(threading.current_thread()))
     texts = handlers.stream(str(tiny_dir), lambda: Request(QUESTION, 4))
-    for _ in range(4):
-        with ThreadPoolExecutor(1) as new_thread:
-            new_thread.submit(next, texts).result()
-    assert len(ran_on) == 1
+    while ThreadPoolExecutor(1).submit(next, texts, None).result():
+        pass
+    assert len(ran_on) > 2 and len(set(ran_on)) == 1
 
 
 def test_simultaneous_runs_each_get_their_own_readout(gemma):
