@@ -26,6 +26,8 @@ FAMILY_STYLES = {
     "control": ("var(--muted)", "x"),
 }
 OUTCOMES = ((0, "Right", "right"), (1, "Wrong", "wrong"))
+# A forest taller than this repeats its scale at the top.
+SCREEN_HEIGHT = 600
 
 
 def literal(text: str) -> str:
@@ -149,16 +151,30 @@ def forest(
     n_lines = max((tick.count("<br>") + 1 for tick in ticks), default=1)
     # Ticks go by position, since Plotly merges categories that share a label.
     y = {"tickvals": list(range(len(labels))), "ticktext": ticks, "range": [len(labels) - 0.5, -0.5]}
-    return figure(
+    height = 100 + len(labels) * max(30, 4 + 16 * n_lines, 6 + 11 * (room_for or len(series)))
+    plot = figure(
         title,
         data,
         x,
         y | {"showgrid": False, "ticklabelstandoff": 6},
-        height=100 + len(labels) * max(30, 4 + 16 * n_lines, 6 + 11 * (room_for or len(series))),
+        height=height,
         links=links,
         shapes=[*stripes, guide(x=reference)],
         showlegend=True,
     )
+    return _with_top_scale(plot) if height > SCREEN_HEIGHT else plot
+
+
+def _with_top_scale(plot: Block) -> Block:
+    """Plotly draws a second axis only if a trace uses it, and does not move the legend out of its way."""
+    above_scale = 1 + 24 / (plot["layout"]["height"] - 100)
+    layout = {
+        "xaxis2": {"overlaying": "x", "matches": "x", "side": "top", "showgrid": False, "zeroline": False},
+        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": above_scale, "yanchor": "bottom"},
+        "margin": {"l": 10, "r": 12, "t": 86, "b": 10},
+    }
+    empty = {"type": "scatter", "x": [], "y": [], "xaxis": "x2", "showlegend": False}
+    return plot | {"data": [*plot["data"], empty], "layout": plot["layout"] | layout}
 
 
 def auroc_axis(intervals: Sequence[Interval]) -> Block:
