@@ -170,8 +170,8 @@ def _with_top_scale(plot: Block) -> Block:
     above_scale = 1 + 24 / (plot["layout"]["height"] - 100)
     layout = {
         "xaxis2": {"overlaying": "x", "matches": "x", "side": "top", "showgrid": False, "zeroline": False},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": above_scale, "yanchor": "bottom"},
-        "margin": {"l": 10, "r": 12, "t": 86, "b": 10},
+        "legend": {"y": above_scale},
+        "margin": {"t": 86},
     }
     empty = {"type": "scatter", "x": [], "y": [], "xaxis": "x2", "showlegend": False}
     return plot | {"data": [*plot["data"], empty], "layout": plot["layout"] | layout}
