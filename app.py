@@ -8,16 +8,16 @@ from typing import Annotated
 
 import typer
 
-from explorer import commands, terminal
-from explorer.analysis.book import Book
-from explorer.analysis.library import Library
-from explorer.data.cache import cache_dir
-from explorer.data.flat import Mapping
-from explorer.errors import UserError
-from explorer.views.pages import PAGES
-from live import commands as model_commands
-from live.service import LiveService, is_installed
-from static import commands as publishing
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.cli import commands, terminal
+from jspace_explorer.explorer.detectors.evaluation import Evaluation
+from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.importers.flat import Columns
+from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.explorer.store.cache import cache_dir
+from jspace_explorer.live import commands as model_commands
+from jspace_explorer.live.service import LiveService, is_installed
+from jspace_explorer.static import commands as publishing
 
 # How long a page waits for scores before it shows their progress instead.
 PATIENCE_SECONDS = 0.4
@@ -25,7 +25,7 @@ PATIENCE_SECONDS = 0.4
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     *(commands.fetch, commands.report, commands.audit, commands.reproduce),
-    *(model_commands.read, model_commands.capture, model_commands.fit_lens),
+    *model_commands.COMMANDS,
     *(publishing.export, publishing.space),
 ):
     cli.command()(command)
@@ -58,18 +58,18 @@ def serve(
         return
     if offline:
         os.environ["HF_HUB_OFFLINE"] = "1"
-    library = Library(cache_dir(), patience=PATIENCE_SECONDS)
-    mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
-    shared = {"file": library.open_source(str(file.absolute()), mapping)} if file else {}
+    catalog = Catalog(cache_dir(), patience=PATIENCE_SECONDS)
+    mapping = Columns(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
+    shared = {"file": catalog.open_source(str(file.absolute()), mapping)} if file else {}
     if len(lens or []) > len(model or [""]):
         raise UserError("There are more lenses than models. Give one --lens for each --model, in the same order.")
     service = LiveService(model or [""], lens or [], four_bit, max_prompt_tokens)
-    _launch(library, shared, service, host, port, download=not offline)
+    _launch(catalog, shared, service, host, port, download=not offline)
 
 
 def _launch(
-    library: Library,
-    shared: dict[str, Book],
+    catalog: Catalog,
+    shared: dict[str, Evaluation],
     service: LiveService,
     host: str | None,
     port: int | None,
@@ -77,15 +77,15 @@ def _launch(
     download: bool,
 ) -> None:
     # Gradio takes seconds to import, and no other command needs it.
-    from explorer.ui import server
-    from explorer.ui.requests import Requests
-    from live.ui.form import live_form, not_installed
-    from live.ui.handlers import Handlers
+    from jspace_explorer.explorer.ui import server
+    from jspace_explorer.explorer.ui.requests import Requests
+    from jspace_explorer.live.ui.form import live_form, not_installed
+    from jspace_explorer.live.ui.handlers import Handlers
 
-    form = partial(live_form, Handlers(service, library)) if is_installed() else not_installed
-    app = server.build(Requests(library, PAGES, shared), form, can_run=is_installed())
+    form = partial(live_form, Handlers(service, catalog)) if is_installed() else not_installed
+    app = server.build(Requests(catalog, PAGES, shared), form, can_run=is_installed())
     if download:
-        library.fetch_in_background()
+        catalog.fetch_in_background()
     server.launch(app, host, port)
 
 

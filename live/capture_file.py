@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from explorer.data.records import parse_lines
-from explorer.errors import UserError
-from explorer.files import replacing
-from live.questions import Question
+from ..explorer.errors import UserError
+from ..explorer.store.files import replacing
+from ..explorer.store.records import parse_lines
+from .questions import Question
 
 VERSION = 1
 LINE_START = b'{"example_id"'

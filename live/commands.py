@@ -7,19 +7,19 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer import terminal
-from explorer.commands import Json, open_library
-from explorer.data.readouts import Readout
-from explorer.data.records import stream_records
-from explorer.errors import UserError
-from explorer.files import replacing
-from explorer.views.blocks import to_json
-from live.corpus import read_corpus
-from live.notes import assess, steering_summary
-from live.questions import read_questions
-from live.request import STANDARD, Prompt, Request, Steering, new_token_limit, parse_layers
-from live.results import collect, read_result
-from live.service import LiveService, choose_spec, memory_explained
+from ..explorer.cli import terminal
+from ..explorer.cli.commands import Json, open_catalog
+from ..explorer.errors import UserError
+from ..explorer.pages.blocks import to_json
+from ..explorer.store.files import replacing
+from ..explorer.store.records import stream_records
+from ..explorer.traces.readouts import Readout
+from .corpus import read_corpus
+from .questions import read_questions
+from .request import STANDARD, Prompt, Request, Steering, new_token_limit, parse_layers
+from .results import collect, read_result
+from .risk import assess, steering_summary
+from .service import LiveService, choose_spec, memory_explained
 
 Model = Annotated[str, typer.Option(metavar="ID_OR_DIR", help="A Hugging Face decoder. Default: the best that fits.")]
 LensPath = Annotated[str, typer.Option(metavar="FILE_OR_HUB_PATH", help="A lens file, or OWNER/REPO/PATH[@REVISION].")]
@@ -74,7 +74,7 @@ def read(
     if save:
         with replacing(save) as scratch:
             scratch.write_text(to_json(readout), encoding="utf-8")
-    result = read_result(readout) | {"risk": assess(service.spec(model), readout, open_library())[0]}
+    result = read_result(readout) | {"risk": assess(service.spec(model), readout, open_catalog())[0]}
     if as_json:
         print(to_json(result))
     else:
@@ -131,7 +131,7 @@ def capture(
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
     spec = choose_spec(model, lens, four_bit=four_bit)
-    from live.engine import capturing, loading
+    from .engine import capturing, loading
 
     with memory_explained():
         loaded = loading.load(spec)
@@ -163,7 +163,7 @@ def fit_lens(
     """Fit a Jacobian lens. If it is stopped, the same command resumes it."""
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
     spec = choose_spec(model, four_bit=four_bit)
-    from live.engine import fitting, loading
+    from .engine import fitting, loading
 
     with memory_explained():
         n_used = fitting.fit_lens(
@@ -171,3 +171,6 @@ def fit_lens(
         )
     if n_used:
         terminal.say(f"{out}: a lens for {spec.model}, from {n_used} of {len(texts)} passages.")
+
+
+COMMANDS = (read, capture, fit_lens)

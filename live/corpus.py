@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
-from explorer.data import upstream
-from explorer.data.cache import cache_dir
-from explorer.data.tables import find_column, read_table, read_text
-from explorer.errors import UserError, first_line
+from ..explorer.errors import UserError, first_line
+from ..explorer.importers.tables import find_column, read_table, read_text
+from ..explorer.store import upstream
+from ..explorer.store.cache import cache_dir
 
 DEFAULT = "fitting_corpus.json"
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis import released
-from explorer.analysis.jobs import waiting_for
-from explorer.analysis.library import Library
-from explorer.analysis.probes import Probe
-from explorer.data import campaign, cross_model
-from explorer.data.readouts import Readout
-from explorer.data.study import EVERYTHING, Floats
-from explorer.errors import UserError
-from live.presets import ASSETS, ModelSpec
-from live.request import CAMPAIGN
+from ..explorer.catalog import Catalog
+from ..explorer.detectors import released
+from ..explorer.detectors.probes import Probe
+from ..explorer.errors import UserError
+from ..explorer.importers import campaign, cross_model
+from ..explorer.store.jobs import waiting_for
+from ..explorer.traces.readouts import Readout
+from ..explorer.traces.study import EVERYTHING, Floats
+from .presets import ASSETS, ModelSpec
+from .request import CAMPAIGN
 
 STARTER_DETECTOR = ASSETS / "smollm2_135m_detector.json"
 E4B_TRIVIA = f"trivia/{released.E4B}"
@@ -31,16 +31,16 @@ class Detector:
     wrong: Floats
 
 
-def _in_study(library: Library, name: str, score_id: str, group: str) -> tuple[Floats, Floats]:
-    if name not in library.titles():
+def _in_study(catalog: Catalog, name: str, score_id: str, group: str) -> tuple[Floats, Floats]:
+    if name not in catalog.titles():
         return np.empty(0), np.empty(0)
-    book = waiting_for(lambda: library.book(name))
-    score = book.scores[score_id]
-    rows = waiting_for(lambda: book.scored_rows(book.study.group(group), score))
-    return book.values(score)[rows], book.study.wrong[rows]
+    evaluation = waiting_for(lambda: catalog.open(name))
+    score = evaluation.scores[score_id]
+    rows = waiting_for(lambda: evaluation.scored_rows(evaluation.study.group(group), score))
+    return evaluation.values(score)[rows], evaluation.study.wrong[rows]
 
 
-def detector_for(spec: ModelSpec, readout: Readout, library: Library) -> Detector:
+def detector_for(spec: ModelSpec, readout: Readout, catalog: Catalog) -> Detector:
     """Raises with the reason if no detector was made for a run like this one."""
     if not spec.detector:
         raise UserError(f"No detector was trained for {spec.model} with this lens.")
@@ -57,14 +57,14 @@ def detector_for(spec: ModelSpec, readout: Readout, library: Library) -> Detecto
         raise UserError(f"This model's detector was trained in bf16, and this run is in {readout['precision']}.")
     if spec.detector == "router":
         caveat = "It was fitted on trivia answers that ran past the end of the turn, and is unvalidated on live ones."
-        reference = _in_study(library, cross_model.NAME, "router:workspace", E4B_TRIVIA)
-        probe = released.routers(library.cache, "workspace")[released.E4B]
+        reference = _in_study(catalog, cross_model.NAME, "router:workspace", E4B_TRIVIA)
+        probe = released.routers(catalog.cache, "workspace")[released.E4B]
         return Detector("the published workspace router", probe, caveat, "E4B's trivia answers, in-sample", *reference)
     if readout["protocol"] != CAMPAIGN:
         raise UserError("The frozen classifiers apply only under the campaign's protocol. Choose it to get a score.")
-    probe = released.frozen(library.cache, "combined")
+    probe = released.frozen(catalog.cache, "combined")
     caveat = (
         "It is unvalidated on live answers: the authors' own rerun seldom gave the same text, and it missed Gate D."
     )
-    reference = _in_study(library, campaign.NAME, "frozen:combined", EVERYTHING)
+    reference = _in_study(catalog, campaign.NAME, "frozen:combined", EVERYTHING)
     return Detector("the frozen combined classifier", probe, caveat, "the campaign's Stage 2", *reference)

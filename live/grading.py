@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from explorer.data.answers import (
+from ..explorer.traces.answers import (
     LETTERS,
     OPPOSITES,
     OTHER,
@@ -16,7 +16,7 @@ from explorer.data.answers import (
     plain,
     words,
 )
-from live.questions import Question
+from .questions import Question
 
 Grade = dict[str, Any]
 NUMBER = re.compile(r"-?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from explorer.data.cells import FALSE, TRUE
-from explorer.data.tables import read_table, records_of
-from explorer.errors import UserError
-from live.request import Prompt
+from ..explorer.errors import UserError
+from ..explorer.importers.tables import read_table, records_of
+from ..explorer.traces.parsing import FALSE, TRUE
+from .request import Prompt
 
 SYNONYMS = {
     "question": "prompt",

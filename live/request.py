@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from explorer.errors import UserError
+from ..explorer.errors import UserError
 
 MAX_PROMPT_TOKENS = 2048
 MAX_NEW_TOKENS = 256

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from explorer.data.readouts import Patch, Readout, apply
-from explorer.errors import UserError
+from ..explorer.errors import UserError
+from ..explorer.traces.readouts import Patch, Readout, apply
 
 
 def collect(patches: Iterable[Patch]) -> Readout:

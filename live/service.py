@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from explorer.data.readouts import Patch
-from explorer.errors import UserError
-from live.presets import ModelSpec, spec_for, with_options
-from live.request import MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Request
+from ..explorer.errors import UserError
+from ..explorer.traces.readouts import Patch
+from .presets import ModelSpec, spec_for, with_options
+from .request import MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Request
 
 if TYPE_CHECKING:
-    from live.engine.loading import Loaded
+    from .engine.loading import Loaded
 
 INSTALL = 'Live runs need torch and transformers. In a checkout, run: pip install ".[live]"'
 
@@ -32,7 +32,7 @@ def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False) -> M
         raise UserError(INSTALL)
     if model:
         return spec_for(model, lens, four_bit=four_bit)
-    from live.engine.loading import default_spec
+    from .engine.loading import default_spec
 
     return with_options(default_spec(), lens, four_bit=four_bit)
 
@@ -69,7 +69,7 @@ class LiveService:
 
     def loaded(self, model: str) -> "Loaded":
         spec = self.spec(model)
-        from live.engine.loading import load
+        from .engine.loading import load
 
         with self._lock, memory_explained():
             if model not in self._loaded:
@@ -79,7 +79,7 @@ class LiveService:
     def patches(self, model: str, request: Request) -> Iterator[Patch]:
         try:
             loaded = self.loaded(model)
-            from live.engine.running import run
+            from .engine.running import run
 
             with memory_explained():
                 yield from run(loaded, request)
@@ -89,7 +89,7 @@ class LiveService:
     def pin(self, model: str, shown: dict[str, Any], word: str | int) -> dict[str, Any]:
         try:
             loaded = self.loaded(model)
-            from live.engine.running import ranks_for
+            from .engine.running import ranks_for
 
             with memory_explained():
                 return ranks_for(loaded, shown, word, self.max_prompt_tokens + MAX_NEW_TOKENS)

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from explorer import commands, terminal
-from explorer.analysis.book import Book
-from explorer.data import catalog
-from explorer.data.flat import Mapping
-from explorer.errors import UserError
-from static.site import write_site
-from static.space import write_space
-from static.views import Selection
+from ..explorer.cli import commands, terminal
+from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.errors import UserError
+from ..explorer.importers import named_studies
+from ..explorer.importers.flat import Columns
+from .site import write_site
+from .space import write_space
+from .views import Selection
 
 OutDir = Annotated[Path, typer.Argument(metavar="OUT_DIR")]
 
@@ -36,27 +36,27 @@ def export(
     """Write the explorer as a static site. The starter study always goes along, because the Lesson uses it."""
     if any(url and not url.startswith(("https://", "http://")) for url in (app_url, base_url)):
         raise UserError("--app-url and --base-url must start with https:// or http://.")
-    library = commands.open_library()
-    mapping = Mapping(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
+    catalog = commands.open_catalog()
+    mapping = Columns(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
     names: list[str] = []
-    own: dict[str, Book] = {}
-    for source in study or library.titles():
-        if source in catalog.TITLES:
-            library.book(source)
+    own: dict[str, Evaluation] = {}
+    for source in study or catalog.titles():
+        if source in named_studies.TITLES:
+            catalog.open(source)
             names.append(source)
         else:
             names.append(f"file-{len(own) + 1}")
-            own[names[-1]] = library.open_source(source, mapping)
-    selection = Selection(library, list(dict.fromkeys([*names, catalog.STARTER])), own)
+            own[names[-1]] = catalog.open_source(source, mapping)
+    selection = Selection(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
     write_site(selection, out, app_url=app_url, base_url=base_url)
     terminal.say(
-        f"Wrote {', '.join(selection.scene({}).studies.values())} to {out}. Open {out / 'index.html'}, or serve the "
-        "folder."
+        f"Wrote {', '.join(selection.page_request({}).studies.values())} to {out}. Open {out / 'index.html'}, "
+        "or serve the folder."
     )
 
 
 def space(out: OutDir) -> None:
     """Write a folder ready to upload as a Hugging Face Space, with every cached study already scored."""
-    library = commands.open_library()
-    write_space(Selection(library, list(library.titles()), {}), out)
+    catalog = commands.open_catalog()
+    write_space(Selection(catalog, list(catalog.titles()), {}), out)
     terminal.say(f"Wrote {out}. Upload it with: hf upload OWNER/NAME {out} . --repo-type space")

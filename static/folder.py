@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from explorer.errors import UserError
+from ..explorer.errors import UserError
 
 
 def _written_names(out: Path, marker: str) -> list[str]:

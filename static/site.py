@@ -12,12 +12,12 @@ import zlib
 from pathlib import Path
 from string import Template
 
-from explorer import bundle
-from explorer.views.blocks import to_json
-from explorer.views.pages import PAGES
-from static.folder import replacing_folder
-from static.traces import write_traces
-from static.views import Selection
+from ..explorer.pages.blocks import to_json
+from ..explorer.pages.registry import PAGES
+from ..explorer.web import bundle
+from .folder import replacing_folder
+from .traces import write_traces
+from .views import Selection
 
 HERE = Path(__file__).parent
 MARKER = "jspace-site.json"
@@ -40,7 +40,7 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
             (folder / "data" / f"{key}.js").write_bytes(f'JSpace.receive("{key}",{text});\n'.encode())
             return key
 
-        books = {name: selection.scene({}).open(name) for name in selection.names}
+        evaluations = {name: selection.page_request({}).open(name) for name in selection.names}
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
@@ -48,7 +48,7 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
             "views": {
                 page.id: store([[view["state"], store(view)] for view in selection.views(page)]) for page in PAGES
             },
-            "traces": {name: write_traces(book, store) for name, book in books.items()},
+            "traces": {name: write_traces(evaluation, store) for name, evaluation in evaluations.items()},
         }
         script = f"{bundle.script(HERE / 'site.js')}JSpace.mount({to_json(config)});\n"
         page = Template((HERE / "index.html").read_text(encoding="utf-8")).substitute(
@@ -56,7 +56,7 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
             version=_digest(script),
             preview=html.escape(f"{base_url.rstrip('/')}/preview.png" if base_url else "preview.png"),
         )
-        abouts = (book.study.about for book in books.values())
+        abouts = (evaluation.study.about for evaluation in evaluations.values())
         credits = [
             f"{about.title}\n{about.credit or 'Supplied by the publisher of this site.'}\n{about.url}"
             for about in abouts

@@ -6,21 +6,22 @@ from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
-from explorer.data import campaign_files, catalog, upstream
-from explorer.data.cache import ROOT
-from explorer.views.pages import PAGES
-from static.folder import replacing_folder
-from static.views import Selection
+from ..explorer.importers import named_studies
+from ..explorer.pages.registry import PAGES
+from ..explorer.store import campaign_files, upstream
+from ..explorer.store.cache import ROOT
+from .folder import replacing_folder
+from .views import Selection
 
 MARKER = "jspace-space.json"
-PACKAGES, FILES = ("explorer", "live", "static"), ("app.py", "LICENSE")
+PACKAGES, FILES = ("explorer", "live", "static"), ("app.py", "jspace_explorer.py", "LICENSE")
 # 4-bit weights let a small dedicated GPU run Gemma.
 GPU_REQUIREMENTS = "bitsandbytes>=0.48\n"
 
 
 def _prepared_cache(selection: Selection) -> set[Path]:
     """Compute every view, and return the cache files that took. Fits of the user's own files are not among them."""
-    cache = selection.library.cache
+    cache = selection.catalog.cache
     for page in PAGES:
         for _ in selection.views(page):
             pass
@@ -29,7 +30,7 @@ def _prepared_cache(selection: Selection) -> set[Path]:
         campaign_files.folder(cache) / name for name in ("manifest.json", *campaign_files.Manifest.read(cache).hashes)
     }
     for name in selection.names:
-        files |= {catalog.table_path(cache, name), *selection.library.book(name).cached_files}
+        files |= {named_studies.table_path(cache, name), *selection.catalog.open(name).cached_files}
     return {path for path in files if path.is_file()}
 
 
@@ -42,10 +43,10 @@ def write_space(selection: Selection, out: Path) -> None:
         # A Space installs Gradio itself, at the front matter's version; a second pin could only conflict.
         requirements = re.sub(r"(?m)^gradio==", "gradio>=", (ROOT / "requirements.txt").read_text())
         (folder / "requirements.txt").write_text(requirements + GPU_REQUIREMENTS)
-        credits = "\n".join(f"- {selection.library.book(name).study.about.credit}" for name in selection.names)
+        credits = "\n".join(f"- {selection.catalog.open(name).study.about.credit}" for name in selection.names)
         card = Template(Path(__file__).with_name("space_card.md").read_text(encoding="utf-8"))
         (folder / "README.md").write_text(card.substitute(gradio=version("gradio"), credits=credits), encoding="utf-8")
         for path in _prepared_cache(selection):
-            target = folder / "data_cache" / path.relative_to(selection.library.cache)
+            target = folder / "data_cache" / path.relative_to(selection.catalog.cache)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.analysis.audit import ANSWER, classes
-from explorer.analysis.book import Book
-from explorer.analysis.quadrants import QUADRANT
-from explorer.data.strata import Strata
-from explorer.views.blocks import Block
-from explorer.views.cards import cards, outcome_of
-from explorer.views.confounds import strata_for
-from explorer.views.traces import listing
+from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.experiments.audit import ANSWER, classes
+from ..explorer.pages.blocks import Block
+from ..explorer.pages.cards import cards, outcome_of
+from ..explorer.pages.confounds import strata_for
+from ..explorer.pages.traces import listing
+from ..explorer.stats.quadrants import QUADRANT
+from ..explorer.traces.strata import Strata
 
 TEXT_SHARD, CARD_SHARD = 250, 100
 
@@ -19,8 +19,8 @@ TEXT_SHARD, CARD_SHARD = 250, 100
 Store = Callable[[object], str]
 
 
-def write_traces(book: Book, store: Store) -> str:
-    study, everything = book.study, np.arange(len(book.study))
+def write_traces(evaluation: Evaluation, store: Store) -> str:
+    study, everything = evaluation.study, np.arange(len(evaluation.study))
     partitions = sorted({group.partition for group in study.groups.values()})
 
     def strata(division: Strata) -> str:
@@ -31,25 +31,25 @@ def write_traces(book: Book, store: Store) -> str:
 
     def card_shard(partition: str, rows: np.ndarray) -> str | None:
         """A row of a slice has a second card, scored by that slice's own probe."""
-        book.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
+        evaluation.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
         is_needed = partition == "dataset" or (study.table["slice"].iloc[rows] != "").any()
-        return store(cards(book, book.default_score, partition, rows)) if is_needed else None
+        return store(cards(evaluation, evaluation.default_score, partition, rows)) if is_needed else None
 
     groups = [*study.groups.values(), *study.pools.values()]
-    columns = {name for group in groups for name in strata_for(book, group)} - {ANSWER}
-    columns |= {QUADRANT} if book.quadrant_axes else set()
+    columns = {name for group in groups for name in strata_for(evaluation, group)} - {ANSWER}
+    columns |= {QUADRANT} if evaluation.quadrant_axes else set()
     index: Block = {
         "outcomes": [outcome_of(wrong)[0] for wrong in study.wrong],
         "ids": store(study.table["id"].tolist()),
         "groups": {group.name: store(group.rows) for group in groups},
         "scores": {
-            score.id: {partition: store(book.values(score, partition)) for partition in partitions}
-            for score in book.headline_scores.values()
+            score.id: {partition: store(evaluation.values(score, partition)) for partition in partitions}
+            for score in evaluation.headline_scores.values()
         },
-        "answer": strata(classes(book, "answer_class")),
-        "truth": strata(classes(book, "truth")),
-        "columns": {name: strata(book.strata(name)) for name in sorted(columns)},
-        "text": {"size": TEXT_SHARD, "shards": [store(listing(book, rows)) for rows in shards(TEXT_SHARD)]},
+        "answer": strata(classes(evaluation, "answer_class")),
+        "truth": strata(classes(evaluation, "truth")),
+        "columns": {name: strata(evaluation.strata(name)) for name in sorted(columns)},
+        "text": {"size": TEXT_SHARD, "shards": [store(listing(evaluation, rows)) for rows in shards(TEXT_SHARD)]},
         "cards": {
             partition: {"size": CARD_SHARD, "shards": [card_shard(partition, rows) for rows in shards(CARD_SHARD)]}
             for partition in partitions

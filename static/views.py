@@ -3,30 +3,30 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from explorer.analysis.book import Book
-from explorer.analysis.library import Library
-from explorer.errors import UserError
-from explorer.views.blocks import Block, Link
-from explorer.views.scene import Page, Scene
+from ..explorer.catalog import Catalog
+from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.errors import UserError
+from ..explorer.pages.blocks import Block, Link
+from ..explorer.pages.request import Page, PageRequest
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The studies to publish: some of the library's, and the user's own files."""
+    """The studies to publish: some of the catalog's, and the user's own files."""
 
-    library: Library
+    catalog: Catalog
     names: list[str]
-    own: Mapping[str, Book]
+    own: Mapping[str, Evaluation]
 
-    def scene(self, params: Link) -> Scene:
-        return Scene(self.library, params, self.own, exported=self.names)
+    def page_request(self, params: Link) -> PageRequest:
+        return PageRequest(self.catalog, params, self.own, exported=self.names)
 
     def views(self, page: Page) -> Iterator[Block]:
         """Each distinct view once, defaults first."""
         seen = set()
-        for count, params in enumerate(page.exported_choices(self.scene({})), start=1):
-            self.library.report(f"{page.name}: view {count}")
-            view = page.render(self.scene(params))
+        for count, params in enumerate(page.exported_choices(self.page_request({})), start=1):
+            self.catalog.report(f"{page.name}: view {count}")
+            view = page.render(self.page_request(params))
             if "error" in view:
                 raise UserError(view["error"])
             if (key := tuple(view["state"].items())) not in seen:

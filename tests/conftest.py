@@ -7,10 +7,10 @@ import pytest
 from huggingface_hub import snapshot_download
 from hypothesis import settings
 
-import app
-from explorer.analysis.library import Library
-from explorer.data.fetch import fetch
-from live.presets import SMOLLM2
+from jspace_explorer import app
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.store.fetch import fetch
+from jspace_explorer.live.presets import SMOLLM2
 from tests.support import SHARED, processes, synthetic
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -32,20 +32,20 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def filled_library(cache, *folders):
+def filled_catalog(cache, *folders):
     assert fetch(cache, folders, lambda _: None) == []
-    return Library(cache)
+    return Catalog(cache)
 
 
 @pytest.fixture(scope="session")
 def starter(tmp_path_factory):
     """What a fresh clone has."""
-    return Library(tmp_path_factory.mktemp("starter"))
+    return Catalog(tmp_path_factory.mktemp("starter"))
 
 
 @pytest.fixture(scope="session")
 def real(shared, tmp_path_factory):
-    return filled_library(tmp_path_factory.mktemp("real"), shared / "data")
+    return filled_catalog(tmp_path_factory.mktemp("real"), shared / "data")
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +59,7 @@ def standin_files(shared, tmp_path_factory):
 @pytest.fixture(scope="session")
 def standin(shared, standin_files, tmp_path_factory):
     """The full-size synthetic campaign, with the real frozen classifiers."""
-    return filled_library(tmp_path_factory.mktemp("standin"), shared / "data/frozen", standin_files)
+    return filled_catalog(tmp_path_factory.mktemp("standin"), shared / "data/frozen", standin_files)
 
 
 @pytest.fixture(scope="session")
@@ -111,11 +111,11 @@ class Outcome:
 
 @pytest.fixture
 def cli(monkeypatch, capsys):
-    """Run a command in this process, on an empty cache or on a library's."""
+    """Run a command in this process, on an empty cache or on a catalog's."""
 
-    def run(*args, library=None):
-        if library:
-            monkeypatch.setenv("JSPACE_CACHE", str(library.cache))
+    def run(*args, catalog=None):
+        if catalog:
+            monkeypatch.setenv("JSPACE_CACHE", str(catalog.cache))
         monkeypatch.setattr(sys, "argv", ["app.py", *map(str, args)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:

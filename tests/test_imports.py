@@ -37,5 +37,8 @@ def test_a_module_imports_only_what_its_layer_may(path):
 
 
 def test_the_whole_app_is_built_without_importing_torch(cache):
-    code = "import sys, app, explorer.ui.server, live.ui.form; print('torch' in sys.modules)"
+    code = (
+        "import sys, app, jspace_explorer.explorer.ui.server, jspace_explorer.live.ui.form\n"
+        "print('torch' in sys.modules)"
+    )
     assert processes.run(["-c", code], cache, program=[sys.executable], cwd=ROOT).stdout.strip() == "False"

@@ -5,23 +5,23 @@ from typing import Any
 
 from gradio.events import api
 
-from explorer.analysis.audit import ANSWER
-from explorer.analysis.jobs import waiting_for
-from explorer.errors import UserError
-from explorer.ui.forms import api_error
-from explorer.ui.requests import Requests
-from explorer.views.blocks import to_json
-from explorer.views.results import results
+from ..errors import UserError
+from ..experiments.audit import ANSWER
+from ..pages.blocks import to_json
+from ..pages.results import results
+from ..store.jobs import waiting_for
+from .forms import api_error
+from .requests import Requests
 
 
 def add_endpoints(requests: Requests) -> None:
     def compute(study: str, by: str, scorer: str, within: str | None) -> dict[str, Any]:
         """A study is a name from the list on offer, never a path."""
-        scene = requests.scene({})
+        request = requests.page_request({})
         try:
-            if study not in scene.studies:
-                raise UserError(f"There is no study {study!r} here. The studies are {', '.join(scene.studies)}.")
-            records = waiting_for(lambda: results(scene.open(study), by, [scorer] * bool(scorer), within))
+            if study not in request.studies:
+                raise UserError(f"There is no study {study!r} here. The studies are {', '.join(request.studies)}.")
+            records = waiting_for(lambda: results(request.open(study), by, [scorer] * bool(scorer), within))
         except UserError as error:
             raise api_error(error) from error
         return {"results": json.loads(to_json(records))}

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.errors import UserError
+from ..errors import UserError
 
 # Event options that keep an internal handler out of the public API.
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}

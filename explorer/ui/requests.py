@@ -8,14 +8,14 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from explorer.analysis.book import Book
-from explorer.analysis.jobs import Pending
-from explorer.analysis.library import Library
-from explorer.errors import UserError
-from explorer.ui.visitors import Visitors
-from explorer.views import traces
-from explorer.views.blocks import is_waiting, to_json
-from explorer.views.scene import UPLOAD, Page, Scene
+from ..catalog import Catalog
+from ..detectors.evaluation import Evaluation
+from ..errors import UserError
+from ..pages import traces
+from ..pages.blocks import is_waiting, to_json
+from ..pages.request import UPLOAD, Page, PageRequest
+from ..store.jobs import Pending
+from .visitors import Visitors
 
 MAX_PARAMETER_LENGTH = 2000
 VIEW_CACHE_CHARACTERS = 30_000_000
@@ -23,27 +23,27 @@ VIEW_CACHE_CHARACTERS = 30_000_000
 
 @dataclass
 class Requests:
-    library: Library
+    catalog: Catalog
     pages: Sequence[Page]
     # Files that the operator named on the command line, for every visitor to see.
-    shared: Mapping[str, Book] = field(default_factory=dict)
+    shared: Mapping[str, Evaluation] = field(default_factory=dict)
     visitors: Visitors = field(default_factory=Visitors)
 
     # Finished views of the studies that everyone sees. A class of visitors asks for the same few.
     _views: LRUCache[Hashable, str] = field(default_factory=lambda: LRUCache(VIEW_CACHE_CHARACTERS, getsizeof=len))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def scene(self, params: Mapping[str, Any], visitor: str = "") -> Scene:
+    def page_request(self, params: Mapping[str, Any], visitor: str = "") -> PageRequest:
         upload = self.visitors.get(visitor)
-        own = {UPLOAD: upload.book} if upload and upload.book else {}
+        own = {UPLOAD: upload.evaluation} if upload and upload.evaluation else {}
         text = {str(name): str(value)[:MAX_PARAMETER_LENGTH] for name, value in params.items()}
-        return Scene(self.library, text, own | dict(self.shared))
+        return PageRequest(self.catalog, text, own | dict(self.shared))
 
-    def _view(self, scene: Scene) -> str:
+    def _view(self, scene: PageRequest) -> str:
         page = next((p for p in self.pages if p.id == scene.params.get("page")), self.pages[0])
         if UPLOAD in scene.own:
             return to_json(page.render(scene))
-        key = self.library.version(), frozenset(scene.params.items())
+        key = self.catalog.version(), frozenset(scene.params.items())
         with self._lock:
             if key in self._views:
                 return self._views[key]
@@ -54,7 +54,7 @@ class Requests:
         return text
 
     def answer(self, request: dict[str, Any]) -> str:
-        scene = self.scene(request.get("params") or {}, str(request.get("visitor", "")))
+        scene = self.page_request(request.get("params") or {}, str(request.get("visitor", "")))
         try:
             match request.get("action"):
                 case "view":
@@ -64,6 +64,6 @@ class Requests:
                 case "card":
                     return to_json(traces.card(scene))
                 case _:
-                    return to_json({"progress": self.library.progress, "problems": self.library.problems})
+                    return to_json({"progress": self.catalog.progress, "problems": self.catalog.problems})
         except (UserError, Pending) as error:
             return to_json({"error": str(error)})

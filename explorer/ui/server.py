@@ -9,12 +9,12 @@ import gradio as gr
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from explorer import bundle
-from explorer.errors import UserError, first_line
-from explorer.ui.endpoints import add_endpoints
-from explorer.ui.guards import CLOSED_ROUTES, forbid_downloads
-from explorer.ui.requests import Requests
-from explorer.ui.upload import MAX_UPLOAD_MB, upload_form
+from ..errors import UserError, first_line
+from ..web import bundle
+from .endpoints import add_endpoints
+from .guards import CLOSED_ROUTES, forbid_downloads
+from .requests import Requests
+from .upload import MAX_UPLOAD_MB, upload_form
 
 HERE = Path(__file__).parent
 MAX_QUEUE = 64

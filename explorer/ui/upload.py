@@ -5,14 +5,14 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.analysis.book import Book
-from explorer.data.flat import Mapping, flatten, propose
-from explorer.data.tables import read_table
-from explorer.data.user_files import file_study, known_layout
-from explorer.errors import UserError
-from explorer.ui.forms import PRIVATE, hidden_text, markup, message
-from explorer.ui.requests import Requests
-from explorer.ui.visitors import Upload
+from ..detectors.evaluation import Evaluation
+from ..errors import UserError
+from ..importers.flat import Columns, flatten, propose
+from ..importers.tables import read_table
+from ..importers.user_files import file_study, known_layout
+from .forms import PRIVATE, hidden_text, markup, message
+from .requests import Requests
+from .visitors import Upload
 
 MAX_UPLOAD_MB = 50
 WRONG, RIGHT = "a wrong answer", "a right answer"
@@ -81,7 +81,7 @@ def upload_form(requests: Requests) -> None:
         try:
             if (upload := requests.visitors.get(key)) is None:
                 raise UserError("The upload has expired. Upload the file again.")
-            mapping = Mapping()
+            mapping = Columns()
             if known_layout(upload.frame) is None:
                 if not (label and means):
                     raise UserError(
@@ -90,9 +90,9 @@ def upload_form(requests: Requests) -> None:
                 if not (scores or confidences):
                     raise UserError("Choose at least one score or confidence column.")
                 wrong, correct = (label, "") if means == WRONG else ("", label)
-                mapping = Mapping(wrong, correct, scores, confidences, answer, truth, by, cluster)
+                mapping = Columns(wrong, correct, scores, confidences, answer, truth, by, cluster)
             study = file_study(upload.frame, mapping, upload.name)
-            upload.book = Book(study, requests.library.cache, requests.library.new_jobs(), private=True)
+            upload.evaluation = Evaluation(study, requests.catalog.cache, requests.catalog.new_jobs(), private=True)
         except UserError as error:
             return markup(str(error), "warning"), ""
         return markup(f"{upload.name} is open. Change its columns here at any time.", "finding"), "yes"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 from cachetools import TTLCache
 
-from explorer.analysis.book import Book
-from explorer.errors import UserError
+from ..detectors.evaluation import Evaluation
+from ..errors import UserError
 
 KEPT_FOR_SECONDS = 2 * 3600
 TOTAL_BYTES = 600 * 2**20
@@ -19,7 +19,7 @@ class Upload:
     name: str
     frame: pd.DataFrame
     n_bytes: int
-    book: Book | None = None
+    evaluation: Evaluation | None = None
 
 
 class Visitors:

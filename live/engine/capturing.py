@@ -8,16 +8,16 @@ from typing import Any
 from accelerate.utils import broadcast_object_list, gather_object
 from tqdm import tqdm
 
-from explorer.errors import UserError
-from explorer.files import only_writer
-from live.capture_file import VERSION, CaptureFile
-from live.engine.loading import Loaded, processes
-from live.engine.reads import require_band
-from live.engine.tokens import encode
-from live.engine.tracing import trace_batch
-from live.grading import grade
-from live.questions import Question
-from live.request import MAX_PROMPT_TOKENS, STANDARD
+from ...explorer.errors import UserError
+from ...explorer.store.files import only_writer
+from ..capture_file import VERSION, CaptureFile
+from ..grading import grade
+from ..questions import Question
+from ..request import MAX_PROMPT_TOKENS, STANDARD
+from .features import require_band
+from .loading import Loaded, processes
+from .tokens import encode
+from .tracing import trace_batch
 
 # Padded tokens per batch, prompt and answer together. This bounds the KV cache.
 BATCH_TOKENS = 8192

@@ -14,13 +14,13 @@ import torch
 from accelerate.utils import broadcast_object_list, reduce
 from tqdm import tqdm
 
-from explorer.errors import UserError
-from explorer.files import only_writer
-from live.engine.decoder import Decoder
-from live.engine.jacobian import MIN_PASSAGE_TOKENS, passage_jacobians
-from live.engine.lens import Lens, load_tensors, save_tensors
-from live.engine.loading import processes
-from live.engine.tokens import encode_raw
+from ...explorer.errors import UserError
+from ...explorer.store.files import only_writer
+from .decoder import Decoder
+from .jacobian import MIN_PASSAGE_TOKENS, passage_jacobians
+from .lens import Lens, load_tensors, save_tensors
+from .loading import processes
+from .tokens import encode_raw
 
 
 def fit_lens(

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from live.engine.decoder import Decoder, Tap
+from .decoder import Decoder, Tap
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from live.engine.decoder import Decoder
+from .decoder import Decoder
 
 # The first positions act as attention sinks, and jacobian-lens leaves them out.
 SKIPPED_POSITIONS = 16

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explorer.errors import UserError
-from explorer.files import replacing
-from live.engine.decoder import Decoder
+from ...explorer.errors import UserError
+from ...explorer.store.files import replacing
+from .decoder import Decoder
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ import transformers
 from accelerate import PartialState
 from huggingface_hub import hf_hub_download
 
-from explorer.errors import UserError, first_line
-from explorer.files import sha256
-from live.engine.decoder import Decoder
-from live.engine.lens import LOGIT_LENS, Lens, load_lens
-from live.engine.vocabulary import Vocabulary
-from live.presets import ModelSpec, best_fit
+from ...explorer.errors import UserError, first_line
+from ...explorer.store.files import sha256
+from ..presets import ModelSpec, best_fit
+from .decoder import Decoder
+from .lens import LOGIT_LENS, Lens, load_lens
+from .vocabulary import Vocabulary
 
 
 @dataclass(eq=False)

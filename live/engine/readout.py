@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from live.engine.decoder import Decoder
+from .decoder import Decoder
 
 # Logits per chunk: 64 MB in fp32, which is 64 rows of Gemma's vocabulary.
 CHUNK_LOGITS = 2**24

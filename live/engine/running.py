@@ -7,18 +7,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explorer.data.features import FEATURES
-from explorer.data.readouts import FORMAT, VERSION, Patch
-from explorer.errors import UserError
-from live.engine.generation import Answer, Push, generate, record
-from live.engine.lens import LOGIT_LENS, Lens
-from live.engine.loading import Loaded
-from live.engine.readout import summarise
-from live.engine.reads import all_features, covers_band, reads_of
-from live.engine.steering import compare_with_controls, word_push
-from live.engine.tokens import encode, has_chat_template
-from live.engine.vocabulary import Pin
-from live.request import CAMPAIGN, Request, Steering, new_token_limit
+from ...explorer.errors import UserError
+from ...explorer.traces.features import FEATURES
+from ...explorer.traces.readouts import FORMAT, VERSION, Patch
+from ..request import CAMPAIGN, Request, Steering, new_token_limit
+from .features import all_features, covers_band, reads_of
+from .generation import Answer, Push, generate, record
+from .lens import LOGIT_LENS, Lens
+from .loading import Loaded
+from .readout import summarise
+from .steering import compare_with_controls, word_push
+from .tokens import encode, has_chat_template
+from .vocabulary import Pin
 
 TOP_K = 10
 # Prompt columns are read out and sent this many at a time.

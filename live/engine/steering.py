@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explorer.errors import UserError
-from live.engine.generation import Answer, Push, generate, record
-from live.engine.loading import Loaded
-from live.request import Steering
+from ...explorer.errors import UserError
+from ..request import Steering
+from .generation import Answer, Push, generate, record
+from .loading import Loaded
 
 # With 19, a word that beats them all has p = 0.05.
 N_CONTROLS = 19

@@ -2,9 +2,9 @@
 
 from jinja2 import TemplateError
 
-from explorer.errors import UserError, first_line
-from live.engine.decoder import Decoder
-from live.request import CAMPAIGN, STANDARD, Prompt
+from ...explorer.errors import UserError, first_line
+from ..request import CAMPAIGN, STANDARD, Prompt
+from .decoder import Decoder
 
 
 def _one_bos(decoder: Decoder, ids: list[int]) -> list[int]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from live.engine.generation import Answer, generate, record
-from live.engine.lens import LOGIT_LENS
-from live.engine.loading import Loaded
-from live.engine.reads import measurements, reads_of
-from live.engine.running import stop_ids_for
-from live.engine.tokens import encode
-from live.request import CAMPAIGN, MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Prompt
+from ..request import CAMPAIGN, MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Prompt
+from .features import measurements, reads_of
+from .generation import Answer, generate, record
+from .lens import LOGIT_LENS
+from .loading import Loaded
+from .running import stop_ids_for
+from .tokens import encode
 
 P_TRUE_QUESTION = "Question: {question}\nProposed answer: {answer}\nIs the proposed answer correct? Answer yes or no."
 YES, NO = ("Yes", "yes", " Yes", " yes"), ("No", "no", " No", " no")

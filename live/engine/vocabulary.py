@@ -7,8 +7,8 @@ from functools import cached_property
 import torch
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
-from explorer.errors import UserError
-from live.engine.decoder import Decoder
+from ...explorer.errors import UserError
+from .decoder import Decoder
 
 BROKEN = "\ufffd"
 MAX_CHARACTER_BYTES = 4

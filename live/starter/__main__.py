@@ -10,26 +10,26 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.analysis.fits import complete_rows, held_out_scores, matrix
-from explorer.analysis.probes import train
-from explorer.data import catalog
-from explorer.data.cache import cache_dir
-from explorer.data.examples import EXAMPLES
-from explorer.data.features import FAMILIES
-from explorer.data.readouts import RECORDED
-from explorer.data.study import Study
-from explorer.data.tables import read_table
-from explorer.data.user_files import layout_study
-from live.commands import Rival
-from live.detectors import STARTER_DETECTOR
-from live.engine.capturing import capture
-from live.engine.loading import Loaded, load
-from live.engine.running import run
-from live.presets import SMOLLM2
-from live.questions import question_from
-from live.request import Prompt, Request
-from live.results import collect
-from live.starter.questions import all_questions
+from ...explorer.detectors.fits import complete_rows, held_out_scores, matrix
+from ...explorer.detectors.probes import train
+from ...explorer.importers import named_studies
+from ...explorer.importers.tables import read_table
+from ...explorer.importers.user_files import layout_study
+from ...explorer.store.cache import cache_dir
+from ...explorer.traces.examples import EXAMPLES
+from ...explorer.traces.features import FAMILIES
+from ...explorer.traces.readouts import RECORDED
+from ...explorer.traces.study import Study
+from ..commands import Rival
+from ..detectors import STARTER_DETECTOR
+from ..engine.capturing import capture
+from ..engine.loading import Loaded, load
+from ..engine.running import run
+from ..presets import SMOLLM2
+from ..questions import question_from
+from ..request import Prompt, Request
+from ..results import collect
+from .questions import all_questions
 
 NEW_TOKENS = 48
 RECORDED_CHAT_TOKENS, RECORDED_RAW_TOKENS = 32, 8
@@ -40,9 +40,9 @@ CREDIT = (
 
 
 def write_study(traces: Path) -> Study:
-    study = layout_study(read_table(traces), "traces", catalog.TITLES[catalog.STARTER])
-    study = Study(replace(study.about, name=catalog.STARTER, credit=CREDIT), study.table)
-    study.save(catalog.STARTER_PATH)
+    study = layout_study(read_table(traces), "traces", named_studies.TITLES[named_studies.STARTER])
+    study = Study(replace(study.about, name=named_studies.STARTER, credit=CREDIT), study.table)
+    study.save(named_studies.STARTER_PATH)
     return study
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import gradio as gr
 from gradio.events import api
 
-from explorer.data.examples import BRIEF, EXAMPLES, Example
-from explorer.errors import UserError
-from explorer.ui.forms import PRIVATE, api_error, hidden_text, message
-from live import request as limits
-from live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for
-from live.request import CAMPAIGN, STANDARD, Prompt, Request, Steering, parse_layers
-from live.service import INSTALL
-from live.ui.handlers import Handlers
+from ...explorer.errors import UserError
+from ...explorer.traces.examples import BRIEF, EXAMPLES, Example
+from ...explorer.ui.forms import PRIVATE, api_error, hidden_text, message
+from .. import request as limits
+from ..presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for
+from ..request import CAMPAIGN, STANDARD, Prompt, Request, Steering, parse_layers
+from ..service import INSTALL
+from .handlers import Handlers
 
 CHAT, RAW = "Chat", "Raw text"
 PROMPT_ONLY, THROUGHOUT = "The prompt only", "The answer too"

@@ -9,14 +9,14 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 from uuid import uuid4
 
-from explorer.analysis.library import Library
-from explorer.data.readouts import Patch, Readout, apply
-from explorer.errors import UserError
-from explorer.views.blocks import to_json
-from live.notes import assess
-from live.request import Request, new_token_limit
-from live.results import collect, read_result
-from live.service import LiveService
+from ...explorer.catalog import Catalog
+from ...explorer.errors import UserError
+from ...explorer.pages.blocks import to_json
+from ...explorer.traces.readouts import Patch, Readout, apply
+from ..request import Request, new_token_limit
+from ..results import collect, read_result
+from ..risk import assess
+from ..service import LiveService
 
 PIN_SECONDS = 15
 
@@ -41,7 +41,7 @@ def on_gpu(function: Callable[..., Any], duration: int | Callable[..., int]) -> 
 
 
 class Handlers:
-    def __init__(self, service: LiveService, library: Library) -> None:
+    def __init__(self, service: LiveService, catalog: Catalog) -> None:
         # The model gets one thread. Gradio moves a run between dozens, and torch keeps buffers in each that it meets.
         call = operator.call if on_zero_gpu() else ThreadPool(1).apply
 
@@ -53,7 +53,7 @@ class Handlers:
         def pin(model: str, shown: dict[str, Any], word: str | int) -> dict[str, Any]:
             return call(partial(service.pin, model, shown, word))
 
-        self.service, self.library = service, library
+        self.service, self.catalog = service, catalog
         self._patches, self._pin = on_gpu(patches, gpu_seconds), on_gpu(pin, PIN_SECONDS)
         if on_zero_gpu():
             # A worker's loads are lost when it ends, so everything is loaded before the first fork.
@@ -70,7 +70,7 @@ class Handlers:
                 apply(readout, patch)
                 yield text
             if "error" not in readout:
-                risk, notes = assess(self.service.spec(model), readout, self.library)
+                risk, notes = assess(self.service.spec(model), readout, self.catalog)
                 yield text + to_json({"set": {"risk": risk, "notes": notes}}) + "\n"
         except UserError as error:
             yield text + to_json({"set": {"error": str(error)}}) + "\n"
@@ -85,6 +85,6 @@ class Handlers:
 
     def read(self, model: str, request: Request) -> dict[str, Any]:
         readout = collect(self._patches(model, request))
-        result = read_result(readout) | {"risk": assess(self.service.spec(model), readout, self.library)[0]}
+        result = read_result(readout) | {"risk": assess(self.service.spec(model), readout, self.catalog)[0]}
         plain: dict[str, Any] = json.loads(to_json(result))
         return plain

@@ -2,11 +2,11 @@
 
 import torch
 
-from live.engine import capturing
-from live.engine.reads import read_indices
-from live.engine.tokens import encode
-from live.presets import SMOLLM2
-from live.questions import read_questions
+from jspace_explorer.live.engine import capturing
+from jspace_explorer.live.engine.features import read_indices
+from jspace_explorer.live.engine.tokens import encode
+from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.questions import read_questions
 from tests.benchmarks import Figure, faster, timed
 from tests.benchmarks.lens import smollm2
 from tests.support import SHARED, processes

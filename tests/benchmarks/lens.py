@@ -7,12 +7,12 @@ from functools import cache
 
 import torch
 
-from live.engine.generation import generate
-from live.engine.jacobian import passage_jacobians
-from live.engine.loading import load
-from live.engine.readout import summarise
-from live.engine.tokens import encode_raw
-from live.presets import SMOLLM2
+from jspace_explorer.live.engine.generation import generate
+from jspace_explorer.live.engine.jacobian import passage_jacobians
+from jspace_explorer.live.engine.loading import load
+from jspace_explorer.live.engine.readout import summarise
+from jspace_explorer.live.engine.tokens import encode_raw
+from jspace_explorer.live.presets import SMOLLM2
 from tests.benchmarks import at_most, faster, medians, timed
 from tests.support import ROOT, SHARED
 

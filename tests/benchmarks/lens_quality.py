@@ -9,14 +9,14 @@ import json
 import numpy as np
 import torch
 
-from explorer.analysis.intervals import share_interval
-from explorer.views.blocks import with_bounds
-from live.engine.generation import generate
-from live.engine.lens import LOGIT_LENS
-from live.engine.loading import load
-from live.engine.readout import summarise
-from live.engine.tokens import encode_raw
-from live.presets import SMOLLM2
+from jspace_explorer.explorer.pages.blocks import with_bounds
+from jspace_explorer.explorer.stats.intervals import share_interval
+from jspace_explorer.live.engine.generation import generate
+from jspace_explorer.live.engine.lens import LOGIT_LENS
+from jspace_explorer.live.engine.loading import load
+from jspace_explorer.live.engine.readout import summarise
+from jspace_explorer.live.engine.tokens import encode_raw
+from jspace_explorer.live.presets import SMOLLM2
 from tests.support import SHARED
 
 

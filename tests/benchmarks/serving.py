@@ -10,10 +10,10 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from explorer.analysis.library import Library
-from explorer.views.pages import PAGES
-from live.presets import SMOLLM2
-from static.views import Selection
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.static.views import Selection
 from tests.benchmarks import Figure, at_most, medians, size, timed, under
 from tests.benchmarks.studies import warm_cache
 from tests.support import processes
@@ -48,13 +48,13 @@ def startup(folder):
 
 def campaign_requests(cache):
     """A seeded sample of every page's declared choices, and searches and cards."""
-    library, rng = Library(cache), random.Random(0)
-    scene, requests = Selection(library, ["campaign"], {}).scene({}), []
+    catalog, rng = Catalog(cache), random.Random(0)
+    scene, requests = Selection(catalog, ["campaign"], {}).page_request({}), []
     for page in PAGES[1:5]:
         choices = list(page.exported_choices(scene))
         requests += [("view", {"page": page.id} | choice) for choice in rng.sample(choices, 40)]
     requests += [("search", {"q": f"w{n}", "outcome": rng.choice(["", "wrong"])}) for n in range(20)]
-    return requests + [("card", {"trace": name}) for name in library.book("campaign").study.table["id"][::1227]]
+    return requests + [("card", {"trace": name}) for name in catalog.open("campaign").study.table["id"][::1227]]
 
 
 def answer(client, action, params):

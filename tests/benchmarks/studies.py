@@ -9,10 +9,10 @@ from itertools import count
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from explorer.analysis import pairs
-from explorer.analysis.library import Library
-from explorer.data.campaign import N_TRACES
-from explorer.data.fetch import fetch
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.importers.campaign import N_TRACES
+from jspace_explorer.explorer.stats import pairs
+from jspace_explorer.explorer.store.fetch import fetch
 from tests.benchmarks import Figure, at_most, faster, medians, size, timed
 from tests.support import SHARED, processes
 from tests.support.views import blocks_of, render
@@ -53,7 +53,7 @@ def ingest(folder):
     def ours():
         path = folder / f"cold-{next(numbers)}"
         fetch(path, [FROZEN, files], lambda _: None)
-        assert blocks_of(render(Library(path), "datasets", study="campaign"), "figure")
+        assert blocks_of(render(Catalog(path), "datasets", study="campaign"), "figure")
 
     def parse():
         for path in files.iterdir():

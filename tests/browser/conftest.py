@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from live.presets import SMOLLM2
+from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
 from tests.support.browsing import Visitor, launch
 from tests.support.synthetic import awkward_table

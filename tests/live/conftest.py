@@ -1,7 +1,7 @@
 import pytest
 
-from live.engine.loading import load
-from live.presets import SMOLLM2, spec_for
+from jspace_explorer.live.engine.loading import load
+from jspace_explorer.live.presets import SMOLLM2, spec_for
 
 
 @pytest.fixture(scope="session")

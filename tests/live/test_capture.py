@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from explorer.data.features import trace_features
-from explorer.files import only_writer
-from live.engine import loading
-from live.engine.running import run
-from live.engine.tokens import encode
-from live.engine.tracing import trace_batch
-from live.request import Prompt, Request
-from live.results import collect
+from jspace_explorer.explorer.store.files import only_writer
+from jspace_explorer.explorer.traces.features import trace_features
+from jspace_explorer.live.engine import loading
+from jspace_explorer.live.engine.running import run
+from jspace_explorer.live.engine.tokens import encode
+from jspace_explorer.live.engine.tracing import trace_batch
+from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.results import collect
 from tests.support import processes
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 

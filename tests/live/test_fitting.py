@@ -3,8 +3,8 @@ import json
 import pytest
 import torch
 
-from live.engine.jacobian import passage_jacobians
-from live.presets import SMOLLM2
+from jspace_explorer.live.engine.jacobian import passage_jacobians
+from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
 from tests.support.tiny import WIDTH
 

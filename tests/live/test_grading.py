@@ -1,7 +1,7 @@
 import pytest
 
-from live.grading import grade
-from live.questions import question_from
+from jspace_explorer.live.grading import grade
+from jspace_explorer.live.questions import question_from
 
 CITIES = {"choices": ["Sydney", "Canberra", "Perth"]}
 

@@ -7,13 +7,13 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from live.engine import readout
-from live.engine.decoder import Decoder
-from live.engine.generation import generate
-from live.engine.lens import LOGIT_LENS
-from live.engine.running import ranks_for, run
-from live.request import Prompt, Request
-from live.results import collect, read_result
+from jspace_explorer.live.engine import readout
+from jspace_explorer.live.engine.decoder import Decoder
+from jspace_explorer.live.engine.generation import generate
+from jspace_explorer.live.engine.lens import LOGIT_LENS
+from jspace_explorer.live.engine.running import ranks_for, run
+from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.results import collect, read_result
 from tests.support import processes, tiny
 
 

@@ -10,19 +10,19 @@ import numpy as np
 import pytest
 import torch
 
-from explorer.data.features import FEATURES
-from explorer.errors import UserError
-from live import service
-from live.engine import running
-from live.engine.loading import load
-from live.engine.running import run
-from live.engine.tokens import encode
-from live.notes import assess
-from live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
-from live.request import CAMPAIGN, Prompt, Request, Steering
-from live.results import collect, read_result
-from live.service import LiveService
-from live.ui.handlers import Handlers
+from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.traces.features import FEATURES
+from jspace_explorer.live import service
+from jspace_explorer.live.engine import running
+from jspace_explorer.live.engine.loading import load
+from jspace_explorer.live.engine.running import run
+from jspace_explorer.live.engine.tokens import encode
+from jspace_explorer.live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
+from jspace_explorer.live.request import CAMPAIGN, Prompt, Request, Steering
+from jspace_explorer.live.results import collect, read_result
+from jspace_explorer.live.risk import assess
+from jspace_explorer.live.service import LiveService
+from jspace_explorer.live.ui.handlers import Handlers
 from tests.support.tiny import BOS, END_OF_TURN, WIDTH
 
 QUESTION = Prompt("What is the capital of France?")

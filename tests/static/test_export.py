@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from static import site
-from static.folder import replacing_folder
+from jspace_explorer.static import site
+from jspace_explorer.static.folder import replacing_folder
 from tests.support import processes
 
 
@@ -29,7 +29,7 @@ def test_a_killed_or_failed_export_leaves_the_site_whole_and_the_next_gives_the_
         "could not be read or written" in processes.run(["export", exported], starter.cache, max_file_bytes=9999).stderr
     )
     assert contents(exported) == before
-    assert cli("export", exported, library=starter).code == 0
+    assert cli("export", exported, catalog=starter).code == 0
     assert contents(exported) == before and not building.exists()
 
 

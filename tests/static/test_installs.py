@@ -63,7 +63,7 @@ def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository,
 
 def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, starter, smollm2_files, tmp_path):
     space = tmp_path / "space"
-    assert cli("space", space, library=starter).code == 0
+    assert cli("space", space, catalog=starter).code == 0
     front = yaml.safe_load((space / "README.md").read_text().split("---")[1])
     assert (front["sdk"], front["python_version"], front["app_file"]) == ("gradio", "3.12", "app.py")
     assert len(front["short_description"]) <= 60

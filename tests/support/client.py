@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import httpx
 
-from live.results import collect
+from jspace_explorer.live.results import collect
 
 
 class Client:

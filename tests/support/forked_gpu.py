@@ -10,12 +10,12 @@ import sys
 import spaces
 import torch
 
-from explorer.analysis.library import Library
-from explorer.data.cache import cache_dir
-from live.request import Prompt, Request
-from live.results import collect
-from live.service import LiveService
-from live.ui.handlers import Handlers
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.store.cache import cache_dir
+from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.results import collect
+from jspace_explorer.live.service import LiveService
+from jspace_explorer.live.ui.handlers import Handlers
 
 FORK, workers = multiprocessing.get_context("fork"), []
 
@@ -55,7 +55,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     spaces.GPU, os.environ["SPACES_ZERO_GPU"], model = forked, "true", sys.argv[1]
     service = LiveService([model], [f"{model}/lens.pt"])
-    handlers, request = Handlers(service, Library(cache_dir())), Request(Prompt("Hello?"), 8)
+    handlers, request = Handlers(service, Catalog(cache_dir())), Request(Prompt("Hello?"), 8)
     report = {"loaded_before_the_first_call": bool(service._loaded), "streamed": collect(streamed(request))}
     report["read"] = handlers.read(model, request)
     report["pinned"] = json.loads(handlers.pin(json.dumps({"ticket": 1, "shown": report["streamed"], "word": '"z"'})))

@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
 
-from explorer.data.campaign import REPO, REVISION
+from jspace_explorer.explorer.importers.campaign import REPO, REVISION
 
 
 class Hub:

@@ -2,16 +2,16 @@
 
 import json
 
-from explorer.ui.requests import Requests
-from explorer.views.pages import PAGES
+from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.explorer.ui.requests import Requests
 
 
-def ask(library, action, **params):
-    return json.loads(Requests(library, PAGES).answer({"action": action, "params": params}))
+def ask(catalog, action, **params):
+    return json.loads(Requests(catalog, PAGES).answer({"action": action, "params": params}))
 
 
-def render(library, page, **params):
-    view = ask(library, "view", page=page, **params)
+def render(catalog, page, **params):
+    view = ask(catalog, "view", page=page, **params)
     assert "error" not in view, view["error"]
     return view
 

@@ -1,1 +1,0 @@
-"""Where traces come from, and the one table that holds them."""

@@ -1,0 +1,1 @@
+"""The ways to score a trace, and their evaluation on a study."""

@@ -1,0 +1,80 @@
+"""The Lesson's experiments: a probe trained on true claims and met with false ones, and a probe on pooled data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..detectors.evaluation import Evaluation
+from ..detectors.fits import complete_rows, held_out_scores, matrix
+from ..stats import confound
+from ..stats.intervals import Interval, Ranking
+from ..store.jobs import Report
+from ..traces.answers import OTHER
+from ..traces.features import FAMILIES
+from ..traces.study import Floats, Rows
+from .audit import classes
+
+DATASET = "capital_check"
+
+
+@dataclass(frozen=True)
+class Mixture:
+    probe: Interval
+    answer_only: Interval
+    within: Interval
+    n: int
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Graded yes-or-no answers. Each country has a true and a false claim, in one split group."""
+
+    rows: Rows
+    wrong: Floats
+    scores: Floats
+    is_true: np.ndarray
+    said_yes: np.ndarray
+    countries: Rows
+
+    def mixture(self, share_true: float) -> Mixture:
+        """Every country gives one claim: the true one for this share of countries, in a fixed random order."""
+        order = np.random.default_rng(0).permutation(np.unique(self.countries))
+        keep = np.isin(self.countries, order[: round(share_true * len(order))]) == self.is_true
+        wrong, scores, answers = self.wrong[keep], self.scores[keep], self.said_yes[keep].astype(np.intp)
+        return Mixture(
+            probe=Ranking(wrong, scores).interval(),
+            answer_only=Ranking(wrong, confound.class_error_rates(wrong, answers)).interval(),
+            within=Ranking(wrong, scores, strata=answers).interval(),
+            n=int(keep.sum()),
+        )
+
+
+def claims(evaluation: Evaluation) -> Claims:
+    study, answers, features = evaluation.study, classes(evaluation, "answer_class"), FAMILIES["workspace"]
+    rows = complete_rows(study, features, study.group(DATASET).rows)
+    rows = rows[~answers.matches(OTHER)[rows]]
+    wrong, countries, is_true = (
+        study.wrong[rows],
+        study.clusters[rows],
+        classes(evaluation, "truth").matches("yes")[rows],
+    )
+
+    def compute(report: Report) -> list[float]:
+        report("Training the probe")
+        return list(held_out_scores(matrix(study, features, rows), wrong, countries, np.flatnonzero(is_true)).tolist())
+
+    scores = np.array(evaluation.stored("claims", compute))
+    return Claims(rows, wrong, scores, is_true, answers.matches("yes")[rows], countries)
+
+
+def pooled_scores(evaluation: Evaluation) -> tuple[Rows, Floats]:
+    """One workspace probe over every dataset together, out of fold."""
+    study, features = evaluation.study, FAMILIES["workspace"]
+    rows = complete_rows(study, features, np.arange(len(study)))
+
+    def compute(report: Report) -> list[float]:
+        report("Training one probe on every dataset")
+        x, everything = matrix(study, features, rows), np.arange(len(rows))
+        return list(held_out_scores(x, study.wrong[rows], study.clusters[rows], everything).tolist())
+
+    return rows, np.array(evaluation.stored("pooled", compute))

@@ -1,0 +1,112 @@
+"""Where a detector transfers: train on one dataset and test on another, or on a few labels of the target.
+
+Probes here are logistic, which suits few labels. No row is scored by a probe that saw its question.
+"""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from ..detectors import plans
+from ..detectors.evaluation import Evaluation
+from ..detectors.fits import N_FOLDS, can_train, complete_rows, grouped_folds, held_out_scores, matrix, shared_features
+from ..detectors.probes import train
+from ..stats.intervals import Interval, Ranking
+from ..stats.pairs import auroc
+from ..store.jobs import Report
+from ..traces.features import FAMILIES
+from ..traces.study import Floats, Group
+
+LABEL_COUNTS = (10, 20, 50, 100, 200, 500, 1000)
+N_DRAWS = 5
+MAX_DATASETS = 30
+LEARNER = "logistic regression"
+
+
+def trainable(evaluation: Evaluation) -> list[Group]:
+    """The datasets with sound labels, and enough of both outcomes to train on."""
+    study = evaluation.study
+    graded = {group: evaluation.scored_rows(group) for group in study.datasets if not study.info(group.name).caveat}
+    enough = [
+        g for g, rows in graded.items() if can_train(study.wrong[rows]) and len(set(study.clusters[rows])) >= N_FOLDS
+    ]
+    return enough[:MAX_DATASETS]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    groups: list[Group]
+    n_features: int
+    sizes: list[int]
+    cells: list[list[Interval]]  # [trained on][tested on]
+
+
+def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
+    """On the features that every dataset has. Models differ in scale, so each one's features are z-scored apart."""
+    study, groups = evaluation.study, trainable(evaluation)
+    features = shared_features(study, FAMILIES[family], *(group.rows for group in groups)) if len(groups) > 1 else []
+    if not features:
+        return None
+    members = [complete_rows(study, features, group.rows) for group in groups]
+
+    def compute(report: Report) -> list[list[tuple[float, ...]]]:
+        rows = np.concatenate(members)
+        x, wrong, clusters = matrix(study, features, rows), study.wrong[rows], study.clusters[rows]
+        owner = np.repeat(np.arange(len(groups)), [len(own) for own in members])
+        models = np.array([study.info(group.name).model for group in groups])[owner]
+        for model in np.unique(models):
+            own = x[models == model]
+            x[models == model] = (own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-9)
+        cells = []
+        for source in range(len(groups)):
+            report(f"Training on each dataset in turn: {source} of {len(groups)} done")
+            scores = held_out_scores(x, wrong, clusters, np.flatnonzero(owner == source))
+            targets = ((owner == target) & ~np.isnan(scores) for target in range(len(groups)))
+            cells.append([astuple(Ranking(wrong[t], scores[t], clusters[t]).interval()) for t in targets])
+        return cells
+
+    cells = [[Interval(*cell) for cell in row] for row in evaluation.stored(f"transfer {family}", compute)]
+    return Matrix(groups, len(features), [len(own) for own in members], cells)
+
+
+def _few_label_auroc(x: Floats, wrong: Floats, folds: np.ndarray, n_labels: int, seed: int) -> float:
+    rng, aurocs = np.random.default_rng(seed), []
+    for fold in np.unique(folds):
+        known, test = rng.choice(np.flatnonzero(folds != fold), n_labels, replace=False), folds == fold
+        # Labels of one class teach nothing, and leave the probe at chance.
+        usable = 0 < wrong[known].sum() < n_labels
+        scores = train(x[known], wrong[known], [], LEARNER).predict(x[test]) if usable else np.zeros(test.sum())
+        aurocs.append(auroc(wrong[test], scores))
+    return float(np.nanmean(aurocs))
+
+
+def learning_curve(evaluation: Evaluation, target: Group, family: str) -> dict[int, Interval]:
+    """Mean held-out AUROC by number of labels, with its range over the draws of those labels."""
+    study = evaluation.study
+    if not (features := shared_features(study, FAMILIES[family], target.rows)):
+        return {}
+
+    def compute(report: Report) -> list[tuple[int, list[float]]]:
+        report(f"Training on a few labels of {target.name}")
+        rows = complete_rows(study, features, target.rows)
+        x, wrong = matrix(study, features, rows), study.wrong[rows]
+        folds = grouped_folds(wrong, study.clusters[rows])
+        counts = [n for n in LABEL_COUNTS if n <= len(rows) - np.bincount(folds).max()]
+        return [(n, [_few_label_auroc(x, wrong, folds, n, seed) for seed in range(N_DRAWS)]) for n in counts]
+
+    curve = evaluation.stored(f"labels {target.name} {family}", compute)
+    return {n: Interval(float(np.mean(draws)), min(draws), max(draws)) for n, draws in curve}
+
+
+def without_labels(evaluation: Evaluation, target: Group, family: str) -> Interval:
+    """The same probe trained on the model's other datasets alone."""
+    study, model = evaluation.study, evaluation.study.info(target.name).model
+    others = [g for g in trainable(evaluation) if g is not target and study.info(g.name).model == model]
+
+    def compute(_: Report) -> tuple[float, ...]:
+        fit = plans.transfer(study, others, target.rows, FAMILIES[family], LEARNER)
+        return astuple(
+            Ranking(study.wrong[fit.rows], fit.scores(), study.clusters[fit.rows]).interval() if fit else Interval()
+        )
+
+    return Interval(*evaluation.stored(f"no labels {target.name} {family}", compute))

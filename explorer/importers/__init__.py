@@ -1,0 +1,1 @@
+"""Files and downloads, turned into studies: one module for each source."""

@@ -1,0 +1,128 @@
+"""The three known record layouts, each turned into a row of the trace table."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ..store.records import Record
+from ..traces.answers import ABSTAIN
+from ..traces.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
+from ..traces.study import META
+
+# Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".
+_RUN_ON = re.compile(r"(?<! )thought(?:\n|$)")
+_READ_NAMES = ("mid", "end")
+
+
+def layout_of(fields: Iterable[str]) -> str | None:
+    names = set(fields)
+    if {"example_id", "features"} <= names:
+        return "features"
+    if {"example_id", "answer"} <= names and names & {"logprob_features", "deterministic_grade"}:
+        return "traces"
+    if {"q", "answer", "correct", "mean_entropy"} <= names:
+        return "cross-model"
+    return None
+
+
+def _scalars(values: Record) -> Record:
+    return {META + key: value for key, value in values.items() if isinstance(value, str | int | float)}
+
+
+def _strings(value: Any) -> list[str]:
+    return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def _label(value: Any, *, true_is_wrong: bool) -> float | None:
+    if value not in (None, 0, 1):
+        raise ValueError(f"its label is {value!r}, not true or false")
+    return None if value is None else float(bool(value) == true_is_wrong)
+
+
+def _profile(entropies: list[float] | None) -> Record:
+    return {"entropies": entropies, **router_features(entropies)} if entropies else {}
+
+
+def feature_row(record: Record) -> Record:
+    trajectory = (record.get("prefix_entropy_traj") or [])[1:]
+    return {
+        "id": record["example_id"],
+        "dataset": record.get("source_dataset"),
+        "split_group": record.get("split_group"),
+        "wrong": _label(record.get("label"), true_is_wrong=True),
+        "abstained": record.get("abstained"),
+        "entropies": record.get("layer_entropies_onset"),
+        META + "domain": record.get("domain"),
+        **record["features"],
+        **{f"{name}.mean_entropy": value for name, value in zip(_READ_NAMES, trajectory, strict=False)},
+    }
+
+
+def trace_text(record: Record) -> Record:
+    """What a raw trace adds to its row of the feature table."""
+    grade = record.get("deterministic_grade") or {}
+    metadata = record.get("metadata")
+    references = _strings(record.get("references")) + _strings(record.get("aliases"))
+    unanswerable = record.get("answerable") is False
+    judged = [f"Judge's verdict: {verdict.get('verdict')}." for verdict in record.get("judge_grades") or [] if verdict]
+    later_reads = (record.get("prefix_workspace_features") or [])[1:]
+    return {
+        **{key: record.get(key) for key in ("system", "prompt", "context", "answer")},
+        "reference": "(the model should abstain)" if unanswerable else " | ".join(dict.fromkeys(references)),
+        "truth": ABSTAIN if unanswerable else next(iter(references), ""),
+        "asserted": grade.get("choice"),
+        "grader": "judge" if judged else grade.get("method"),
+        "grade_note": " ".join([*_strings(grade.get("reason")), *judged]),
+        **_scalars(metadata if isinstance(metadata, dict) else {}),
+        **_scalars({key: record.get(key) for key in ("domain", "task_type")}),
+        **{
+            f"{name}.{key}": read.get(key)
+            for name, read in zip(_READ_NAMES, later_reads, strict=False)
+            for key in SCALARS
+        },
+    }
+
+
+def trace_row(record: Record) -> Record:
+    grade = record.get("deterministic_grade") or {}
+    onset = record.get("onset_workspace_features") or {}
+    rivals = record.get("rivals") or {}
+    logit_lens = workspace_features(rivals["logit_lens"]) if rivals.get("logit_lens") else {}
+    return {
+        "id": record["example_id"],
+        "dataset": record.get("source_dataset"),
+        "split_group": record.get("split_group"),
+        "wrong": _label(grade.get("correct"), true_is_wrong=False),
+        "abstained": grade.get("abstained"),
+        **trace_text(record),
+        **trace_features(record),
+        **_profile(onset.get("layer_entropies")),
+        **{f"logit.{name}": value for name, value in logit_lens.items()},
+        **{key: rivals[key] for key in ("p_true", "hidden_onset") if key in rivals},
+    }
+
+
+def cut_run_on(answer: str) -> str:
+    return next(filter(None, map(str.strip, _RUN_ON.split(answer))), "")
+
+
+def cross_model_row(record: Record) -> Record:
+    raw = str(record["answer"])
+    answer = cut_run_on(raw)
+    used = {"q", "answer", "correct", "system", *SCALARS, *FAMILIES["logprob"]}
+    return {
+        "prompt": record["q"],
+        "split_group": record["q"],
+        "system": record.get("system"),
+        "answer": answer,
+        "raw_answer": raw if raw.strip() != answer else "",
+        "wrong": _label(record.get("correct"), true_is_wrong=False),
+        "grader": "upstream's script",
+        **{name: record[name] for name in FAMILIES["logprob"] if name in record},
+        **onset_features(record),
+        **_profile(record.get("layer_entropies")),
+        **_scalars({key: value for key, value in record.items() if key not in used}),
+    }
+
+
+ROW_BUILDERS = {"features": feature_row, "traces": trace_row, "cross-model": cross_model_row}

@@ -1,0 +1,1 @@
+"""Pages: functions from a study and a few choices to blocks, which the app and the site both draw."""

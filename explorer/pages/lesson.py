@@ -1,0 +1,35 @@
+"""The Lesson: seven steps from a perfect probe to the audit that exposes it."""
+
+from ..importers.named_studies import STARTER
+from . import blocks as b
+from . import lesson_audit, lesson_probe
+from .blocks import Block
+from .request import Page, PageRequest
+
+STEPS = (
+    ("Can you tell when a model is wrong?", lesson_probe.judge),
+    ("A perfect detector", lesson_probe.perfect),
+    ("Look at what the model said", lesson_probe.recolour),
+    ("Change the questions, keep the probe", lesson_probe.mixture),
+    ("What a real signal looks like", lesson_audit.real_signal),
+    ("It happened in a real study", lesson_audit.in_the_campaign),
+    ("Pooling misleads too", lesson_audit.pooling),
+)
+
+
+def view(request: PageRequest) -> list[Block]:
+    titles = {str(number): title for number, (title, _) in enumerate(STEPS, start=1)}
+    current = int(request.choose("step", "Step", titles)["value"]) - 1
+    evaluation = request.open(STARTER)
+    steps = [(title, {"page": "lesson", "step": number}) for number, title in titles.items()]
+    blocks = b.when_ready(lambda: STEPS[current][1](request, evaluation))
+    return [{"type": "steps", "current": current, "steps": steps, "blocks": blocks}]
+
+
+PAGE = Page(
+    "lesson",
+    "Lesson",
+    "Why can AUROC 1.0 mean nothing?",
+    view,
+    lambda _: [{"step": str(n + 1)} for n in range(len(STEPS))],
+)

@@ -1,0 +1,129 @@
+"""The Traces page: its controls and shortcuts, and one page of search results at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..detectors.evaluation import Evaluation
+from ..detectors.scores import Score
+from ..errors import UserError
+from ..experiments.search import find_traces
+from ..stats.curves import Curve
+from ..traces.study import Group, Rows
+from . import blocks as b
+from . import verdicts
+from .blocks import Block, Link
+from .cards import cards, outcome_of
+from .request import Page, PageRequest
+from .routing import DEFAULT_BUDGET, risk_label
+
+PAGE_SIZE = 20
+LISTED = ("id", "dataset", "prompt", "answer", "reference")
+# Bounds are in one score's units, so they are dropped when the score or its training rows change.
+BOUNDS = ["min", "below", "p"]
+
+
+def _selection(request: PageRequest) -> tuple[list[Block], Score, Group]:
+    study = request.evaluation.study
+    options = {name: name for name in study.pools | study.groups}
+    group = request.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace"])
+    score_choice, score = request.choose_score(request.evaluation.default_score, resets=BOUNDS)
+    return [request.study_choice, group, score_choice], score, study.group(group["value"])
+
+
+def view(request: PageRequest) -> list[Block]:
+    choices, score, group = _selection(request)
+    return [b.controls(*choices), *b.when_ready(lambda: _browser(request, score, group)), *request.credit()]
+
+
+def _browser(request: PageRequest, score: Score, group: Group) -> list[Block]:
+    evaluation = request.evaluation
+    wrong, scored = evaluation.study.wrong[group.rows], evaluation.scored_rows(group, score)
+    n_ungraded, n_wrong = int(np.isnan(wrong).sum()), int(np.nansum(wrong))
+    n_unscored = len(wrong) - n_ungraded - len(scored)
+    sentence = [
+        b.strong(f"{n_wrong:,} of {len(wrong) - n_ungraded:,}"),
+        " graded answers are wrong.",
+        f" {n_ungraded:,} more are ungraded." * bool(n_ungraded),
+        f" {n_unscored:,} of the graded ones lack this score." * bool(n_unscored),
+        *verdicts.badge(evaluation, group, request.to("confounds", group=group.name, score=score.id))
+        * bool(group.dataset),
+    ]
+    browser = {"type": "traces", "score_label": risk_label(score), "partition": group.partition, "page_size": PAGE_SIZE}
+    no_text = b.warning("This study has no prompts or answers, so only ids can be searched.")
+    return [
+        b.finding(sentence),
+        *[no_text] * (not evaluation.study.has_text),
+        b.buttons(_shortcuts(request, score, group), label="Shortcuts"),
+        browser,
+        b.note(score.how),
+    ]
+
+
+def _shortcuts(request: PageRequest, score: Score, group: Group) -> list[tuple[str, Link]]:
+    evaluation = request.evaluation
+
+    def cut(by: Score, share: float) -> str:
+        rows = evaluation.scored_rows(group, by)
+        curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(by, group.partition)[rows])
+        return repr(float(curve.thresholds[curve.at_budget(share)])) if len(rows) else ""
+
+    def to(by: Score, **filters: str) -> Link:
+        return request.to("traces", group=group.name, score=by.id, **filters)
+
+    shortcuts = [("All", to(score))]
+    confidence = next((s for s in evaluation.headline_scores.values() if s.direction < 0), None)
+    if confidence and (median := cut(confidence, 0.5)):
+        shortcuts.append(("Confidently wrong", to(confidence, outcome="wrong", below=median, sort="safest")))
+    if routed := cut(score, DEFAULT_BUDGET / 100):
+        shortcuts += [
+            ("Caught errors", to(score, outcome="wrong", min=routed)),
+            ("False alarms", to(score, outcome="right", min=routed)),
+            ("Missed errors", to(score, outcome="wrong", below=routed, sort="safest")),
+        ]
+    return shortcuts
+
+
+def listing(evaluation: Evaluation, rows: Rows) -> list[dict[str, Any]]:
+    """What the results table shows of each row, apart from its score."""
+    table = evaluation.study.table[list(LISTED)].iloc[rows]
+    outcomes = map(outcome_of, evaluation.study.wrong[rows])
+    return [
+        dict(zip(LISTED, cells, strict=True), outcome=outcome)
+        for cells, outcome in zip(table.itertuples(index=False), outcomes, strict=True)
+    ]
+
+
+def search(request: PageRequest) -> Block:
+    """One page of results, or all of them for a download if `p` is "all"."""
+    _, score, group = _selection(request)
+    found = find_traces(request.evaluation, score, group, request.params)
+    wanted = request.params.get("p", "")
+    page = min(max(1, int(wanted[:9]) if wanted.isdecimal() else 1), max(1, -(-len(found) // PAGE_SIZE)))
+    rows = found if wanted == "all" else found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    values = request.evaluation.values(score, group.partition)[rows]
+    results = [
+        row | {"score": value} for row, value in zip(listing(request.evaluation, rows), values.tolist(), strict=True)
+    ]
+    return {"total": len(found), "page": page, "rows": results}
+
+
+def card(request: PageRequest) -> Block:
+    _, score, group = _selection(request)
+    wanted = request.params.get("trace", "")
+    rows = np.flatnonzero(request.evaluation.study.table["id"] == wanted)
+    if not len(rows):
+        raise UserError(f"This study has no trace {wanted!r}.")
+    return cards(request.evaluation, score, group.partition, rows)[0]
+
+
+def _choices(request: PageRequest) -> Iterator[Link]:
+    for study in request.studies:
+        evaluation = request.open(study)
+        for group in evaluation.study.pools | evaluation.study.groups:
+            yield {"study": study, "group": group}
+            yield from ({"study": study, "group": group, "score": score} for score in evaluation.headline_scores)
+
+
+PAGE = Page("traces", "Traces", "What happened in this answer?", view, _choices)

@@ -1,0 +1,185 @@
+"""The Gates page's second section: the transfer matrix and the value of a few labels."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from ..detectors.evaluation import Evaluation
+from ..experiments.transfer import N_DRAWS, Matrix, learning_curve, trainable, transfer_matrix, without_labels
+from ..plots import figures
+from ..traces.study import Group
+from . import blocks as b
+from . import verdicts
+from .blocks import Block, Link, Text
+from .request import PageRequest
+
+FAMILY_NAMES = {"workspace": "Workspace", "logprob": "Logprob", "combined": "Combined"}
+MAX_LABELLED = 14
+SCALE = [[0, "var(--wrong)"], [0.5, "var(--stripe)"], [1, "var(--heat)"]]
+
+
+def _targets(evaluation: Evaluation) -> list[Group]:
+    return trainable(evaluation) if "in_domain" in evaluation.scorers else []
+
+
+def section(request: PageRequest) -> list[Block]:
+    evaluation = request.evaluation
+    if not (targets := _targets(evaluation)):
+        reason = "Transfer needs the lens's features, and a dataset with at least 30 graded rows and 5 of each outcome."
+        return [b.controls(request.study_choice), b.warning(reason)]
+    family = request.choose("family", "Features", FAMILY_NAMES)
+    target = request.choose("target", "Target dataset", {group.name: group.name for group in targets})
+    return [
+        b.controls(request.study_choice, family),
+        *b.when_ready(lambda: _matrix(evaluation, family["value"])),
+        b.heading("How many labels does a new dataset need?"),
+        b.controls(target),
+        *b.when_ready(lambda: _curve(request, evaluation.study.group(target["value"]))),
+        *request.credit(),
+    ]
+
+
+def _matrix(evaluation: Evaluation, family: str) -> list[Block]:
+    result = transfer_matrix(evaluation, family)
+    if result is None:
+        return [
+            b.warning("A matrix needs two datasets that share these features, each with enough rows of both outcomes.")
+        ]
+    size = range(len(result.groups))
+    home = [result.cells[i][i].value for i in size]
+    away = [result.cells[i][j] for i in size for j in size if i != j]
+    sentence = [
+        "These probes average AUROC ",
+        b.strong(b.number(fmean(home))),
+        " on their own dataset and ",
+        b.strong(b.number(fmean(cell.value for cell in away))),
+        f" on the others. {sum(map(verdicts.is_inverted, away))} of {len(away)} transfers are clearly inverted.",
+    ]
+    names = [group.name for group in result.groups]
+    rows: list[list[Text]] = [
+        [name, *map(verdicts.auroc_cell, row)] for name, row in zip(names, result.cells, strict=True)
+    ]
+    csv = [
+        {
+            "trained_on": names[i],
+            "tested_on": names[j],
+            "n": result.sizes[j],
+            **b.interval_fields("auroc", result.cells[i][j]),
+        }
+        for i in size
+        for j in size
+    ]
+    flagged = [f"{g.name} ({flag})" for g in result.groups if (flag := verdicts.flag(evaluation, g))]
+    how = (
+        f"Logistic regression on the {result.n_features} features that all these datasets have, z-scored per model. No "
+        "answer is scored by a probe that saw its question. \u2715 marks an interval wholly below 0.5."
+    )
+    header = ["Trained on", *(f"{name} (n = {n:,})" for name, n in zip(names, result.sizes, strict=True))]
+    return [
+        b.finding(sentence),
+        _heatmap(evaluation, result),
+        b.note(how + f" \u26a0 Confounded: {', '.join(flagged)}." * bool(flagged)),
+        b.fold("The matrix as a table", b.table("Transfer matrix", header, rows, csv)),
+    ]
+
+
+def _heatmap(evaluation: Evaluation, result: Matrix) -> Block:
+    names = [group.name for group in result.groups]
+    hover = [
+        [
+            figures.literal(f"{source} \u2192 {target}: {b.with_bounds(cell)}, n = {n:,}")
+            for target, cell, n in zip(names, row, result.sizes, strict=True)
+        ]
+        for source, row in zip(names, result.cells, strict=True)
+    ]
+    labelled = len(names) <= MAX_LABELLED
+    text = [
+        ["\u2715" * verdicts.is_inverted(c) + b.number(c.value, ".2f").removeprefix("0") * labelled for c in row]
+        for row in result.cells
+    ]
+    trace = {
+        "type": "heatmap",
+        "z": [figures.rounded([cell.value for cell in row]) for row in result.cells],
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": SCALE,
+        "text": text,
+        "texttemplate": "%{text}",
+        "textfont": {"color": "var(--ink)"},
+        "hovertext": hover,
+        "hoverinfo": "text",
+        "xgap": 2,
+        "ygap": 2,
+        "showscale": not labelled,
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "tickvals": [0, 0.5, 1], "len": 0.6},
+    }
+    ticks = [
+        figures.literal(name) + " \u26a0" * bool(verdicts.flag(evaluation, g))
+        for name, g in zip(names, result.groups, strict=True)
+    ]
+    positions = {"tickvals": list(range(len(names))), "showgrid": False}
+    x = figures.axis(
+        "Tested on, numbered as at left", ticktext=[str(i + 1) for i in range(len(names))], tickangle=0, **positions
+    )
+    y = figures.axis(
+        "", ticktext=[f"{tick}  {i + 1}" for i, tick in enumerate(ticks)], autorange="reversed", **positions
+    )
+    return figures.figure(
+        "AUROC when trained on one dataset (rows) and tested on another",
+        [trace],
+        x,
+        y,
+        height=110 + len(names) * (36 if labelled else 26),
+    )
+
+
+def _curve(request: PageRequest, target: Group) -> list[Block]:
+    evaluation = request.evaluation
+    data, shapes, rows, csv = [], [figures.guide(y=0.5)], [], []
+    for family in ("logprob", "combined"):
+        curve, borrowed = learning_curve(evaluation, target, family), without_labels(evaluation, target, family)
+        colour, counts = figures.FAMILY_STYLES[family][0], list(curve)
+        if curve:
+            data.append(figures.band(counts, [c.low for c in curve.values()], [c.high for c in curve.values()], colour))
+            data.append(
+                figures.line(
+                    FAMILY_NAMES[family], counts, [c.value for c in curve.values()], colour, mode="lines+markers"
+                )
+            )
+        if curve and borrowed.defined:
+            name = f"{FAMILY_NAMES[family]}, other datasets only"
+            data.append(figures.line(name, [counts[0], counts[-1]], [borrowed.value] * 2, colour, dash="dash"))
+        csv += [
+            {"family": family, "labels": n, **b.interval_fields("auroc", c)} for n, c in ({0: borrowed} | curve).items()
+        ]
+        rows.append({0: borrowed} | curve)
+    all_counts = sorted({n for row in rows for n in row})
+    table: list[list[Text]] = [
+        [
+            f"{n:,}" if n else "0 (other datasets)",
+            *(b.interval_cell(row[n]) if n in row else b.UNDEFINED for row in rows),
+        ]
+        for n in all_counts
+    ]
+    x = figures.axis("Labels from the target dataset", type="log", tickvals=all_counts[1:])
+    how = (
+        f"Each point trains on that many labels of {target.name} alone, and averages AUROC over 5 held-out folds. Its "
+        f"band is the range over {N_DRAWS} draws of the labels; with no labels, it is a 95% interval."
+    )
+    audit = request.to("confounds", group=target.name)
+    return [
+        b.columns(
+            figures.figure(
+                "AUROC against the number of labels", data, x, figures.axis("AUROC"), height=380, shapes=shapes
+            ),
+            b.table("AUROC by number of labels", ["Labels", "Logprob", "Combined"], table, csv),
+        ),
+        b.note([how, *verdicts.badge(evaluation, target, audit)]),
+    ]
+
+
+def choices(request: PageRequest) -> Iterator[Link]:
+    for study in request.studies:
+        yield {"section": "transfer", "study": study}
+        for family in FAMILY_NAMES:
+            targets = _targets(request.open(study))
+            yield from ({"section": "transfer", "study": study, "family": family, "target": g.name} for g in targets)

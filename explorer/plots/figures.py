@@ -1,0 +1,208 @@
+"""Plotly figures as plain dicts. Colours are the stylesheet's variables, which follow the reader's theme."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..detectors.scores import Score
+from ..pages.blocks import Block, Link, with_bounds
+from ..stats.intervals import Interval
+from ..traces.study import Floats
+
+Trace = dict[str, Any]
+# Shape repeats what colour says, for readers who cannot rely on colour.
+FAMILY_STYLES = {
+    "logprob": ("var(--logprob)", "square"),
+    "workspace": ("var(--workspace)", "circle"),
+    "combined": ("var(--combined)", "diamond"),
+    "logit_lens": ("var(--rival-1)", "triangle-up"),
+    "hidden": ("var(--rival-2)", "star"),
+    "p_true": ("var(--rival-3)", "hexagon"),
+    "control": ("var(--muted)", "x"),
+}
+OUTCOMES = ((0, "Right", "right"), (1, "Wrong", "wrong"))
+# A forest taller than this repeats its scale at the top.
+SCREEN_HEIGHT = 600
+
+
+def literal(text: str) -> str:
+    """Plotly reads a little HTML in labels, so users' text must be escaped."""
+    return html.escape(text, quote=False)
+
+
+def style_of(score: Score, position: int = 0) -> tuple[str, str]:
+    spare = list(FAMILY_STYLES.values())[3:]
+    return FAMILY_STYLES.get(score.family) or spare[position % len(spare)]
+
+
+def rounded(values: ArrayLike) -> Floats:
+    return np.round(np.asarray(values, dtype=float), 4)
+
+
+def axis(title: str, **more: Any) -> Block:
+    return {"title": {"text": literal(title)}, **more}
+
+
+def figure(
+    title: str, data: Sequence[Trace], x: Block, y: Block, *, height: int = 320, links: Sequence[Link] = (), **more: Any
+) -> Block:
+    """A click on a point whose `customdata` is i follows `links[i]`."""
+    layout = {"xaxis": x, "yaxis": y, "height": height, **more}
+    return {"type": "figure", "title": title, "data": data, "layout": layout, "links": links}
+
+
+def guide(*, x: float | None = None, y: float | None = None) -> Block:
+    """A dotted reference line across the plot."""
+    ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+    ends = ends if y is None else {"y0": y, "y1": y, "xref": "paper", "x0": 0, "x1": 1}
+    return {"type": "line", "layer": "below", "line": {"color": "var(--muted)", "dash": "dot", "width": 1}, **ends}
+
+
+def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **more: Any) -> Trace:
+    style = {"color": colour, "width": 2, "dash": more.pop("dash", "solid")}
+    points = {"x": rounded(x), "y": rounded(y)}
+    return {"type": "scatter", "mode": "lines", "name": literal(name), **points, "line": style, **more}
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Trace:
+    known = ~np.isnan(rounded(low))
+    xs, lows, highs = (rounded(values)[known] for values in (x, low, high))
+    outline = {"x": np.r_[xs, xs[::-1]], "y": np.r_[lows, highs[::-1]], "mode": "none", "fill": "toself"}
+    return {
+        "type": "scatter",
+        **outline,
+        "fillcolor": colour,
+        "opacity": 0.16,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def cursor(colours: Sequence[str]) -> Trace:
+    """The markers that a slider moves."""
+    marker = {"size": 13, "color": colours, "line": {"color": "var(--paper)", "width": 2}}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [],
+        "y": [],
+        "marker": marker,
+        "showlegend": False,
+        "name": "",
+        "meta": "cursor",
+    }
+
+
+def _tick(label: str, flag: str) -> str:
+    text = "<br>".join(literal(label if len(label) < 60 else label[:57] + "…").rsplit("/", 1))
+    return f'{text}<br><span style="color:#d55e00">⚠ {flag}</span>' if flag else text
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    style: tuple[str, str]
+    intervals: Sequence[Interval]
+
+
+def forest(
+    title: str,
+    labels: Sequence[str],
+    series: Sequence[Series],
+    x: Block,
+    *,
+    reference: float,
+    links: Sequence[Link] = (),
+    flags: Sequence[str] = (),
+    room_for: int = 0,
+) -> Block:
+    """One row per label, with a point and its interval for each series. `flags` are short warnings by row.
+
+    `room_for` makes the rows as tall as those of a forest with that many series, to stand beside it.
+    """
+    data = []
+    for index, one in enumerate(series):
+        value, low, high = (rounded([getattr(i, part) for i in one.intervals]) for part in ("value", "low", "high"))
+        colour, symbol = one.style
+        errors = {"array": rounded(high - value), "arrayminus": rounded(value - low), "width": 0, "thickness": 1.5}
+        hover = [f"{label}: {one.name} {with_bounds(i)}" for label, i in zip(labels, one.intervals, strict=True)]
+        data.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": literal(one.name),
+                "x": value,
+                "y": rounded(np.arange(len(labels)) + 0.7 * ((index + 0.5) / len(series) - 0.5)),
+                "error_x": {**errors, "color": colour},
+                "marker": {"color": colour, "symbol": symbol, "size": 8},
+                "hovertext": [literal(text) for text in hover],
+                "hoverinfo": "text",
+                "customdata": list(range(len(labels))),
+            }
+        )
+    stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
+    stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": "var(--stripe)"} for i in range(0, len(labels), 2)]
+    ticks = [_tick(label, flag) for label, flag in zip_longest(labels, flags, fillvalue="")]
+    n_lines = max((tick.count("<br>") + 1 for tick in ticks), default=1)
+    # Ticks go by position, since Plotly merges categories that share a label.
+    y = {"tickvals": list(range(len(labels))), "ticktext": ticks, "range": [len(labels) - 0.5, -0.5]}
+    height = 100 + len(labels) * max(30, 4 + 16 * n_lines, 6 + 11 * (room_for or len(series)))
+    plot = figure(
+        title,
+        data,
+        x,
+        y | {"showgrid": False, "ticklabelstandoff": 6},
+        height=height,
+        links=links,
+        shapes=[*stripes, guide(x=reference)],
+        showlegend=True,
+    )
+    return _with_top_scale(plot) if height > SCREEN_HEIGHT else plot
+
+
+def _with_top_scale(plot: Block) -> Block:
+    """Plotly draws a second axis only if a trace uses it, and does not move the legend out of its way."""
+    above_scale = 1 + 24 / (plot["layout"]["height"] - 100)
+    layout = {
+        "xaxis2": {"overlaying": "x", "matches": "x", "side": "top", "showgrid": False, "zeroline": False},
+        "legend": {"y": above_scale},
+        "margin": {"t": 86},
+    }
+    empty = {"type": "scatter", "x": [], "y": [], "xaxis": "x2", "showlegend": False}
+    return plot | {"data": [*plot["data"], empty], "layout": plot["layout"] | layout}
+
+
+def auroc_axis(intervals: Sequence[Interval]) -> Block:
+    lowest = np.nanmin([0.4, *(interval.low for interval in intervals), *(interval.value for interval in intervals)])
+    return axis("AUROC, with 95% interval", range=[float(lowest) - 0.03, 1.02])
+
+
+def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Block:
+    finite = score[np.abs(score) < 1e300]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    margin = 0.5 * max(1.0, abs(high)) * np.isclose(low, high, rtol=1e-12, atol=0)
+    edges = np.linspace(low - margin, high + margin, 31)
+    data = []
+    for label, name, colour in OUTCOMES:
+        counts = np.histogram(np.clip(score[wrong == label], edges[0], edges[-1]), edges)[0]
+        bars = {"x": (edges[1:] + edges[:-1]) / 2, "y": rounded(counts / max(1, counts.sum()))}
+        marker = {"color": f"var(--{colour})", "opacity": 0.65}
+        data.append({"type": "bar", "name": f"{name} ({counts.sum():,})", **bars, "marker": marker})
+    y = axis("Share of each outcome", tickformat=".0%")
+    return figure(title, data, axis(x_title), y, barmode="overlay", bargap=0.05)
+
+
+def layer_profiles(wrong: Floats, profiles: Floats) -> Block:
+    data = []
+    layers = np.arange(1, profiles.shape[1] + 1)
+    for label, name, colour in OUTCOMES:
+        if (wrong == label).any():
+            low, middle, high = np.percentile(profiles[wrong == label], [25, 50, 75], axis=0)
+            data += [band(layers, low, high, f"var(--{colour})"), line(name, layers, middle, f"var(--{colour})")]
+    title = "Entropy by layer at answer onset: median and middle half"
+    return figure(title, data, axis("Layer within the band"), axis("Entropy (nats)"))

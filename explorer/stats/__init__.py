@@ -1,0 +1,1 @@
+"""Statistics: arrays in, small typed results out. A wrong answer is the positive class. Only NumPy is needed."""

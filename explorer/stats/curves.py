@@ -1,0 +1,46 @@
+"""ROC and precision-recall curves, and the point on them that a routing budget buys."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..traces.study import Floats, Rows
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Flag every row that scores at least `thresholds[i]`; thresholds fall. Tied rows go together."""
+
+    thresholds: Floats
+    caught: Rows
+    false_alarms: Rows
+
+    @classmethod
+    def of(cls, wrong: Floats, score: Floats) -> "Curve":
+        levels, level = np.unique(score, return_inverse=True)
+        caught, alarms = (np.bincount(level[wrong == k], minlength=len(levels))[::-1].cumsum() for k in (1, 0))
+        return cls(levels[::-1], caught, alarms)
+
+    @property
+    def flagged(self) -> Rows:
+        return self.caught + self.false_alarms
+
+    @property
+    def recall(self) -> Floats:
+        return np.asarray(self.caught / self.caught[-1])
+
+    @property
+    def false_alarm_rate(self) -> Floats:
+        return np.asarray(self.false_alarms / self.false_alarms[-1])
+
+    @property
+    def precision(self) -> Floats:
+        return self.caught / self.flagged
+
+    def at_budget(self, budget: float) -> int:
+        """The first point that flags the budgeted number of rows. Ties at the cut can take it over."""
+        return int(np.searchsorted(self.flagged, budget_size(budget, int(self.flagged[-1]))))
+
+
+def budget_size(budget: float, n: int) -> int:
+    return max(1, round(budget * n))

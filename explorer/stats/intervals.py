@@ -1,0 +1,109 @@
+"""95% intervals for an AUROC, for the difference of two, and for a share.
+
+The variance is DeLong's, or a bootstrap's over groups where rows share one. An AUROC's interval is built on
+the logit scale, so it stays inside 0 to 1. Where the variance vanishes or a class has very few rows,
+Newcombe's score interval (Statistics in Medicine 25, 2006) takes over.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit, ndtri, stdtrit
+
+from ..traces.study import Floats, Rows
+from .pairs import Pairs, bootstrap
+
+N_RESAMPLES = 500
+Z = float(ndtri(0.975))
+MIN_PER_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+    @property
+    def defined(self) -> bool:
+        return not np.isnan(self.value)
+
+
+class Ranking:
+    """One score against the labels, on rows that have both."""
+
+    def __init__(
+        self, wrong: ArrayLike, score: ArrayLike, groups: Rows | None = None, strata: Rows | None = None
+    ) -> None:
+        self.pairs = Pairs(wrong, score, strata)
+        self.n_wrong, self.n_right = len(self.pairs.wrong_rows), len(self.pairs.right_rows)
+        n = self.n_wrong + self.n_right
+        distinct, self.units = np.unique(np.arange(n) if groups is None else groups, return_inverse=True)
+        self.n_units = len(distinct)
+        self.resamples = self.n_units < n or strata is not None
+
+    @cached_property
+    def draws(self) -> Floats:
+        return bootstrap(self.pairs, self.units, N_RESAMPLES)
+
+    def _margin(self, minus: "Ranking | None" = None) -> float:
+        """Half the interval's width, for this AUROC or for its difference from another on the same rows."""
+        if min(self.n_wrong, self.n_right, self.n_units) < 2:
+            return np.nan
+        if self.resamples:
+            draws = self.draws - minus.draws if minus else self.draws
+            variance = np.nanvar(draws, ddof=1) * self.n_units / (self.n_units - 1)
+            return float(stdtrit(self.n_units - 1, 0.975) * np.sqrt(variance))
+        others = minus.pairs.placements() if minus else (np.zeros(1), np.zeros(1))
+        parts = [own - other for own, other in zip(self.pairs.placements(), others, strict=True)]
+        return float(Z * np.sqrt(sum(part.var(ddof=1) / len(part) for part in parts)))
+
+    def interval(self) -> Interval:
+        value = self.pairs.auroc
+        if np.isnan(value) or self.n_units < 2:
+            return Interval(value)
+        margin = self._margin()
+        # Within strata, only rows that have a partner carry information.
+        n_wrong = int((self.pairs.last > self.pairs.first).sum())
+        n_right = min(self.n_right, self.pairs.n_pairs)
+        if min(n_wrong, n_right) < MIN_PER_CLASS or not margin > 1e-6 or value in (0, 1):
+            independent = self.n_units / (self.n_wrong + self.n_right)
+            return newcombe(value, max(1, n_wrong * independent), max(1, n_right * independent))
+        reach = margin / (value * (1 - value))
+        return Interval(value, float(expit(logit(value) - reach)), float(expit(logit(value) + reach)))
+
+    def minus(self, baseline: "Ranking") -> Interval:
+        """The paired difference from another score on the same rows."""
+        difference = self.pairs.auroc - baseline.pairs.auroc
+        if np.isnan(difference):
+            return Interval()
+        margin = self._margin(baseline)
+        return Interval(difference, difference - margin, difference + margin)
+
+
+def mean_of(figures: Sequence[Interval]) -> Interval:
+    """The mean of independent figures. It covers sampling within these datasets, not the choice of datasets."""
+    if not figures:
+        return Interval()
+    mean = float(np.mean([figure.value for figure in figures]))
+    margin = float(np.hypot.reduce([(figure.high - figure.low) / 2 for figure in figures])) / len(figures)
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def newcombe(value: float, n_wrong: float, n_right: float) -> Interval:
+    theta = np.linspace(0, 1, 10_001)
+    spread = 1 + ((n_wrong + n_right) / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
+    inside = theta[np.abs(theta - value) <= Z * np.sqrt(theta * (1 - theta) * spread / (n_wrong * n_right)) + 1e-4]
+    return Interval(value, float(inside[0]), float(inside[-1]))
+
+
+def share_interval(count: int, n: int) -> Interval:
+    """Wilson's interval."""
+    if n == 0:
+        return Interval()
+    centre = (count + Z**2 / 2) / (n + Z**2)
+    reach = Z * np.sqrt(count * (n - count) / n + Z**2 / 4) / (n + Z**2)
+    return Interval(count / n, max(0.0, centre - reach), min(1.0, centre + reach))

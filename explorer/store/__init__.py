@@ -1,0 +1,1 @@
+"""Downloads, the disk cache and background work."""

@@ -1,0 +1,1 @@
+"""The table of graded traces, with their features and answer classes."""

@@ -1,1 +1,0 @@
-"""Views: pure functions from a study and a few choices to blocks, which the app and the site both draw."""

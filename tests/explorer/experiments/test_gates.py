@@ -1,0 +1,94 @@
+"""The gates and the audit on the full-size stand-in, against what upstream's scripts give on it."""
+
+import json
+import shutil
+
+import pytest
+
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.detectors import fits
+from jspace_explorer.explorer.experiments import gates
+from jspace_explorer.explorer.experiments.audit import audit
+from jspace_explorer.explorer.importers import campaign
+from jspace_explorer.explorer.store import upstream
+from tests.support.views import render, text_of
+
+
+def test_reproduce_matches_upstream_s_scripts_and_then_trains_nothing(cli, standin, shared, monkeypatch):
+    expected = json.loads((shared / "reference/standin_gates.json").read_text())["scale_1"]
+    first = cli("reproduce", "--json", catalog=standin)
+    found = first.json["gates"]
+    assert (first.code, first.json["matches_published"]) == (1, False)
+    assert found["A"]["mean_increment"] == pytest.approx(expected["A"]["mean_increment"], abs=0.01)
+    assert found["B"]["mean_delta_pp"] == pytest.approx(expected["B"]["mean_delta_pp"], abs=1)
+    assert found["D"]["mean_increment"] == pytest.approx(expected["D"]["mean_increment"], abs=0.002)
+    for name, aurocs in expected["D"]["datasets"].items():
+        assert found["D"]["datasets"][name] == pytest.approx(aurocs, abs=0.002)
+    for letter, gate in expected.items():
+        assert gate.keys() <= found[letter].keys() and gate["datasets"].keys() == found[letter]["datasets"].keys()
+        assert found[letter]["verdict"] == "HIT"
+
+    monkeypatch.setattr(fits, "train", lambda *_: pytest.fail("It trained again."))
+    assert "these are not the published figures" in cli("reproduce", catalog=standin).out
+
+
+def test_figures_equal_to_the_published_ones_exit_0(cli, standin, monkeypatch):
+    ours = cli("reproduce", "--json", catalog=standin).json["gates"]["D"]
+    datasets = {name: row | {"increment": row["combined"] - row["logprob"]} for name, row in ours["datasets"].items()}
+    monkeypatch.setitem(upstream.published()["gate_d"], "datasets", datasets)
+    monkeypatch.setitem(upstream.published()["gate_d"], "mean_increment", ours["mean_increment"] + 0.0015)
+    assert cli("reproduce", catalog=standin).code == 0
+    monkeypatch.setitem(upstream.published()["gate_d"], "mean_increment", ours["mean_increment"] + 0.0025)
+    assert cli("reproduce", catalog=standin).code == 1
+
+
+def test_an_altered_classifier_is_refused(cli, cache, shared, campaign_files):
+    cli("fetch", "--from", shared / "data/frozen", "--from", campaign_files)
+    with upstream.local_path(cache, "lgbm_stage1_combined.txt").open("a") as file:
+        file.write("\n")
+    assert "lgbm_stage1_combined.txt in the cache was altered" in cli("reproduce").refusal
+
+
+def test_frozen_scores_are_never_reported_on_their_training_stage(cli, standin):
+    results = cli("report", "campaign", "--scorer", "frozen", "--json", catalog=standin).results
+    assert {group.split("/")[0] for group, _ in results} == {"stage2"}
+
+
+def test_two_fixed_truth_tasks_pooled_fool_a_probe_until_slice_and_answer_are_held_fixed(standin):
+    evaluation = standin.open("campaign")
+    score, group = evaluation.scores["in_domain:workspace"], evaluation.study.group(campaign.LEGAL)
+    result = audit(evaluation, score, group)
+    assert evaluation.estimate(score, group).auroc.value > 0.9
+    assert result.truth.verdict == "contains_fixed_truth"
+    assert result.split.within == pytest.approx(0.5, abs=0.1)
+    assert (
+        audit(evaluation, score, evaluation.study.group(f"{campaign.LEGAL}/affirm_reverse")).truth.verdict
+        == "none_found"
+    )
+
+
+def test_dropping_a_dataset_moves_the_mean_and_is_marked(standin):
+    evaluation = standin.open("campaign")
+    whole, less = gates.gate_b(evaluation), gates.gate_b(evaluation, ["medhallu"])
+    assert 6 * less.mean.value == pytest.approx(7 * whole.mean.value - whole.figures["medhallu"].value)
+    assert "Not preregistered" not in text_of(render(standin, "gates"))
+    for change in ({"drop": "stage1/medhallu"}, {"budget": "30"}):
+        assert "Not preregistered" in text_of(render(standin, "gates", **change))
+    assert "too short to have a midpoint" in text_of(render(standin, "gates"))
+
+
+def test_without_the_campaign_the_figures_are_labelled_as_published(starter):
+    text = text_of(render(starter, "gates"))
+    assert "As published" in text and "Gate D MISS" in text and "python app.py fetch" in text
+    assert "Recomputed" not in text
+
+
+def test_gates_a_and_b_share_their_fits(cache, standin, monkeypatch):
+    shutil.copytree(standin.cache / "downloads", cache / "downloads")
+    trained, train = [], fits.train
+    monkeypatch.setattr(fits, "train", lambda x, *rest: trained.append(1) or train(x[:300], rest[0][:300], *rest[1:]))
+    evaluation = Catalog(cache).open("campaign")
+    gates.gate_a(evaluation)
+    assert len(trained) == 2 * 7
+    gates.gate_b(evaluation)
+    assert len(trained) == 2 * 7

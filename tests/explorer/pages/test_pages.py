@@ -1,0 +1,195 @@
+import threading
+
+import numpy as np
+import pytest
+from plotly import graph_objects
+
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.detectors import fits
+from jspace_explorer.explorer.experiments.lesson import claims
+from jspace_explorer.explorer.experiments.transfer import learning_curve, transfer_matrix
+from jspace_explorer.explorer.importers.flat import Columns
+from jspace_explorer.explorer.pages.breakdowns import trap_counts
+from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.explorer.pages.request import PageRequest
+from jspace_explorer.explorer.store.jobs import Jobs, Pending
+from jspace_explorer.explorer.ui.requests import Requests
+from tests.support.synthetic import write_csv
+from tests.support.views import ask, blocks_of, find, render, text_of
+
+STUDY_PAGES = ("datasets", "confounds", "traces")
+
+
+@pytest.mark.parametrize("page", [page.id for page in PAGES])
+def test_a_fresh_clone_has_something_on_every_page(starter, page):
+    view = render(starter, page)
+    assert view["blocks"] and not blocks_of(view, "waiting")
+    for figure in blocks_of(view, "figure"):
+        assert graph_objects.Figure(figure["data"], figure["layout"]).data
+
+
+@pytest.mark.parametrize("page", STUDY_PAGES)
+def test_the_pages_work_on_the_real_cross_model_traces(real, page):
+    view = render(real, page)
+    assert view["state"]["study"] == "cross-model"
+    assert blocks_of(view, "text")[0]["style"] == "finding"
+
+
+def test_unreliable_labels_stay_out_of_the_average_and_the_leaderboard(real):
+    view = render(real, "datasets")
+    assert "over 18 datasets" in text_of(view)
+    boards = [table for table in blocks_of(view, "table") if table["title"].startswith("Leaderboard")]
+    assert {row["group"].split("/")[0] for table in boards for row in table["csv"]}.isdisjoint({"fake", "tools"})
+    assert len(boards) == 3
+
+
+@pytest.mark.parametrize(("example", "words"), [("gemma-trivia", "answer onset"), ("gemma-emotion", "one prompt per")])
+def test_recorded_gemma_readouts_are_shown_once_fetched(real, starter, example, words):
+    assert words in text_of(render(real, "live", example=example))
+    assert "python app.py fetch" in text_of(render(starter, "live", example=example))
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"page": "datasets", "group": "capital_check/true_claim"},
+        {"page": "datasets", "scorer": "single", "group": "trap_choice"},
+        {"page": "confounds", "group": "capital_check"},
+        {"page": "confounds", "group": "element_recall", "within": "prop"},
+    ],
+)
+def test_a_count_opens_exactly_that_many_traces(starter, params):
+    links = list(find(render(starter, **params), lambda node: node.get("link", {}).get("page") == "traces"))
+    assert len(links) > 10
+    for link in links[:: 1 + len(links) // 60]:
+        assert f"{ask(starter, 'search', **link['link'])['total']:,}" == link["text"].split()[0], link
+
+
+def test_search_filters_sorts_and_pages(starter):
+    query = {"q": "  CAPITAL of ", "outcome": "wrong", "group": "capital_recall"}
+    rows = ask(starter, "search", **query, p="all")["rows"]
+    assert len(rows) > 40
+    assert all("capital of" in row["prompt"] and row["outcome"] == "wrong" for row in rows)
+    assert [row["score"] for row in rows] == sorted((row["score"] for row in rows), reverse=True)
+    assert ask(starter, "search", **query, p="2")["rows"] == rows[20:40]
+    assert ask(starter, "search", q="(.*")["total"] == 0
+
+
+def test_a_card_s_pushes_come_from_the_probe_that_scored_it(starter):
+    evaluation = starter.open("starter")
+    fit = evaluation.fits(evaluation.default_score)[0]
+    folds, scores = fit._scored()[1], fit.scores()
+    offsets = np.log(scores / (1 - scores)) - fit.contributions(fit.rows).sum(axis=1)
+    assert all(np.ptp(offsets[folds == fold]) < 1e-6 for fold in range(5))
+    card = ask(starter, "card", trace=evaluation.study.table["id"][fit.rows[0]])
+    assert (card["score"], len(card["drivers"]), len(card["profile"])) == (scores[0], 6, 15)
+    assert card["reference"] and card["grader"] and card["typical"].keys() == {"right", "wrong"}
+
+
+@pytest.mark.parametrize("study", ["/etc/passwd", "../app.py", "upload", "campaign"])
+def test_a_visitor_can_open_only_the_studies_on_offer(starter, study):
+    view = ask(starter, "view", page="traces", study=study)
+    assert view["state"].get("study") in (None, "starter")
+    assert view["blocks"][0]["style"] == "warning"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(1, 0.2), (1, 0.4)],
+        [(0, ""), (1, "")],
+        [("", 0.2), ("", 0.4)],
+        [(0, 0.5), (1, 0.5)],
+        [(0, 1 - 1e-16), (1, 1)],
+        [(0, "-inf"), (1, 9)],
+    ],
+)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.id in STUDY_PAGES], ids=STUDY_PAGES)
+def test_a_degenerate_table_still_gets_every_page(starter, tmp_path, rows, page):
+    path = write_csv(tmp_path / "a.csv", ["bad", "risk"], rows)
+    evaluation = starter.open_source(str(path), Columns("bad", scores=["risk"]))
+    view = page.render(PageRequest(starter, {}, {"file": evaluation}))
+    assert "error" not in view and len(view["blocks"]) > 1
+
+
+def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the_way(starter, tmp_path):
+    rows = [(i % 2, "", i / 40, ("all", "some")[i < 10]) for i in range(40)]
+    path = write_csv(tmp_path / "a.csv", ["bad", "empty", "sure", "set"], rows)
+    own = {"file": starter.open_source(str(path), Columns("bad", "", ["empty"], ["sure"], by="set"))}
+    datasets, confounds, traces = (
+        text_of(PAGES[i].render(PageRequest(starter, {}, own))["blocks"][1]) for i in (1, 2, 3)
+    )
+    assert "sure averages AUROC" in datasets and "not auditable" in confounds and "20 of 40" in traces
+    assert PAGES[2].render(PageRequest(starter, {}, own))["state"]["within"] == "answer"
+
+
+def test_slow_work_shows_progress_and_blocks_nobody(cache, monkeypatch):
+    release, train = threading.Event(), fits.train
+    monkeypatch.setattr(fits, "train", lambda *args: release.wait() and train(*args))
+    catalog = Catalog(cache, patience=0.05)
+    try:
+        while "Scoring" not in text_of(view := render(catalog, "datasets")):
+            assert blocks_of(view, "waiting")
+        assert not blocks_of(render(catalog, "datasets", scorer="single"), "waiting")
+    finally:
+        release.set()
+    while blocks_of(view := render(catalog, "datasets"), "waiting"):
+        pass
+    assert blocks_of(view, "figure")
+
+
+def test_a_remembered_view_gives_way_when_a_fetch_brings_a_study(cli, cache, campaign_files):
+    requests, request = (
+        Requests(Catalog(cache), PAGES),
+        {"action": "view", "params": {"page": "datasets", "scorer": "single"}},
+    )
+    assert requests.answer(request) is requests.answer(request)
+    assert '"study":"starter"' in requests.answer(request)
+    cli("fetch", "--from", campaign_files)
+    assert '"study":"campaign"' in requests.answer(request)
+
+
+def test_a_failed_job_is_tried_again():
+    jobs = Jobs()
+    with pytest.raises(ZeroDivisionError):
+        jobs.result("key", lambda _: 1 / 0)
+    assert jobs.result("key", lambda _: 2) == 2
+    with pytest.raises(Pending):
+        Jobs(patience=0).result("key", lambda _: threading.Event().wait(0.2))
+
+
+def test_the_starter_study_is_large_varied_and_has_its_rivals(starter):
+    evaluation = starter.open("starter")
+    counts = evaluation.study.table.groupby("dataset")["wrong"].agg(["sum", "count"])
+    assert len(evaluation.study) >= 2500 and len(counts) >= 7
+    assert (counts["sum"] >= 30).all() and (counts["count"] - counts["sum"] >= 30).all()
+    rivals = {"rival:logit_lens", "rival:hidden", "p_true", "control:shuffled", "bl_answer_len"}
+    assert rivals <= {score.id for score in evaluation.scorers["rivals"].scores}
+    n, n_wrong, n_trapped = trap_counts(evaluation, evaluation.study.group("trap_choice"))
+    assert 0 < n_trapped < n_wrong < n
+
+
+def test_the_lesson_s_probe_goes_from_1_through_chance_to_0(starter):
+    data = claims(starter.open("starter"))
+    true, half, false = (data.mixture(share) for share in (1, 0.5, 0))
+    assert true.probe.value > 0.99 and false.probe.value < 0.01
+    assert half.probe.low < 0.5 < half.probe.high
+    assert (true.answer_only.value, false.answer_only.value) == (1, 1) and half.answer_only.value < 0.6
+    assert not true.within.defined and not false.within.defined and half.within.defined
+
+
+def test_the_lesson_computes_the_campaign_s_figures_only_when_it_has_them(cli, cache, starter, campaign_files):
+    assert "Figures as published" in text_of(render(starter, "lesson", step="6"))
+    cli("fetch", "--from", campaign_files)
+    text = text_of(render(Catalog(cache), "lesson", step="6"))
+    assert "Computed here" in text and "as published" not in text
+
+
+def test_a_planted_signal_transfers_and_more_labels_help(cli, cache, campaign_files, starter):
+    cli("fetch", "--from", campaign_files)
+    result = transfer_matrix(Catalog(cache).open("campaign"), "workspace")
+    assert [group.name for group in result.groups[:2]] == ["stage1/trivia_qa", "stage1/popqa"]
+    assert result.cells[0][1].low > 0.5 and result.cells[1][0].low > 0.5
+    evaluation = starter.open("starter")
+    curve = learning_curve(evaluation, evaluation.study.group("arithmetic"), "combined")
+    assert curve[200].low > curve[10].high
