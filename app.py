@@ -16,6 +16,7 @@ from jspace_explorer.explorer.importers.flat import Columns
 from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.explorer.store.cache import cache_dir
 from jspace_explorer.live import commands as model_commands
+from jspace_explorer.live.commands.options import FourBit
 from jspace_explorer.live.service import LiveService, is_installed
 from jspace_explorer.static import commands as publishing
 
@@ -50,7 +51,7 @@ def serve(
         list[str] | None, typer.Option(envvar="JSPACE_MODELS", help="Offer this model. Repeatable.")
     ] = None,
     lens: Annotated[list[str] | None, typer.Option(help="The lens of each --model, in the same order.")] = None,
-    four_bit: model_commands.FourBit = False,
+    four_bit: FourBit = False,
     max_prompt_tokens: Annotated[int, typer.Option(min=1, envvar="JSPACE_MAX_PROMPT_TOKENS")] = 1024,
 ) -> None:
     """Does an internal signal detect a model's errors, or only seem to? With no command, serves the app."""

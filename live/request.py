@@ -1,6 +1,7 @@
 """What a live run is asked to do. Plain data, so that it can be pickled to a GPU worker."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from ..explorer.errors import UserError
 
@@ -16,6 +17,14 @@ MAX_PROMPT_CHARACTERS = 100_000
 # two BOS tokens, the end token counted in the answer, and 96 new tokens.
 CAMPAIGN, STANDARD = "campaign", "standard"
 CAMPAIGN_NEW_TOKENS = 96
+
+
+class Rival(StrEnum):
+    """A signal that a capture can record beside the lens's."""
+
+    LOGIT_LENS = "logit-lens"
+    P_TRUE = "p-true"
+    HIDDEN = "hidden"
 
 
 def new_token_limit(protocol: str, wanted: int | None, default: int = DEFAULT_NEW_TOKENS) -> int:

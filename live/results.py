@@ -1,16 +1,14 @@
 """A finished run as `read --json` prints it and the `read` endpoint returns it."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from ..explorer.errors import UserError
-from ..explorer.traces.readouts import Patch, Readout, apply
+from ..explorer.traces.readouts import Patch, Readout, assemble
 
 
 def collect(patches: Iterable[Patch]) -> Readout:
-    readout: Readout = {}
-    for patch in patches:
-        apply(readout, patch)
+    readout = assemble(patches)
     if "error" in readout:
         raise UserError(readout["error"])
     return readout
@@ -25,7 +23,7 @@ def read_result(readout: Readout) -> dict[str, Any]:
     kind, grid = next(iter(readout["lenses"].items()))
     pins = {word: readout["pins"][str(token)] for word, token in readout["pinned_ids"].items()}
     copied = ("answer", "input_ids", "tokens", "layers", "band", "n_prompt", "model", "protocol", "stop", "features")
-    result = {key: readout[key] for key in copied} | {
+    result = {key: dict(readout)[key] for key in copied} | {
         "lens": kind,
         "hit_token_limit": readout["stop"] == "limit",
         **{key: _by_layer(grid[key]) for key in ("entropy", "top_ids", "top_probs")},
@@ -34,5 +32,5 @@ def read_result(readout: Readout) -> dict[str, Any]:
         "notes": [pin["note"] for pin in pins.values() if pin["note"]],
     }
     if "steered" in readout:
-        result |= {"steered": read_result(readout["steered"]), "steering": readout["steering"]}
+        result |= {"steered": read_result(cast(Readout, readout["steered"])), "steering": readout["steering"]}
     return result

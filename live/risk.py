@@ -12,7 +12,7 @@ from ..explorer.pages.cards import drivers
 from ..explorer.plots import figures
 from ..explorer.stats.intervals import Ranking
 from ..explorer.traces.features import FEATURES, label_of
-from ..explorer.traces.readouts import Readout
+from ..explorer.traces.readouts import Comparison, Readout
 from .detectors import Detector, detector_for
 from .presets import ModelSpec
 
@@ -89,7 +89,7 @@ def _risk(detector: Detector, readout: Readout) -> tuple[dict[str, Any], list[Bl
     return risk, [b.finding(sentence), *map(b.warning, warnings), b.columns(*panels), b.note(context + detector.caveat)]
 
 
-def steering_summary(result: dict[str, Any]) -> str:
+def steering_summary(result: Comparison) -> str:
     effects = [run["effect"] for run in result["controls"]]
     verdict = "stands out from them" if result["stands_out"] else "does not stand out from them"
     return (
@@ -101,7 +101,7 @@ def steering_summary(result: dict[str, Any]) -> str:
     )
 
 
-def _steering(result: dict[str, Any]) -> list[Block]:
+def _steering(result: Comparison) -> list[Block]:
     runs = {"Unsteered": result["plain"], "The word's direction": result["steered"]}
     runs |= {f"Random, seed {seed}": run for seed, run in enumerate(result["controls"])}
     rows: list[list[Text]] = [
@@ -111,7 +111,7 @@ def _steering(result: dict[str, Any]) -> list[Block]:
         "Steering and its controls",
         ["Direction", "Effect", "Rank", "Answer"],
         rows,
-        [{"direction": n} | r for n, r in runs.items()],
+        [{"direction": n, **r} for n, r in runs.items()],
     )
     return [
         b.heading("Steering against random directions"),

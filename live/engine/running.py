@@ -1,15 +1,25 @@
-"""One live run, as a stream of patches that add up to a readout (see `explorer.data.readouts`)."""
+"""One live run, as a stream of patches that add up to a readout (see `explorer.traces.readouts`)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from ...explorer.errors import UserError
 from ...explorer.traces.features import FEATURES
-from ...explorer.traces.readouts import FORMAT, VERSION, Patch
+from ...explorer.traces.readouts import (
+    FORMAT,
+    VERSION,
+    Columns,
+    Header,
+    Patch,
+    PinnedWord,
+    PromptFields,
+    Stop,
+    Transcript,
+)
 from ..request import CAMPAIGN, Request, Steering, new_token_limit
 from .features import all_features, covers_band, reads_of
 from .generation import Answer, Push, generate, record
@@ -42,16 +52,15 @@ def _by_position(values: Tensor, digits: int | None = None) -> list[Any]:
     return (values if digits is None else values.double().round(decimals=digits)).tolist()
 
 
-def _pin_entry(loaded: Loaded, pin: Pin) -> dict[str, Any]:
+def _pin_entry(loaded: Loaded, pin: Pin) -> PinnedWord:
     return {"word": pin.word, "text": loaded.vocabulary.texts[pin.id], "note": pin.note, "ranks": {}}
 
 
-def columns(
-    loaded: Loaded, lenses: dict[str, Lens], layers: list[int], hidden: Tensor, pin_ids: list[int]
-) -> dict[str, Any]:
+def columns(loaded: Loaded, lenses: dict[str, Lens], layers: list[int], hidden: Tensor, pins: list[Pin]) -> Columns:
     """The part of a readout for residuals [n_layers, n_positions, d_model]."""
     vocabulary = loaded.vocabulary
-    part: dict[str, Any] = {"lenses": {}, "vocab": {}, "pins": {str(i): {"ranks": {}} for i in pin_ids}}
+    pin_ids = list(dict.fromkeys(pin.id for pin in pins))
+    part: Columns = {"lenses": {}, "vocab": {}, "pins": {str(pin.id): _pin_entry(loaded, pin) for pin in pins}}
     for kind, lens in lenses.items():
         moved = lens.transport(hidden, layers)
         read = summarise(
@@ -96,19 +105,19 @@ def _run_once(
     decoder, vocabulary = loaded.decoder, loaded.vocabulary
     lenses, layers = _lenses(loaded, request.lenses), loaded.lens.layers(decoder)
     stop_ids, keep_end = stop_ids_for(loaded, raw=request.prompt.raw), request.protocol == CAMPAIGN
-    header = {
+    header: Header = {
         "format": FORMAT,
         "version": VERSION,
         "model": decoder.name,
         "precision": loaded.precision,
         "lens_sha256": loaded.lens_sha256,
         "protocol": request.protocol,
-        "prompt": asdict(request.prompt),
+        "prompt": cast(PromptFields, asdict(request.prompt)),
         "layers": layers,
         "band": [decoder.band[0], decoder.band[-1]],
         "vocab_size": decoder.vocab_size,
         "n_prompt": len(ids),
-        "answer": "",
+        "pinned_ids": {},
     }
     answer, fed, sent = Answer(), list(ids), set[str]()
     steps = generate(decoder, [ids], max(1, n_new), layers, stop_ids=stop_ids, whole_prompt=True, push=push)
@@ -116,18 +125,21 @@ def _run_once(
         if index == 0:
             # With nothing pinned, follow the answer's first token: its ranks come free in this pass.
             pins = pins or [Pin(vocabulary.texts[step.tokens[0]], step.tokens[0])]
-            entries = {str(pin.id): _pin_entry(loaded, pin) for pin in pins}
-            yield {"set": header | {"pins": entries, "pinned_ids": {pin.word: pin.id for pin in pins}}}
+            yield {"set": header | {"pinned_ids": {pin.word: pin.id for pin in pins}}}
         if n_new:
             record([answer], step, stop_ids, keep_end=keep_end)
         text = vocabulary.decode(answer.ids, skip_special=True)
         n_read = len(fed) - step.hidden.shape[2]
         for hidden in torch.split(step.hidden[:, 0], COLUMNS_PER_PATCH, dim=1):
-            part = columns(loaded, lenses, layers, hidden, list(dict.fromkeys(pin.id for pin in pins)))
+            part = columns(loaded, lenses, layers, hidden, pins)
             part["vocab"] = {key: word for key, word in part["vocab"].items() if key not in sent}
             sent |= part["vocab"].keys()
             n_read += hidden.shape[1]
-            shown = {"input_ids": fed[:n_read], "tokens": vocabulary.labels(fed)[:n_read], "answer": text.strip()}
+            shown: Transcript = {
+                "input_ids": fed[:n_read],
+                "tokens": vocabulary.labels(fed)[:n_read],
+                "answer": text.strip(),
+            }
             yield {"add": part, "set": shown}
         fed.append(step.tokens[0])
 
@@ -137,7 +149,7 @@ def _run_once(
         band = [layers.index(layer) for layer in decoder.band]
         answer.hidden = [hidden[band] for hidden in answer.hidden]
         features = all_features(answer, reads_of(loaded, loaded.lens, [answer])[0])
-    stop = "none asked" if not n_new else "at once" if is_empty else "end" if answer.ended else "limit"
+    stop: Stop = "none asked" if not n_new else "at once" if is_empty else "end" if answer.ended else "limit"
     yield {
         "set": {
             "features": {k: v for k, v in features.items() if k in FEATURES},
@@ -147,7 +159,7 @@ def _run_once(
     }
 
 
-def ranks_for(loaded: Loaded, shown: dict[str, Any], word: str | int, max_tokens: int) -> Patch:
+def ranks_for(loaded: Loaded, shown: dict[str, Any], word: str | int, max_tokens: int) -> dict[str, Any]:
     """Pin a word on a readout by one forward pass over its tokens. Nothing is generated, or kept between calls."""
     decoder, ids = loaded.decoder, shown["input_ids"]
     if (shown["model"], shown["lens_sha256"]) != (decoder.name, loaded.lens_sha256):

@@ -1,12 +1,12 @@
 """Push a word's lens direction into the residual stream, always beside random directions of the same norm."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from ...explorer.errors import UserError
+from ...explorer.traces.readouts import Comparison, Trial
 from ..request import Steering
 from .generation import Answer, Push, generate, record
 from .loading import Loaded
@@ -46,7 +46,7 @@ def word_push(loaded: Loaded, token: int, steering: Steering) -> Push:
 
 def compare_with_controls(
     loaded: Loaded, ids: list[int], token: int, steering: Steering, n_new: int, stop_ids: frozenset[int]
-) -> dict[str, Any]:
+) -> Comparison:
     """The effect is the change in the word's log probability as the answer's first token."""
     decoder, word = loaded.decoder, word_push(loaded, token, steering).directions
     # A word's directions are much alike from layer to layer and add up, so each control keeps one direction too.
@@ -56,7 +56,7 @@ def compare_with_controls(
     noise = torch.nn.functional.normalize(noise, dim=1).to(decoder.device)
     directions = {layer: torch.cat([torch.zeros_like(d), d, d.norm() * noise]) for layer, d in word.items()}
 
-    runs: list[dict[str, Any]] = []
+    runs: list[Trial] = []
     for start in range(0, N_CONTROLS + 2, BATCH):
         push = Push({layer: d[start : start + BATCH] for layer, d in directions.items()}, steering.throughout)
         answers, first = [Answer() for _ in range(BATCH)], None
@@ -65,10 +65,10 @@ def compare_with_controls(
             record(answers, step, stop_ids)
         for answer, logprobs in zip(answers, first if first is not None else (), strict=True):
             text = loaded.vocabulary.decode(answer.ids[:n_new], skip_special=True).strip()
-            runs.append(
-                {"answer": text, "logprob": float(logprobs[token]), "rank": int((logprobs > logprobs[token]).sum())}
-            )
-    plain, steered, *controls = (run | {"effect": run["logprob"] - runs[0]["logprob"]} for run in runs)
+            logprob, rank = float(logprobs[token]), int((logprobs > logprobs[token]).sum())
+            effect = logprob - runs[0]["logprob"] if runs else 0.0
+            runs.append({"answer": text, "logprob": logprob, "rank": rank, "effect": effect})
+    plain, steered, *controls = runs
     sign = -1 if steering.strength < 0 else 1
     n_as_large = sum(sign * run["effect"] >= sign * steered["effect"] - 1e-4 for run in controls)
     return {

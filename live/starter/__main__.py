@@ -3,7 +3,6 @@
 The capture is kept in the cache, so a second run resumes it.
 """
 
-import gzip
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,23 +15,18 @@ from ...explorer.importers import named_studies
 from ...explorer.importers.tables import read_table
 from ...explorer.importers.user_files import layout_study
 from ...explorer.store.cache import cache_dir
-from ...explorer.traces.examples import EXAMPLES
 from ...explorer.traces.features import FAMILIES
-from ...explorer.traces.readouts import RECORDED
 from ...explorer.traces.study import Study
-from ..commands import Rival
 from ..detectors import STARTER_DETECTOR
 from ..engine.capturing import capture
-from ..engine.loading import Loaded, load
-from ..engine.running import run
+from ..engine.loading import load
 from ..presets import SMOLLM2
 from ..questions import question_from
-from ..request import Prompt, Request
-from ..results import collect
+from ..request import Rival
 from .questions import all_questions
+from .readouts import write_readouts
 
 NEW_TOKENS = 48
-RECORDED_CHAT_TOKENS, RECORDED_RAW_TOKENS = 32, 8
 CREDIT = (
     f"Answers by {SMOLLM2.model} (Hugging Face, Apache-2.0), read through this project's lens. "
     "The questions are model-written and graded by program. MIT licence."
@@ -56,23 +50,6 @@ def write_detector(study: Study) -> None:
     STARTER_DETECTOR.write_text(
         json.dumps({"probe": asdict(probe), "scores": scores.tolist(), "wrong": wrong.astype(int).tolist()})
     )
-
-
-def write_readouts(loaded: Loaded) -> None:
-    readouts = {
-        name: collect(
-            run(
-                loaded,
-                Request(
-                    Prompt(e.prompt, e.system, raw=e.raw),
-                    RECORDED_RAW_TOKENS if e.raw else RECORDED_CHAT_TOKENS,
-                    e.pins,
-                ),
-            )
-        )
-        for name, e in EXAMPLES.items()
-    }
-    RECORDED.write_bytes(gzip.compress(json.dumps(readouts, separators=(",", ":")).encode(), mtime=0))
 
 
 def main() -> None:

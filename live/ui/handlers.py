@@ -12,7 +12,7 @@ from uuid import uuid4
 from ...explorer.catalog import Catalog
 from ...explorer.errors import UserError
 from ...explorer.pages.blocks import to_json
-from ...explorer.traces.readouts import Patch, Readout, apply
+from ...explorer.traces.readouts import Patch, assemble
 from ..request import Request, new_token_limit
 from ..results import collect, read_result
 from ..risk import assess
@@ -62,14 +62,14 @@ class Handlers:
 
     def stream(self, model: str, make_request: Callable[[], Request]) -> Iterator[str]:
         """All that was sent so far, each time. Gradio transmits only the new part; a skipped update loses nothing."""
-        text, readout = f"{uuid4().hex}\n", Readout()
+        text, patches = f"{uuid4().hex}\n", list[Patch]()
         yield text
         try:
             for patch in self._patches(model, make_request()):
                 text += to_json(patch) + "\n"
-                apply(readout, patch)
+                patches.append(patch)
                 yield text
-            if "error" not in readout:
+            if "error" not in (readout := assemble(patches)):
                 risk, notes = assess(self.service.spec(model), readout, self.catalog)
                 yield text + to_json({"set": {"risk": risk, "notes": notes}}) + "\n"
         except UserError as error:
