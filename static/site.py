@@ -50,10 +50,9 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
             },
             "traces": {name: write_traces(evaluation, store) for name, evaluation in evaluations.items()},
         }
-        script = f"{bundle.script(HERE / 'site.js')}JSpace.mount({to_json(config)});\n"
         page = Template((HERE / "index.html").read_text(encoding="utf-8")).substitute(
             style=bundle.stylesheet(),
-            version=_digest(script),
+            script=bundle.inline_script(HERE / "site.js", to_json(config)),
             preview=html.escape(f"{base_url.rstrip('/')}/preview.png" if base_url else "preview.png"),
         )
         abouts = (evaluation.study.about for evaluation in evaluations.values())
@@ -62,7 +61,7 @@ def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: 
             for about in abouts
         ]
         notice = "\n\n".join([*map(str.strip, credits), "Charts are drawn by plotly.js (MIT licence).\n"])
-        for name, text in {"site.js": script, "index.html": page, "CREDITS.txt": notice}.items():
+        for name, text in {"index.html": page, "CREDITS.txt": notice}.items():
             (folder / name).write_bytes(text.encode())
         shutil.copyfile(bundle.plotly_js(), folder / "plotly.min.js")
         shutil.copyfile(HERE / "preview.png", folder / "preview.png")

@@ -1,11 +1,14 @@
 """Put the app together and launch it."""
 
+import hashlib
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
@@ -19,10 +22,23 @@ from .upload import MAX_UPLOAD_MB, upload_form
 HERE = Path(__file__).parent
 MAX_QUEUE = 64
 PLOTLY_PATH = "jspace/plotly.min.js"
+MODULES = bundle.modules(HERE / "app.js")
+# Named by their content, so that browsers may keep them.
+MODULES_PATH = f"jspace/{hashlib.sha256(json.dumps(MODULES).encode()).hexdigest()[:12]}"
+CACHED = {"Cache-Control": "max-age=86400"}
 BARE: dict[str, Any] = {"apply_default_css": False, "elem_classes": "j-bare"}
 
 # Given the component that hosts the page's script, it adds the Live page's form and events.
 LiveForm = Callable[[gr.HTML], None]
+
+
+def _mount(config: dict[str, Any]) -> str:
+    entry = f"{MODULES_PATH}/{bundle.module_name(HERE / 'app.js')}"
+    events = sorted(set(re.findall(r'\btrigger\("(\w+)"', "".join(MODULES.values()))))
+    return (
+        f"// Gradio offers only the events that are quoted here: {events}\n"
+        f'import(new URL("{entry}", location)).then((app) => app.mount(server, trigger, {json.dumps(config)}));'
+    )
 
 
 def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Blocks:
@@ -31,12 +47,11 @@ def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Block
 
     config = {"pages": [page.tab for page in requests.pages], "plotly": PLOTLY_PATH, "live": can_run}
     config |= {"home": "datasets"} if requests.shared else {}
-    mount = f"{bundle.script(HERE / 'app.js')}\nJSpace.mount(element, server, trigger, {json.dumps(config)});"
     with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
         upload_form(requests)
         forms = gr.Column()
-        body = gr.HTML('<div id="j-body"></div>', js_on_load=mount, server_functions=[answer], **BARE)
+        body = gr.HTML('<div id="j-body"></div>', js_on_load=_mount(config), server_functions=[answer], **BARE)
         with forms:
             live_form(body)
         add_endpoints(requests)
@@ -44,8 +59,21 @@ def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Block
     return queued
 
 
-def _plotly(_: object) -> Response:
-    return FileResponse(bundle.plotly_js(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
+def _script_routes() -> list[Route]:
+    def plotly(_: object) -> Response:
+        return FileResponse(bundle.plotly_js(), media_type="text/javascript", headers=CACHED)
+
+    async def module(request: Request) -> Response:
+        source = MODULES.get(request.path_params["name"])
+        return Response(source, media_type="text/javascript", headers=CACHED) if source else Response(status_code=404)
+
+    return [Route(f"/{PLOTLY_PATH}", plotly), Route(f"/{MODULES_PATH}/{{name:path}}", module)]
+
+
+def _head() -> str:
+    # Without these, each level of imports would wait for the one before.
+    preloads = "".join(f'<link rel="modulepreload" href="{MODULES_PATH}/{name}">' for name in MODULES)
+    return f"{preloads}<style>{bundle.stylesheet(HERE / 'app.css')}</style>"
 
 
 def launch(app: gr.Blocks, host: str | None, port: int | None) -> None:
@@ -59,13 +87,13 @@ def launch(app: gr.Blocks, host: str | None, port: int | None) -> None:
             server_name=host,
             server_port=port,
             theme=theme.set(**buttons),
-            head=f"<style>{bundle.stylesheet(HERE / 'app.css')}</style>",
+            head=_head(),
             max_file_size=f"{MAX_UPLOAD_MB}mb",
             ssr_mode=False,
             run_history=False,
             footer_links=[],
             enable_monitoring=False,
-            app_kwargs={"routes": [Route(f"/{PLOTLY_PATH}", _plotly), *CLOSED_ROUTES]},
+            app_kwargs={"routes": [*_script_routes(), *CLOSED_ROUTES]},
         )
     except OSError as error:
         raise UserError(

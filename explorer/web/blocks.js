@@ -1,54 +1,148 @@
-// One function per kind of block in explorer/views/blocks.py.
+// The widgets of the general blocks: text, layout, controls and tables. Each is named after its block.
 
-const draw = (blocks) => blocks.map((block) => widgets[block.type](block));
+/** @import { BlockOf } from "./draw.js" */
+/** @import { State } from "./source.js" */
+import { moveCursor } from "./charts.js";
+import { button, field, fill, h, progress, select } from "./dom.js";
+import { downloadCsv } from "./download.js";
+import { draw } from "./draw.js";
+import { go, linkTo, remember, state, stateOfUrl, urlOf } from "./router.js";
+import { source } from "./source.js";
+import { spans } from "./text.js";
+
+/** @type {Set<string>} */
 const openFolds = new Set();
 
-widgets.text = (block) => h(`p.j-${block.style}`, {}, spans(block.text));
-widgets.heading = (block) => h("h2", { "data-anchor": block.anchor || null }, spans(block.text));
-widgets.list = (block) => h("ul.j-list", {}, block.items.map((item) => h("li", {}, spans(item))));
-widgets.columns = (block) => h("div.j-columns", {}, draw(block.blocks));
-widgets.stack = (block) => h("div.j-stack", {}, draw(block.blocks));
-widgets.waiting = (block) => h("p.j-waiting", { role: "status" }, h("progress", { "aria-hidden": "true" }), `${block.text}…`);
+/** @param {BlockOf<"text">} block */
+export function text(block) {
+  return h(`p.j-${block.style}`, {}, spans(block.text));
+}
 
-widgets.fold = (block) => {
+/** @param {BlockOf<"heading">} block */
+export function heading(block) {
+  return h("h2", { "data-anchor": block.anchor || null }, spans(block.text));
+}
+
+/** @param {BlockOf<"list">} block */
+export function list(block) {
+  return h(
+    "ul.j-list",
+    {},
+    block.items.map((item) => h("li", {}, spans(item))),
+  );
+}
+
+/** @param {BlockOf<"columns">} block */
+export function columns(block) {
+  return h("div.j-columns", {}, draw(block.blocks));
+}
+
+/** @param {BlockOf<"stack">} block */
+export function stack(block) {
+  return h("div.j-stack", {}, draw(block.blocks));
+}
+
+/** @param {BlockOf<"waiting">} block */
+export function waiting(block) {
+  return progress(block.text);
+}
+
+/** @param {BlockOf<"needsApp">} block */
+export function needsApp({ what }) {
+  const where = source.appUrl
+    ? h("a", { href: source.appUrl + urlOf(stateOfUrl()) }, "Open this page in the app.")
+    : ["Run ", h("span.j-code", {}, "python app.py"), " from the project's source to start the app."];
+  return h("p.j-warning", {}, `${what} needs Python, and this site has no server. `, where);
+}
+
+/** @param {BlockOf<"fold">} block */
+export function fold(block) {
+  /** @type {(event: { target: HTMLDetailsElement }) => void} */
   const ontoggle = ({ target }) => openFolds[target.open ? "add" : "delete"](block.title);
   const body = h("div.j-stack", {}, draw(block.blocks));
   return h("details.j-fold", { open: openFolds.has(block.title), ontoggle }, h("summary", {}, block.title), body);
-};
+}
 
-widgets.controls = (block) => {
+/** @param {BlockOf<"controls">} block */
+export function controls(block) {
+  /** @type {(choice: (typeof block.choices)[number], value: string) => void} */
   const pick = (choice, value) => {
+    /** @type {State} */
     const kept = choice.resets.includes("*") ? { page: state.page, section: state.section } : { ...state };
     for (const name of choice.resets) delete kept[name];
     go({ ...kept, [choice.name]: value }, { stay: true });
   };
-  const fields = block.choices.map((c) => field(c.label, select(c.name, c.options, c.value, (value) => pick(c, value))));
+  const fields = block.choices.map((c) =>
+    field(
+      c.label,
+      select(c.name, c.options, c.value, (value) => pick(c, value)),
+    ),
+  );
   return fields.length ? h("div.j-controls", {}, fields) : null;
-};
+}
 
-widgets.buttons = (block) => {
-  const item = ([label, to]) => linkTo(to, { class: "j-button", "data-focus": label, "aria-current": label === block.current && "true" }, label);
+/** @param {BlockOf<"buttons">} block */
+export function buttons(block) {
+  /** @param {(typeof block.items)[number]} item */
+  const item = ([label, to]) =>
+    linkTo(to, { class: "j-button", "data-focus": label, "aria-current": label === block.current && "true" }, label);
   return h("div.j-buttons", { role: "group", "aria-label": block.label || null }, block.items.map(item));
-};
+}
 
-widgets.stats = (block) => {
+/** @param {BlockOf<"stats">} block */
+export function stats(block) {
+  /** @param {(typeof block.items)[number]} item */
   const item = ([name, value, detail]) =>
-    h("div", {}, h("dt", {}, name), h(value === "undefined" ? "dd.j-value.j-undefined" : "dd.j-value", {}, value), h("dd", {}, spans(detail)));
+    h(
+      "div",
+      {},
+      h("dt", {}, name),
+      h(value === "undefined" ? "dd.j-value.j-undefined" : "dd.j-value", {}, value),
+      h("dd", {}, spans(detail)),
+    );
   return h("dl.j-stats", {}, block.items.map(item));
-};
+}
 
-widgets.table = (block) => {
-  const head = h("thead", {}, h("tr", {}, block.header.map((name) => h("th", { scope: "col" }, name))));
-  const row = ([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, spans(first)), rest.map((cell) => h("td", {}, spans(cell))));
+/** @param {BlockOf<"table">} block */
+export function table(block) {
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      block.header.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
+  /** @param {Py.Text[]} cells */
+  const row = ([first, ...rest]) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, spans(first)),
+      rest.map((cell) => h("td", {}, spans(cell))),
+    );
   const table = h(block.prose ? "table.j-wordy" : "table", {}, head, h("tbody", {}, block.rows.map(row)));
-  const save = block.csv.length > 0 && button("CSV", () => downloadCsv(block.title, block.csv), { class: "j-quiet", "aria-label": `Download as CSV: ${block.title}` });
+  const save =
+    block.csv.length > 0 &&
+    button("CSV", () => downloadCsv(block.title, block.csv), {
+      class: "j-quiet",
+      "aria-label": `Download as CSV: ${block.title}`,
+    });
   const caption = block.title && h("div.j-caption", {}, h("span", {}, block.title), save);
-  return h("div.j-table", {}, caption, h("div.j-scroll", { tabindex: 0, role: "group", "aria-label": block.title || "Counts" }, table));
-};
+  return h(
+    "div.j-table",
+    {},
+    caption,
+    h("div.j-scroll", { tabindex: 0, role: "group", "aria-label": block.title || "Counts" }, table),
+  );
+}
 
-widgets.slider = (block) => {
+/** @param {BlockOf<"slider">} block */
+export function slider(block) {
   const figures = draw(block.figures);
   const [shown, output] = [h("div.j-stack", { "aria-live": "polite" }), h("output")];
+  /** @param {number} index */
   const show = (index) => {
     const frame = block.frames[index];
     fill(output, `${frame.value}%`);
@@ -56,17 +150,25 @@ widgets.slider = (block) => {
     fill(shown, draw(frame.blocks));
     frame.points.forEach((points, i) => moveCursor(figures[i], points));
   };
+  /** @param {unknown} value */
   const indexOf = (value) => block.frames.findIndex((frame) => String(frame.value) === String(value));
   const start = indexOf(state[block.name]) < 0 ? indexOf(block.value) : indexOf(state[block.name]);
+  /** @type {HTMLInputElement} */
   const input = h("input", {
     type: "range",
     name: block.name,
     min: 0,
     max: block.frames.length - 1,
     value: start,
-    oninput: () => show(input.value),
-    onchange: () => remember({ [block.name]: block.frames[input.value].value }),
+    oninput: () => show(input.valueAsNumber),
+    onchange: () => remember({ [block.name]: String(block.frames[input.valueAsNumber].value) }),
   });
   show(start);
-  return h("div.j-stack", {}, h("label.j-slider", {}, h("span", {}, block.label, ": ", output), input), shown, h("div.j-columns", {}, figures));
-};
+  return h(
+    "div.j-stack",
+    {},
+    h("label.j-slider", {}, h("span", {}, block.label, ": ", output), input),
+    shown,
+    h("div.j-columns", {}, figures),
+  );
+}

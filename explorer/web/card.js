@@ -1,60 +1,141 @@
 // The trace card, and the small drawings that it shares with the Lesson and the Live page.
 
-function profileChart(profile, typical, title = "Entropy by layer at answer onset") {
-  const lines = [["right", typical.right, "Typical right"], ["wrong", typical.wrong, "Typical wrong"], ["ink", profile, "This answer"]]
-    .filter(([, values]) => values?.length > 1);
+/** @import { Child } from "./dom.js" */
+/** @import { BlockOf } from "./draw.js" */
+import { button, h } from "./dom.js";
+import { source } from "./source.js";
+import { formatNumber } from "./text.js";
+
+/**
+ * @param {number[]} profile
+ * @param {{ right?: number[], wrong?: number[] }} typical
+ */
+export function profileChart(profile, typical, title = "Entropy by layer at answer onset") {
+  /** @type {[colour: string, values: number[], name: string][]} */
+  const profiles = [
+    ["right", typical.right ?? [], "Typical right"],
+    ["wrong", typical.wrong ?? [], "Typical wrong"],
+    ["ink", profile, "This answer"],
+  ];
+  const lines = profiles.filter(([, values]) => values.length > 1);
   const all = lines.flatMap(([, values]) => values);
-  const [low, high] = [Math.floor(Math.min(...all)), Math.max(Math.ceil(Math.max(...all)), Math.floor(Math.min(...all)) + 1)];
+  const [low, high] = [
+    Math.floor(Math.min(...all)),
+    Math.max(Math.ceil(Math.max(...all)), Math.floor(Math.min(...all)) + 1),
+  ];
+  /** @param {number} value */
   const y = (value) => 112 - (104 * (value - low)) / (high - low);
+  /** @param {number[]} values */
   const points = (values) => values.map((value, i) => `${26 + (288 * i) / (values.length - 1)},${y(value)}`).join(" ");
+  /** @type {(x: number, at: number, text: string | number, anchor: string) => Child} */
   const label = (x, at, text, anchor) => h("svg:text", { x, y: at, "text-anchor": anchor }, String(text));
   const drawing = h(
     "svg:svg.j-profile",
     { viewBox: "0 0 320 132", role: "img", "aria-label": title },
-    [low, high].map((value) => [h("svg:line", { x1: 26, x2: 314, y1: y(value), y2: y(value) }), label(20, y(value) + 3, value, "end")]),
+    [low, high].map((value) => [
+      h("svg:line", { x1: 26, x2: 314, y1: y(value), y2: y(value) }),
+      label(20, y(value) + 3, value, "end"),
+    ]),
     label(26, 127, "first layer of the band", "start"),
     label(314, 127, "last", "end"),
     lines.map(([colour, values]) => h("svg:polyline", { points: points(values), class: `j-line-${colour}` })),
   );
-  const key = lines.map(([colour, , name]) => h("span", {}, h("i", { style: { background: `var(--${colour})` } }), name));
+  const key = lines.map(([colour, , name]) =>
+    h("span", {}, h("i", { style: { background: `var(--${colour})` } }), name),
+  );
   return h("div", {}, h("h3", {}, `${title} (nats)`), drawing, h("div.j-key", {}, key));
 }
 
-widgets.drivers = ({ drivers }) => {
+/** @param {Pick<BlockOf<"drivers">, "drivers">} block */
+export function drivers({ drivers }) {
   const largest = Math.max(...drivers.map((driver) => Math.abs(driver.push)), 1e-9);
+  /** @param {(typeof drivers)[number]} driver */
   const row = ({ label, value, push }) => {
-    const bar = { width: `${(50 * Math.abs(push)) / largest}%`, [push > 0 ? "left" : "right"]: "50%", background: `var(--${push > 0 ? "wrong" : "right"})` };
+    const bar = {
+      width: `${(50 * Math.abs(push)) / largest}%`,
+      [push > 0 ? "left" : "right"]: "50%",
+      background: `var(--${push > 0 ? "wrong" : "right"})`,
+    };
     const amount = (push > 0 ? "+" : "") + formatNumber(push);
-    return h("li", {}, h("span", {}, label, " ", h("span.j-muted", {}, formatNumber(value))), h("span.j-bar", {}, h("i", { style: bar })), h("span", {}, amount));
+    return h(
+      "li",
+      {},
+      h("span", {}, label, " ", h("span.j-muted", {}, formatNumber(value))),
+      h("span.j-bar", {}, h("i", { style: bar })),
+      h("span", {}, amount),
+    );
   };
-  return h("div", {}, h("h3", {}, "What drove the score"), h("ul.j-drivers", {}, drivers.map(row)), h("p.j-note", {}, "Pushes on the log-odds; positive is towards wrong."));
-};
+  return h(
+    "div",
+    {},
+    h("h3", {}, "What drove the score"),
+    h("ul.j-drivers", {}, drivers.map(row)),
+    h("p.j-note", {}, "Pushes on the log-odds; positive is towards wrong."),
+  );
+}
 
-const outcomeChip = (outcome) => h(`span.j-chip.j-is-${outcome}`, {}, outcome);
+/** @param {string} outcome */
+export const outcomeChip = (outcome) => h(`span.j-chip.j-is-${outcome}`, {}, outcome);
 
-function traceCard(card, onclose) {
+/**
+ * @param {Py.Card} card
+ * @param {() => void} onclose
+ */
+export function traceCard(card, onclose) {
+  /** @type {(name: string, content: Child) => Child} */
   const entry = (name, content) => content && [h("dt", {}, name), h("dd", {}, content)];
+  /** @type {(summary: string, text?: string) => Child} */
   const folded = (summary, text) => text && h("details", {}, h("summary", {}, summary), text);
-  const context = card.context?.length > 400 ? folded(`${card.context.slice(0, 120)}…`, card.context) : card.context;
-  const details = Object.entries(card.details).map(([name, value]) => `${name}: ${value}`).join("\n");
+  const context =
+    card.context && card.context.length > 400 ? folded(`${card.context.slice(0, 120)}…`, card.context) : card.context;
+  const details = Object.entries(card.details)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join("\n");
   const facts = h(
     "dl.j-facts",
     {},
     entry("System", card.system),
     entry("Context", context),
     entry("Prompt", card.prompt ?? "Not in this study."),
-    entry("Answer", [h("span.j-strong", {}, card.answer ?? "None recorded."), folded("Raw text, past the end of the turn", card.raw_answer)]),
+    entry("Answer", [
+      h("span.j-strong", {}, card.answer ?? "None recorded."),
+      folded("Raw text, past the end of the turn", card.raw_answer),
+    ]),
     entry("Reference", card.reference ?? "None recorded."),
-    entry("Graded by", [card.grader ?? "Not recorded", card.grade_note && `. ${card.grade_note}`, card.caveat && `. ${card.caveat}`]),
-    entry("Score", card.score == null ? `None under ${card.score_label}.` : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`),
+    entry("Graded by", [
+      card.grader ?? "Not recorded",
+      card.grade_note && `. ${card.grade_note}`,
+      card.caveat && `. ${card.caveat}`,
+    ]),
+    entry(
+      "Score",
+      card.score == null
+        ? `None under ${card.score_label}.`
+        : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`,
+    ),
     entry("Columns", folded("Show", details)),
   );
-  const runLive = card.prompt && source.runLive && button("Run live", () => source.runLive(card));
+  const runLive = card.prompt && source.runLive && button("Run live", () => source.runLive?.(card));
   return h(
     "article.j-card",
     { tabindex: -1, "aria-label": "Trace card" },
-    h("div.j-caption", {}, h("span", {}, outcomeChip(card.outcome), " ", card.id, " ", card.flag && h("span.j-badge", {}, card.flag)), button("Close", onclose, { class: "j-quiet" })),
-    h("div.j-columns", {}, facts, h("div.j-stack", {}, card.profile.length > 1 && profileChart(card.profile, card.typical), card.drivers.length > 0 && widgets.drivers(card))),
+    h(
+      "div.j-caption",
+      {},
+      h("span", {}, outcomeChip(card.outcome), " ", card.id, " ", card.flag && h("span.j-badge", {}, card.flag)),
+      button("Close", onclose, { class: "j-quiet" }),
+    ),
+    h(
+      "div.j-columns",
+      {},
+      facts,
+      h(
+        "div.j-stack",
+        {},
+        card.profile.length > 1 && profileChart(card.profile, card.typical),
+        card.drivers.length > 0 && drivers(card),
+      ),
+    ),
     runLive && h("p.j-note", {}, runLive, " A rerun may not repeat this answer, even on the same model."),
   );
 }

@@ -1,93 +1,111 @@
 // Building elements. Text only ever enters the page as text nodes, so nothing a user wrote can become markup.
 
-function h(tag, attributes = {}, ...children) {
+/**
+ * @typedef {Node | string | number | false | null | undefined | Children} Child
+ * @typedef {{ readonly [index: number]: Child, length: number }} Children
+ * @typedef {string | number | boolean | null | undefined | Record<string, string> | ((event: any) => unknown)} Attribute
+ * @typedef {Record<string, Attribute>} Attributes
+ */
+
+/**
+ * @template {string} Tag
+ * @typedef {Tag extends `${infer Name}.${string}` ? ElementOf<Name> : Tag extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Tag] : HTMLElement} ElementOf
+ */
+
+/**
+ * @template {string} Tag
+ * @param {Tag} tag A name and its classes, as in "p.j-note". SVG names start with "svg:".
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ * @returns {ElementOf<Tag>}
+ */
+export function h(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const isSvg = name.startsWith("svg:");
-  const node = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4)) : document.createElement(name);
+  const node = isSvg
+    ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4))
+    : document.createElement(name);
   node.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
-    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
-    else if (key === "style") for (const [property, setting] of Object.entries(value)) node.style.setProperty(property, setting);
-    else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
+    if (value === false || value == null) continue;
+    if (typeof value === "function") node.addEventListener(key.slice("on".length), value);
+    else if (typeof value === "object") Object.entries(value).forEach((setting) => node.style.setProperty(...setting));
+    else node.setAttribute(key, value === true ? "" : String(value));
   }
   fill(node, ...children);
-  return node;
+  return /** @type {ElementOf<Tag>} */ (node);
 }
 
-function fill(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
+/**
+ * @param {Element} node
+ * @param {Child[]} children
+ */
+export function fill(node, ...children) {
+  node.replaceChildren(.../** @type {(Node | string)[]} */ (children.flat(9).filter((child) => child || child === 0)));
 }
 
-function linkTo(state, attributes, ...children) {
-  const onclick = (event) => {
-    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
-    event.preventDefault();
-    go(state);
-  };
-  return h("a", { href: urlOf(state), onclick, ...attributes }, ...children);
-}
+/**
+ * @param {ParentNode} within
+ * @param {string} selector
+ */
+export const all = (within, selector) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
 
-// A token with its whitespace made visible.
-const visible = (text) => (text ?? "").replace(/^ +| +$/g, (spaces) => "·".repeat(spaces.length)).replaceAll("\n", "↵").replaceAll("\t", "⇥") || "∅";
-
-function spans(text) {
-  if (Array.isArray(text)) return text.map(spans);
-  if (typeof text === "string") return text;
-  if (text.style === "piece") return h(`${text.marked ? "mark" : "span"}.j-piece`, {}, visible(text.text));
-  const attributes = { class: text.style ? `j-${text.style}` : null, title: text.title };
-  if (text.link) return linkTo(text.link, attributes, text.text);
-  if (text.href) return h("a", { href: text.href, target: "_blank", rel: "noopener" }, text.text);
-  return h("span", attributes, text.text);
-}
-
-function field(label, input) {
+/**
+ * @param {string} label
+ * @param {Child} input
+ */
+export function field(label, input) {
   return h("label.j-field", {}, h("span", {}, label), input);
 }
 
-function select(name, options, value, onpick) {
+/**
+ * @param {string} name
+ * @param {string[][]} options Each as its value and its label.
+ * @param {string} value
+ * @param {(value: string) => void} onpick
+ */
+export function select(name, options, value, onpick) {
   const items = options.map(([id, label]) => h("option", { value: id, selected: id === value }, label));
   return h("select", { name, "data-focus": name, onchange: (event) => onpick(event.target.value) }, items);
 }
 
-function button(label, onclick, attributes = {}) {
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @param {Attributes} attributes
+ */
+export function button(label, onclick, attributes = {}) {
   return h("button.j-button", { type: "button", onclick, ...attributes }, label);
 }
 
-function problem(message) {
+/** @param {string} message */
+export function problem(message) {
   return h("p.j-warning", { role: "alert" }, message);
 }
 
-function formatNumber(value) {
-  if (value == null) return "none";
-  if (Math.abs(value) > 1e300) return value > 0 ? "∞" : "−∞";
-  return String(Number(value.toPrecision(4))).replace("-", "−");
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @param {string} message */
+export function progress(message) {
+  return h("p.j-waiting", { role: "status" }, h("progress", { "aria-hidden": "true" }), `${message}…`);
 }
 
-const formatCount = (n) => n.toLocaleString("en");
+/**
+ * Give the focus back to the control with the same `data-focus`.
+ * @param {() => void} redraw
+ */
+export function keepingFocus(redraw) {
+  const name = document.activeElement?.getAttribute("data-focus");
+  redraw();
+  const again = name ? all(document, "[data-focus]").find((node) => node.dataset.focus === name) : null;
+  again?.focus({ preventScroll: true });
+}
 
-function loadScript(src) {
+/** @param {string} src */
+export function loadScript(src) {
   return new Promise((resolve, reject) => {
     const onerror = () => reject(new Error(`Could not load ${src}. Reload the page to try again.`));
     document.head.append(h("script", { src, onload: resolve, onerror }));
   });
-}
-
-function download(name, content, type) {
-  const url = URL.createObjectURL(new Blob([content], { type }));
-  h("a", { href: url, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 10000);
-}
-
-const fileName = (title) => title.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 60);
-
-function downloadCsv(title, records) {
-  const columns = [...new Set(records.flatMap(Object.keys))];
-  const cell = (value) => {
-    if (typeof value !== "string") return value ?? "";
-    // A leading apostrophe stops a spreadsheet from running the text as a formula.
-    const guarded = /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value;
-    return `"${guarded.replaceAll('"', '""')}"`;
-  };
-  const lines = [columns, ...records.map((record) => columns.map((column) => record[column]))];
-  download(`${fileName(title)}.csv`, "\ufeff" + lines.map((line) => line.map(cell).join(",") + "\r\n").join(""), "text/csv");
 }

@@ -119,9 +119,9 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
     filled = [prompt, system, context, prefill, pins, mode]
     inputs = {*filled, model, protocol, n_new, word, strength, layers, reach}
     running = gr.on([run.click, prompt.submit], run_prompt, inputs, stream, **MODEL_QUEUE, **UNSEEN)
-    stream.change(None, stream, js="(text) => JSpace.feedStage(text)", **PRIVATE)
-    stop.click(None, cancels=[running], js="() => JSpace.stopStage('Stopped.')", **PRIVATE)
-    running.failure(None, js="() => JSpace.stopStage('The run failed before it finished. Try again.')", **PRIVATE)
+    stream.change(None, stream, js="(text) => JSpace.feedRun(text)", **PRIVATE)
+    stop.click(None, cancels=[running], js="() => JSpace.stopRun('Stopped.')", **PRIVATE)
+    running.failure(None, js="() => JSpace.stopRun('The run failed before it finished. Try again.')", **PRIVATE)
     for button, example in examples.items():
         button.click(partial(use_example, example), None, filled, queue=False, **UNSEEN)
     page.bring(bring_trace, None, filled, queue=False, **UNSEEN)

@@ -1,0 +1,25 @@
+// The widget of each kind of block in explorer/pages/blocks.py. The type check fails if a kind has none.
+// Widgets import `draw` in turn, so each must be a function declaration, which exists before its module runs.
+
+import * as blocks from "./blocks.js";
+import { drivers } from "./card.js";
+import { figure } from "./charts.js";
+import * as lesson from "./lesson.js";
+import { readout } from "./live/viewer.js";
+import { traces } from "./traces.js";
+
+/**
+ * @template {Py.Block["type"]} Type
+ * @typedef {Extract<Py.Block, { type: Type }>} BlockOf
+ */
+
+/** @type {() => { [Type in Py.Block["type"]]: (block: BlockOf<Type>) => HTMLElement | null }} */
+const widgets = () => ({ ...blocks, ...lesson, drivers, figure, readout, traces });
+
+/**
+ * @param {Py.Block[]} list
+ * @returns {(HTMLElement | null)[]}
+ */
+export function draw(list) {
+  return list.map((block) => widgets()[block.type](/** @type {never} */ (block)));
+}

@@ -1,0 +1,69 @@
+// All that a view shows is in the URL's query. Only this module changes it.
+
+/** @import { Attributes, Child } from "./dom.js" */
+/** @import { State } from "./source.js" */
+import { h } from "./dom.js";
+import { source } from "./source.js";
+
+/** @type {Readonly<State>} */
+export let state = {};
+
+/** @type {(options?: { toTop?: boolean }) => Promise<void>} */
+let show;
+
+/** @param {typeof show} listener Draws the view that the URL now names. */
+export function onNavigate(listener) {
+  show = listener;
+  window.addEventListener("popstate", () => show());
+}
+
+/**
+ * In a URL the page is called `tab`, because Gradio keeps `page` for itself.
+ * @param {State} wanted
+ */
+export function urlOf({ page, ...rest }) {
+  const theme = new URLSearchParams(location.search).get("__theme");
+  const entries = Object.entries({ tab: page, ...rest, __theme: theme });
+  return `?${new URLSearchParams(entries.flatMap(([name, value]) => (value ? [[name, value]] : [])))}`;
+}
+
+/** @returns {State} */
+export function stateOfUrl() {
+  const { tab, __theme, ...rest } = Object.fromEntries(new URLSearchParams(location.search));
+  return { ...rest, page: tab };
+}
+
+/**
+ * Record a change that the page already shows.
+ * @param {State} changes
+ */
+export function remember(changes, { push = false, from = state } = {}) {
+  const url = urlOf({ ...from, ...changes });
+  history[push ? "pushState" : "replaceState"](null, "", url);
+  state = stateOfUrl();
+  // A Space runs in a frame, and copies this to the address bar.
+  if (source.isApp && window.parent !== window)
+    window.parent.postMessage({ queryString: url.slice(1) }, "https://huggingface.co");
+}
+
+/** @param {State} wanted */
+export function go(wanted, { stay = false } = {}) {
+  const samePage = wanted.page === state.page && wanted.step === state.step;
+  history.pushState(null, "", urlOf(wanted));
+  return show({ toTop: !stay && !samePage });
+}
+
+/**
+ * @param {State} wanted
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function linkTo(wanted, attributes, ...children) {
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    go(wanted);
+  };
+  return h("a", { href: urlOf(wanted), onclick, ...attributes }, ...children);
+}
