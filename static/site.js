@@ -1,6 +1,6 @@
 // The site's source: it selects among files that Python wrote, and computes no statistic.
 
-/** @import { Source, State, View } from "../explorer/web/source.js" */
+/** @import { Source, State } from "../explorer/web/source.js" */
 import { all } from "../explorer/web/dom.js";
 import { start } from "../explorer/web/shell.js";
 import { load } from "./data.js";
@@ -14,10 +14,10 @@ import { load } from "./data.js";
  * The first view that agrees with most of what was asked, earlier choices counting for more. Defaults come first.
  * @param {Files} files
  * @param {State} wanted
- * @returns {Promise<View>}
+ * @returns {Promise<Py.View>}
  */
 async function exportedView(files, wanted) {
-  /** @type {[View["state"], string][]} */
+  /** @type {[Py.View["state"], string][]} */
   const views = await load(files.views[String(wanted.page)]);
   /** @param {(typeof views)[number]} view */
   const fit = ([state]) =>

@@ -65,7 +65,7 @@ export function fold(block) {
 
 /** @param {BlockOf<"controls">} block */
 export function controls(block) {
-  /** @type {(choice: (typeof block.choices)[number], value: string) => void} */
+  /** @type {(choice: Py.Choice, value: string) => void} */
   const pick = (choice, value) => {
     /** @type {State} */
     const kept = choice.resets.includes("*") ? { page: state.page, section: state.section } : { ...state };
@@ -148,7 +148,7 @@ export function slider(block) {
     fill(output, `${frame.value}%`);
     input.setAttribute("aria-valuetext", `${frame.value}%`);
     fill(shown, draw(frame.blocks));
-    frame.points.forEach((points, i) => moveCursor(figures[i], points));
+    figures.forEach((figure, i) => moveCursor(figure, frame.points[i]));
   };
   /** @param {unknown} value */
   const indexOf = (value) => block.frames.findIndex((frame) => String(frame.value) === String(value));

@@ -1,7 +1,6 @@
 // The trace card, and the small drawings that it shares with the Lesson and the Live page.
 
 /** @import { Child } from "./dom.js" */
-/** @import { BlockOf } from "./draw.js" */
 import { button, h } from "./dom.js";
 import { source } from "./source.js";
 import { formatNumber } from "./text.js";
@@ -46,10 +45,10 @@ export function profileChart(profile, typical, title = "Entropy by layer at answ
   return h("div", {}, h("h3", {}, `${title} (nats)`), drawing, h("div.j-key", {}, key));
 }
 
-/** @param {Pick<BlockOf<"drivers">, "drivers">} block */
+/** @param {{ drivers: Py.Driver[] }} block */
 export function drivers({ drivers }) {
   const largest = Math.max(...drivers.map((driver) => Math.abs(driver.push)), 1e-9);
-  /** @param {(typeof drivers)[number]} driver */
+  /** @param {Py.Driver} driver */
   const row = ({ label, value, push }) => {
     const bar = {
       width: `${(50 * Math.abs(push)) / largest}%`,

@@ -1,6 +1,5 @@
 // Plotly figures: loaded on first use, drawn when they scroll near, and themed from the stylesheet's variables.
 
-/** @import { BlockOf } from "./draw.js" */
 import { all, button, h, loadScript } from "./dom.js";
 import { fileName } from "./download.js";
 import { go } from "./router.js";
@@ -8,13 +7,12 @@ import { source } from "./source.js";
 import { themed } from "./theme.js";
 
 /**
- * @typedef {BlockOf<"figure">} Figure
  * @typedef {HTMLElement & { data?: unknown[], on?: (name: string, listener: (event: any) => void) => void }} Plot
  */
 
 /** @type {Promise<unknown> | undefined} */
 let plotlyLoaded;
-/** @type {WeakMap<Element, Figure>} */
+/** @type {WeakMap<Element, Py.Figure>} */
 const chartData = new WeakMap();
 
 /**
@@ -24,7 +22,7 @@ const chartData = new WeakMap();
 const zoomOf = (element) => parseFloat(getComputedStyle(element.closest(".j-root") ?? element).fontSize) / 15;
 
 /**
- * @param {Figure} block
+ * @param {Py.Figure} block
  * @param {Element} element
  * @param {number} width
  */
@@ -47,7 +45,7 @@ function figureOf(block, element, width) {
     xaxis: axis(block.layout.xaxis),
     yaxis: axis(block.layout.yaxis),
   };
-  /** @param {Record<string, any>} trace */
+  /** @type {(trace: Record<string, any>) => Record<string, any>} */
   const zoomed = ({ marker, ...trace }) => ({
     ...trace,
     marker: marker?.size ? { ...marker, size: marker.size * zoomOf(element) } : marker,
@@ -72,7 +70,7 @@ async function drawChart(plot) {
 
 /**
  * For print: white, titled, and without the slider's marker.
- * @param {Figure} block
+ * @param {Py.Figure} block
  */
 async function saveChart(block) {
   const light = document.body.appendChild(h("div.j-light.j-root"));
@@ -117,7 +115,7 @@ export function discardCharts(container) {
   }
 }
 
-/** @param {BlockOf<"figure">} block */
+/** @param {Py.Figure} block */
 export function figure(block) {
   const plot = h("div.j-plot", {
     role: "img",

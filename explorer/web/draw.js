@@ -1,4 +1,4 @@
-// The widget of each kind of block in explorer/pages/blocks.py. The type check fails if a kind has none.
+// The widget of each kind of block in explorer/pages/shapes.py. The type check fails if a kind has none.
 // Widgets import `draw` in turn, so each must be a function declaration, which exists before its module runs.
 
 import * as blocks from "./blocks.js";
@@ -10,7 +10,7 @@ import { traces } from "./traces.js";
 
 /**
  * @template {Py.Block["type"]} Type
- * @typedef {Extract<Py.Block, { type: Type }>} BlockOf
+ * @typedef {Py.Block & { type: Type }} BlockOf
  */
 
 /** @type {() => { [Type in Py.Block["type"]]: (block: BlockOf<Type>) => HTMLElement | null }} */
@@ -21,5 +21,7 @@ const widgets = () => ({ ...blocks, ...lesson, drivers, figure, readout, traces 
  * @returns {(HTMLElement | null)[]}
  */
 export function draw(list) {
-  return list.map((block) => widgets()[block.type](/** @type {never} */ (block)));
+  /** @type {Record<string, (block: any) => HTMLElement | null>} */
+  const byType = widgets();
+  return list.map((block) => byType[block.type](block));
 }

@@ -31,7 +31,7 @@ export function reveal(block) {
 export function quiz(block) {
   const guesses = new Map();
   const summary = h("div.j-stack", { "aria-live": "polite" });
-  /** @param {(typeof block.items)[number]} item */
+  /** @param {Py.QuizItem} item */
   const question = (item) => {
     const verdict = h("div.j-buttons", { "aria-live": "polite" });
     /** @param {string} said */

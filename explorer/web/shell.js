@@ -1,6 +1,6 @@
 // The page frame: it asks the host for the view that the URL names, and draws it.
 
-/** @import { Source, Status, Tab, View } from "./source.js" */
+/** @import { Source, Status } from "./source.js" */
 import { discardCharts, redrawCharts } from "./charts.js";
 import { all, button, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
 import { draw } from "./draw.js";
@@ -51,7 +51,7 @@ async function show({ toTop = false } = {}) {
   const wanted = stateOfUrl();
   const page = source.pages.find(({ id }) => id === (wanted.page ?? source.home)) ?? source.pages[0];
   parts.main.setAttribute("aria-busy", "true");
-  /** @type {(error: unknown) => View} */
+  /** @type {(error: unknown) => Py.View} */
   const failure = (error) => ({ state: {}, blocks: [{ type: "text", style: "warning", text: messageOf(error) }] });
   const view = await source.view({ ...wanted, page: page.id }).catch(failure);
   if (mine !== latestRequest) return;
@@ -63,7 +63,7 @@ async function show({ toTop = false } = {}) {
   document.title = `${page.name} · J-space Explorer`;
   document.body.dataset.page = page.id;
   document.body.classList.toggle("j-presenting", Boolean(state.present));
-  /** @param {Tab} tab */
+  /** @param {Py.Tab} tab */
   const tab = ({ id, name }) =>
     linkTo(
       { page: id, study: ["datasets", "confounds", "traces"].includes(id) ? study : null },

@@ -3,26 +3,22 @@
 /**
  * What the URL's query holds, and what a link asks for.
  * @typedef {Record<string, string | null | undefined>} State
- * @typedef {{ id: string, name: string, question: string }} Tab
- * @typedef {{ state: Record<string, string>, blocks: Py.Block[] }} View
  * @typedef {{ progress?: string, problems?: string[] }} Status
- * @typedef {{ id: string, dataset: string, prompt: string, answer: string, reference: string, outcome: string, score: number | null }} Listed
- * @typedef {{ total: number, page: number, rows: Listed[] }} Found
  */
 
 /**
  * @typedef {object} Source
- * @property {Tab[]} pages
+ * @property {Py.Tab[]} pages
  * @property {string} plotly Where to load plotly.js from.
  * @property {string} [home] The landing page, if it is not the first.
  * @property {boolean} [isApp]
  * @property {string} [appUrl] Where the site sends readers for what needs the app.
- * @property {(query: State) => Promise<View>} view
- * @property {(query: State) => Promise<Found>} search
+ * @property {(query: State) => Promise<Py.View>} view
+ * @property {(query: State) => Promise<Py.SearchResult>} search
  * @property {(query: State) => Promise<Py.Card>} card
  * @property {() => Promise<Status>} [status] How the background downloads are going.
  * @property {(card: Py.Card) => void} [runLive]
- * @property {(shown: object, word: string | number) => Promise<{ id: number, pin: Py.Pin }>} [pin]
+ * @property {(shown: object, word: string | number) => Promise<{ id: number, pin: Py.PinnedWord }>} [pin]
  */
 
 /** @type {Source} */

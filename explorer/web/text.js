@@ -28,7 +28,7 @@ export function spans(text) {
   return h("span", attributes, text.text);
 }
 
-/** @param {number | null} value */
+/** @param {number | null | undefined} value */
 export function formatNumber(value) {
   if (value == null) return "none";
   if (Math.abs(value) > 1e300) return value > 0 ? "∞" : "−∞";

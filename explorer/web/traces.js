@@ -1,7 +1,7 @@
 // The trace browser. `source` does the searching: the server in the app, the shipped index on the site.
 
 /** @import { BlockOf } from "./draw.js" */
-/** @import { Listed, State } from "./source.js" */
+/** @import { State } from "./source.js" */
 import { outcomeChip, traceCard } from "./card.js";
 import { button, field, fill, h, keepingFocus, messageOf, problem, select } from "./dom.js";
 import { downloadCsv } from "./download.js";
@@ -38,7 +38,7 @@ export function traces(block) {
     search();
   }
 
-  /** @param {Listed} row */
+  /** @param {Py.ListedTrace} row */
   function resultRow(row) {
     /** @param {Event} event */
     const onclick = (event) => {

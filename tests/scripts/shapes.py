@@ -8,12 +8,12 @@ from typing import Any, ForwardRef, Literal, NotRequired, Required, Union, get_a
 import numpy as np
 from typing_extensions import is_typeddict
 
-from jspace_explorer.explorer.pages import blocks, cards
+from jspace_explorer.explorer.pages import shapes
 from jspace_explorer.explorer.traces import readouts
 
 # Every TypedDict in these modules is declared under its own name, and so is each one that those refer to.
-MODULES = (blocks, cards, readouts)
-ALIASES = {"Block": blocks.Block, "Text": blocks.Text}
+MODULES = (shapes, readouts)
+ALIASES = {"Block": shapes.Block, "Text": shapes.Text}
 SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Any: "any", object: "any"}
 
 
@@ -23,6 +23,7 @@ def typescript(hint, named):
         return getattr(hint, "__forward_arg__", hint)
     if is_typeddict(hint):
         if hint not in named:
+            assert hint.__name__ not in [other.__name__ for other in named], f"Two shapes are named {hint.__name__}."
             named.append(hint)
         return hint.__name__
     if origin is Literal:

@@ -15,7 +15,7 @@ function merge(target, addition) {
 }
 
 /**
- * The same rule as `apply` in explorer/traces/readouts.py.
+ * The same rule as `assemble` in explorer/traces/readouts.py.
  * @param {Record<string, any>} readout
  * @param {Py.Patch} patch
  */

@@ -172,7 +172,7 @@ export function readoutExplorer(readout) {
       } catch (error) {
         if (id == null)
           return fill(message, problem(`${messageOf(error)} “${word}” is not among this readout's stored words.`));
-        for (const run of runs()) run.pins[id] ??= { word: known[id], text: known[id], ranks: {} };
+        for (const run of runs()) run.pins[id] ??= { word: known[id], text: known[id], note: "", ranks: {} };
         note = `${messageOf(error)} Ranks show only where “${known[id].trim()}” is in a stored top ten.`;
       }
     }
@@ -203,7 +203,7 @@ export function readoutExplorer(readout) {
       { entropy: ["high entropy", "low"], prob: ["unlikely", "certain"], rank: ["ranked last", "rank 0"] }[
         view.colour
       ] ?? [];
-    /** @param {[string, Py.Pin]} entry */
+    /** @param {[string, Py.PinnedWord]} entry */
     const pin = ([id, { text, note }]) =>
       button(visible(text), () => change({ pin: id, colour: "rank" }), {
         title: note,
