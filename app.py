@@ -8,16 +8,13 @@ from typing import Annotated
 
 import typer
 
-from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.cli import commands, terminal
-from jspace_explorer.explorer.detectors.evaluation import Evaluation
+# Each command imports what it needs when it runs, so that the others do not pay for it.
+from jspace_explorer.explorer.cli import fetch, reproduce, results, terminal
+from jspace_explorer.explorer.cli.sources import takes_columns
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.explorer.importers.flat import Columns
-from jspace_explorer.explorer.pages.registry import PAGES
-from jspace_explorer.explorer.store.cache import cache_dir
+from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.live import commands as model_commands
 from jspace_explorer.live.commands.options import FourBit
-from jspace_explorer.live.service import LiveService, is_installed
 from jspace_explorer.static import commands as publishing
 
 # How long a page waits for scores before it shows their progress instead.
@@ -25,7 +22,7 @@ PATIENCE_SECONDS = 0.4
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(commands.fetch, commands.report, commands.audit, commands.reproduce),
+    *(fetch.fetch, results.report, results.audit, reproduce.reproduce),
     *model_commands.COMMANDS,
     *(publishing.export, publishing.space),
 ):
@@ -33,20 +30,14 @@ for command in (
 
 
 @cli.callback(invoke_without_command=True)
+@takes_columns
 def serve(
     context: typer.Context,
+    columns: Columns,
     host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 7860.")] = None,
     offline: Annotated[bool, typer.Option("--offline", help="Download nothing; use what is cached.")] = False,
     file: Annotated[Path | None, typer.Option("--open", metavar="FILE", help="Show this file as a study.")] = None,
-    wrong: commands.Wrong = "",
-    correct: commands.Correct = "",
-    score: commands.Scores = None,
-    confidence: commands.Confidences = None,
-    answer: commands.AnswerColumn = "",
-    truth: commands.Truth = "",
-    by: commands.By = "",
-    cluster: commands.Cluster = "",
     model: Annotated[
         list[str] | None, typer.Option(envvar="JSPACE_MODELS", help="Offer this model. Repeatable.")
     ] = None,
@@ -59,35 +50,28 @@ def serve(
         return
     if offline:
         os.environ["HF_HUB_OFFLINE"] = "1"
+    from jspace_explorer.explorer.catalog import Catalog
+    from jspace_explorer.explorer.store.cache import cache_dir
+    from jspace_explorer.live.service import LiveService, is_installed
+
     catalog = Catalog(cache_dir(), patience=PATIENCE_SECONDS)
-    mapping = Columns(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
-    shared = {"file": catalog.open_source(str(file.absolute()), mapping)} if file else {}
+    shared = {"file": catalog.open_source(str(file.absolute()), columns)} if file else {}
     if len(lens or []) > len(model or [""]):
         raise UserError("There are more lenses than models. Give one --lens for each --model, in the same order.")
     service = LiveService(model or [""], lens or [], four_bit, max_prompt_tokens)
-    _launch(catalog, shared, service, host, port, download=not offline)
-
-
-def _launch(
-    catalog: Catalog,
-    shared: dict[str, Evaluation],
-    service: LiveService,
-    host: str | None,
-    port: int | None,
-    *,
-    download: bool,
-) -> None:
-    # Gradio takes seconds to import, and no other command needs it.
+    # Gradio takes seconds to import, so it comes after all that can be refused.
     from jspace_explorer.explorer.ui import server
-    from jspace_explorer.explorer.ui.requests import Requests
     from jspace_explorer.live.ui.form import live_form, not_installed
     from jspace_explorer.live.ui.handlers import Handlers
 
     form = partial(live_form, Handlers(service, catalog)) if is_installed() else not_installed
-    app = server.build(Requests(catalog, PAGES, shared), form, can_run=is_installed())
-    if download:
+    app = server.build(catalog, shared, form, can_run=is_installed())
+    if not offline:
         catalog.fetch_in_background()
-    server.launch(app, host, port)
+    try:
+        server.launch(app, host, port)
+    finally:
+        catalog.jobs.stop()
 
 
 def main() -> None:

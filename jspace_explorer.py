@@ -1,6 +1,33 @@
-"""J-space Explorer as a library: `import jspace_explorer as jx`."""
+"""Does an internal signal detect a language model's errors, or only seem to? `import jspace_explorer as jx`.
+
+The positive class is always a wrong answer, and a higher score means likelier wrong.
+"""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-# In a checkout this makes explorer/, live/ and static/ its subpackages. In the wheel the file is `__init__.py`.
+# In a checkout this makes explorer/, live/ and static/ its subpackages. In the wheel this file is `__init__.py`.
 __path__ = [os.path.dirname(os.path.abspath(__file__))]  # noqa: PTH100, PTH120
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .explorer.api.auroc import auroc
+    from .explorer.api.studies import load_study
+
+# Each is imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "auroc": "explorer.api.auroc",
+    "load_study": "explorer.api.studies",
+}
+__all__ = ["auroc", "load_study"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,29 +1,47 @@
 """The studies that a running app or an export can show, kept open and reopened when their files change."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .detectors import released
 from .detectors.evaluation import Evaluation
 from .errors import UserError, first_line
 from .importers import campaign, named_studies
-from .importers.flat import Columns
+from .importers.columns import Columns
 from .importers.tables import read_table
 from .importers.user_files import file_study, with_scores
 from .store import upstream
-from .store.fetch import fetch
-from .store.jobs import Jobs, Report
+from .store.cache import derived_dir
+from .store.jobs import Jobs, Report, background, waiting_for
+from .store.results import ResultCache
+from .traces.study import Study
+
+
+@dataclass(eq=False)
+class _Opening:
+    """A named study, as of one version of its files."""
+
+    name: str
+    version: tuple[object, ...]
+    jobs: Jobs
+    open: Callable[[], Evaluation]
+
+    @background
+    def evaluation(self) -> Evaluation:
+        self.jobs.report(f"Reading the {self.name} study")
+        return self.open()
 
 
 class Catalog:
     def __init__(self, cache: Path, *, patience: float | None = None, report: Report = lambda _: None) -> None:
-        self.cache, self.patience, self.report = cache, patience, report
+        self.cache, self.jobs = cache, Jobs(patience=patience, report=report)
+        # Of the downloads.
         self.progress = ""
         self.problems: list[str] = []
-        self._opened: dict[str, tuple[object, Jobs]] = {}
-
-    def new_jobs(self) -> Jobs:
-        return Jobs(patience=self.patience, report=self.report)
+        self._opened: dict[str, _Opening] = {}
 
     def titles(self) -> dict[str, str]:
         return {name: named_studies.TITLES[name] for name in named_studies.available(self.cache)}
@@ -33,34 +51,39 @@ class Catalog:
         files = upstream.local_path(self.cache, "").glob("*")
         return named_studies.version_of(self.cache, campaign.NAME), *sorted(path.name for path in files)
 
+    def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
+        """The scores of a private study, such as a visitor's upload, are never written to disk."""
+        results = None if private else ResultCache(derived_dir(self.cache) / "fits")
+        return Evaluation(study, self.cache, self.jobs, results)
+
     def open(self, name: str) -> Evaluation:
-        scorers = [released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS)]
-        version = named_studies.version_of(self.cache, name), scorers
-        if name not in self._opened or self._opened[name][0] != version:
-            self._opened[name] = version, self.new_jobs()
+        scorers = (released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS))
+        version = named_studies.version_of(self.cache, name), *scorers
+        if name not in self._opened or self._opened[name].version != version:
+            self._opened[name] = _Opening(name, version, self.jobs, partial(self._read, name))
+        return self._opened[name].evaluation()
 
-        def work(report: Report) -> Evaluation:
-            report(f"Reading the {name} study")
-            return Evaluation(named_studies.open_study(self.cache, name), self.cache, self.new_jobs())
-
-        return self._opened[name][1].result(name, work)
+    def _read(self, name: str) -> Evaluation:
+        return self.evaluate(named_studies.open_study(self.cache, name))
 
     def open_source(self, source: str, mapping: Columns) -> Evaluation:
         """A study by name, or a file by path. Only the command line may name a path."""
         if source in named_studies.TITLES:
             if mapping.names_label or mapping.answer or mapping.truth or mapping.cluster:
                 raise UserError(f"{source} is a study, with its own labels, answers and truths. Leave those flags out.")
-            evaluation = self.open(source)
+            evaluation = waiting_for(lambda: self.open(source))
             study = with_scores(evaluation.study, mapping)
-            return evaluation if study is evaluation.study else Evaluation(study, self.cache, self.new_jobs())
+            return evaluation if study is evaluation.study else self.evaluate(study)
         path = Path(source)
         if not path.exists():
             raise UserError(
                 f"{source} is neither a file nor a study. The studies are {', '.join(named_studies.TITLES)}."
             )
-        return Evaluation(file_study(read_table(path), mapping, path.name), self.cache, self.new_jobs())
+        return self.evaluate(file_study(read_table(path), mapping, path.name))
 
     def fetch_in_background(self) -> threading.Thread:
+        from .store.fetch import fetch
+
         def note(message: str) -> None:
             self.progress = message
 

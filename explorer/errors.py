@@ -1,7 +1,7 @@
 """The one exception that reaches users as a message instead of a traceback."""
 
 
-class UserError(Exception):
+class UserError(ValueError):
     """A problem the user can fix. The message names the cause and the way out."""
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic_core import from_json
 
 from ..explorer.errors import UserError, first_line
-from ..explorer.importers.tables import find_column, read_table, read_text
+from ..explorer.importers.tables import read_table, read_text
 from ..explorer.store import upstream
 from ..explorer.store.cache import cache_dir
 
@@ -26,8 +26,7 @@ def read_corpus(path: Path | None) -> list[str]:
         except ValueError as error:
             raise UserError(f"{path.name} is not JSON ({first_line(error)}).") from error
     else:
-        table = read_table(path)
-        passages = table[find_column(table.columns, "text")].dropna().tolist()
+        passages = [cell for cell in read_table(path)["text"].cells if cell is not None]
     if not isinstance(passages, list) or not all(isinstance(passage, str) for passage in passages):
         raise UserError(f"{path.name} must be a list of passages, each of them text.")
     return [passage for passage in passages if passage.strip()]

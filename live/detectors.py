@@ -7,12 +7,13 @@ import numpy as np
 
 from ..explorer.catalog import Catalog
 from ..explorer.detectors import released
-from ..explorer.detectors.probes import Probe
+from ..explorer.detectors.learners import Probe
 from ..explorer.errors import UserError
 from ..explorer.importers import campaign, cross_model
+from ..explorer.stats.arrays import Floats
 from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.readouts import Readout
-from ..explorer.traces.study import EVERYTHING, Floats
+from ..explorer.traces.study import EVERYTHING
 from .presets import ASSETS, ModelSpec
 from .request import CAMPAIGN
 

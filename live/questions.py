@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..explorer.errors import UserError
-from ..explorer.importers.tables import read_table, records_of
+from ..explorer.importers.tables import read_table
 from ..explorer.traces.parsing import FALSE, TRUE
+from ..explorer.traces.table import records_of
 from .request import Prompt
 
 SYNONYMS = {

@@ -5,39 +5,33 @@ from typing import Annotated
 
 import typer
 
-from ..explorer.cli import commands, terminal
-from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.cli import terminal
+from ..explorer.cli.sources import open_catalog, takes_columns
 from ..explorer.errors import UserError
-from ..explorer.importers import named_studies
-from ..explorer.importers.flat import Columns
-from .site import write_site
-from .space import write_space
-from .views import Selection
+from ..explorer.importers.columns import Columns
 
 OutDir = Annotated[Path, typer.Argument(metavar="OUT_DIR")]
 
 
+@takes_columns
 def export(
     out: OutDir,
+    columns: Columns,
     study: Annotated[
         list[str] | None, typer.Option(metavar="SOURCE", help="A study or a file. Repeatable. Default: all cached.")
     ] = None,
     app_url: Annotated[str, typer.Option(help="Where the app runs, for pages that need Python.")] = "",
     base_url: Annotated[str, typer.Option(help="Where the site will be served, for link previews.")] = "",
-    wrong: commands.Wrong = "",
-    correct: commands.Correct = "",
-    score: commands.Scores = None,
-    confidence: commands.Confidences = None,
-    answer: commands.AnswerColumn = "",
-    truth: commands.Truth = "",
-    by: commands.By = "",
-    cluster: commands.Cluster = "",
 ) -> None:
     """Write the explorer as a static site. The starter study always goes along, because the Lesson uses it."""
+    from ..explorer.detectors.evaluation import Evaluation
+    from ..explorer.importers import named_studies
+    from .site import write_site
+    from .views import Publication
+
     if any(url and not url.startswith(("https://", "http://")) for url in (app_url, base_url)):
         raise UserError("--app-url and --base-url must start with https:// or http://.")
-    catalog = commands.open_catalog()
-    mapping = Columns(wrong, correct, score or [], confidence or [], answer, truth, by, cluster)
+    catalog = open_catalog()
     names: list[str] = []
     own: dict[str, Evaluation] = {}
     for source in study or catalog.titles():
@@ -46,8 +40,8 @@ def export(
             names.append(source)
         else:
             names.append(f"file-{len(own) + 1}")
-            own[names[-1]] = catalog.open_source(source, mapping)
-    selection = Selection(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
+            own[names[-1]] = catalog.open_source(source, columns)
+    selection = Publication(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
     write_site(selection, out, app_url=app_url, base_url=base_url)
     terminal.say(
         f"Wrote {', '.join(selection.page_request({}).studies.values())} to {out}. Open {out / 'index.html'}, "
@@ -57,6 +51,9 @@ def export(
 
 def space(out: OutDir) -> None:
     """Write a folder ready to upload as a Hugging Face Space, with every cached study already scored."""
-    catalog = commands.open_catalog()
-    write_space(Selection(catalog, list(catalog.titles()), {}), out)
+    from .space import write_space
+    from .views import Publication
+
+    catalog = open_catalog()
+    write_space(Publication(catalog, list(catalog.titles()), {}), out)
     terminal.say(f"Wrote {out}. Upload it with: hf upload OWNER/NAME {out} . --repo-type space")

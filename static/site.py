@@ -17,7 +17,7 @@ from ..explorer.pages.registry import PAGES
 from ..explorer.web import bundle
 from .folder import replacing_folder
 from .traces import write_traces
-from .views import Selection
+from .views import Publication
 
 HERE = Path(__file__).parent
 MARKER = "jspace-site.json"
@@ -29,7 +29,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def write_site(selection: Selection, out: Path, *, app_url: str = "", base_url: str = "") -> None:
+def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> None:
     with replacing_folder(out, MARKER) as folder:
         (folder / "data").mkdir()
 

@@ -11,7 +11,7 @@ from ..explorer.pages.registry import PAGES
 from ..explorer.store import campaign_files, upstream
 from ..explorer.store.cache import ROOT
 from .folder import replacing_folder
-from .views import Selection
+from .views import Publication
 
 MARKER = "jspace-space.json"
 PACKAGES, FILES = ("explorer", "live", "static"), ("app.py", "jspace_explorer.py", "LICENSE")
@@ -19,7 +19,7 @@ PACKAGES, FILES = ("explorer", "live", "static"), ("app.py", "jspace_explorer.py
 GPU_REQUIREMENTS = "bitsandbytes>=0.48\n"
 
 
-def _prepared_cache(selection: Selection) -> set[Path]:
+def _prepared_cache(selection: Publication) -> set[Path]:
     """Compute every view, and return the cache files that took. Fits of the user's own files are not among them."""
     cache = selection.catalog.cache
     for page in PAGES:
@@ -30,11 +30,11 @@ def _prepared_cache(selection: Selection) -> set[Path]:
         campaign_files.folder(cache) / name for name in ("manifest.json", *campaign_files.Manifest.read(cache).hashes)
     }
     for name in selection.names:
-        files |= {named_studies.table_path(cache, name), *selection.catalog.open(name).cached_files}
+        files |= {named_studies.table_path(cache, name), *selection.catalog.open(name).results.used}
     return {path for path in files if path.is_file()}
 
 
-def write_space(selection: Selection, out: Path) -> None:
+def write_space(selection: Publication, out: Path) -> None:
     with replacing_folder(out, MARKER) as folder:
         for package in PACKAGES:
             shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))

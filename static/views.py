@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from ..explorer.catalog import Catalog
 from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
-from ..explorer.pages.blocks import Block, Link
+from ..explorer.pages.blocks import Link
 from ..explorer.pages.request import Page, PageRequest
+from ..explorer.pages.shapes import View
 
 
 @dataclass(frozen=True)
-class Selection:
+class Publication:
     """The studies to publish: some of the catalog's, and the user's own files."""
 
     catalog: Catalog
@@ -21,11 +22,11 @@ class Selection:
     def page_request(self, params: Link) -> PageRequest:
         return PageRequest(self.catalog, params, self.own, exported=self.names)
 
-    def views(self, page: Page) -> Iterator[Block]:
+    def views(self, page: Page) -> Iterator[View]:
         """Each distinct view once, defaults first."""
         seen = set()
         for count, params in enumerate(page.exported_choices(self.page_request({})), start=1):
-            self.catalog.report(f"{page.name}: view {count}")
+            self.catalog.jobs.report(f"{page.name}: view {count}")
             view = page.render(self.page_request(params))
             if "error" in view:
                 raise UserError(view["error"])

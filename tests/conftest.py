@@ -15,6 +15,23 @@ from tests.support import SHARED, processes, synthetic
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+# A test that needs one of these is slow: it loads a model, starts a browser, or reads a large study.
+SLOW_FIXTURES = {
+    "browser",
+    "gemma_dir",
+    "tiny_dir",
+    "smollm2",
+    "smollm2_files",
+    "reference_flags",
+    "standin_files",
+    "hub",
+}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "static":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -1,44 +1,124 @@
-"""Imports run one way, and the heavy libraries stay where they belong."""
+"""Imports run one way, are all declared, and keep the heavy libraries where they belong."""
 
 import ast
+import json
+import re
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
+from importlib.util import resolve_name
 
 import pytest
 
 from tests.support import ROOT, processes
 
-# A module may import from its own rank and below. `live` and `static` may not import each other.
-RANKS = ("explorer.data", "explorer.analysis", "explorer.views", "explorer.ui", "live", "static", "app")
+# A module may import from its own layer and those before it. `live` and `static` may not import each other.
+LAYERS = (
+    *(f"explorer.{name}" for name in ("errors", "stats", "formatting", "store", "traces", "importers", "detectors")),
+    *(f"explorer.{name}" for name in ("catalog", "experiments", "plots", "web", "pages", "api", "cli", "ui")),
+    *("live", "static", "app"),
+)
 SOURCES = [ROOT / "app.py", *(path for top in ("explorer", "live", "static") for path in (ROOT / top).rglob("*.py"))]
+HEAVY = {"gradio", "torch", "transformers", "pandas", "scipy", "sklearn", "pyarrow", "plotly", "lightgbm"}
+# Whoever runs the code provides these: a ZeroGPU Space, and Pyodide.
+PROVIDED = {"spaces", "js", "pyodide"}
+
+
+def module_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
 
 
 def imports_of(path):
+    """Our own modules by their path from the root, and others by their name."""
+    package = f"jspace_explorer.{module_of(path)}".rpartition(".")[0]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}".removeprefix("jspace_explorer.") for alias in node.names)
 
 
-def rank_of(name):
-    return next((i for i, layer in enumerate(RANKS) if f"{name}.".startswith(f"{layer}.")), None)
+def layer_of(name):
+    return next((i for i, layer in enumerate(LAYERS) if f"{name}.".startswith(f"{layer}.")), None)
 
 
-@pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_a_module_imports_only_what_its_layer_may(path):
-    module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-    own = rank_of(module) if rank_of(module) is not None else RANKS.index("explorer.views")
-    for name in imports_of(path):
-        top = name.partition(".")[0]
-        assert (rank_of(name) or 0) <= own, name
-        assert not (top == "live" and module.startswith("static")), name
-        assert top != "gradio" or ".ui." in module, name
-        assert top not in ("torch", "transformers", "accelerate") or module.startswith("live.engine"), name
+def faults(module, name):
+    top = name.partition(".")[0]
+    if top in ("explorer", "live", "static") and layer_of(name) > layer_of(module):
+        yield "upwards"
+    if top == "live" and module.startswith("static"):
+        yield "across"
+    if top == "gradio" and ".ui." not in module:
+        yield "gradio"
+    if top in ("torch", "transformers", "accelerate") and not module.startswith("live.engine"):
+        yield "torch"
+    if module.startswith("explorer.stats") and top not in ("explorer", "numpy", *sys.stdlib_module_names):
+        yield "not NumPy"
 
 
+def test_every_module_imports_only_what_its_layer_may():
+    pairs = [(module_of(path), name) for path in SOURCES for name in imports_of(path)]
+    assert ("explorer.pages.datasets", "explorer.detectors.evaluation.Evaluation") in pairs
+    assert [(module, name, fault) for module, name in pairs for fault in faults(module, name)] == []
+    assert {module_of(path) for path in SOURCES if layer_of(module_of(path)) is None} == {"explorer.__init__"}
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "fault"),
+    [
+        ("explorer.stats.pairs", "explorer.traces.study.Study", "upwards"),
+        ("explorer.pages.live", "live.request", "upwards"),
+        ("static.site", "live.request", "across"),
+        ("explorer.pages.live", "gradio", "gradio"),
+        ("live.service", "torch", "torch"),
+        ("explorer.stats.pairs", "scipy.special", "not NumPy"),
+    ],
+)
+def test_each_rule_can_fail(module, name, fault):
+    assert list(faults(module, name)) == [fault]
+
+
+def test_every_package_that_is_imported_is_declared():
+    def canonical(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    in_wheel = {
+        canonical(r) for rs in (project["dependencies"], *project["optional-dependencies"].values()) for r in rs
+    }
+    pinned = {canonical(line) for line in (ROOT / "requirements.txt").read_text().splitlines() if line[:1].isalpha()}
+    tops = {name.partition(".")[0] for path in SOURCES for name in imports_of(path)}
+    outside = tops - {"explorer", "live", "static", "__version__"} - PROVIDED - sys.stdlib_module_names
+    owners = packages_distributions()
+    assert "numpy" in outside
+    assert {top for top in outside if not {canonical(name) for name in owners[top]} & in_wheel & pinned} == set()
+
+
+def modules_after(code, cache):
+    program = f"import json, sys\ntry:\n    {code}\nfinally:\n    print(json.dumps(list(sys.modules)))"
+    done = processes.run(["-c", program], cache, program=[sys.executable], cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    return set(json.loads(done.stdout.splitlines()[-1]))
+
+
+def test_the_library_imports_nothing_heavy_and_changes_no_global_state(cache, tmp_path):
+    (tmp_path / "a.csv").write_text("bad,risk\n0,1\n1,2\n")
+    state = "(csv.field_size_limit(), list(sys.path), dict(os.environ), list(warnings.filters), numpy.geterr())"
+    use = f"jx.auroc([0, 1], [1, 2]); jx.load_study({str(tmp_path / 'a.csv')!r}, wrong='bad', score='risk')"
+    code = f"import csv, os, warnings, numpy; a = {state}; import jspace_explorer as jx; {use}; assert a == {state}"
+    assert not modules_after(code, cache) & HEAVY
+
+
+def test_help_and_a_small_report_import_only_what_they_use(cache, tmp_path):
+    (tmp_path / "a.csv").write_text("bad,risk\n0,1\n1,2\n")
+    report = ["report", str(tmp_path / "a.csv"), "--wrong", "bad", "--score", "risk"]
+    assert not modules_after("import app; app.cli(['--help'])", cache) & {"numpy", *HEAVY}
+    assert not modules_after(f"import app; app.cli({report})", cache) & HEAVY
+
+
+@pytest.mark.slow
 def test_the_whole_app_is_built_without_importing_torch(cache):
-    code = (
-        "import sys, app, jspace_explorer.explorer.ui.server, jspace_explorer.live.ui.form\n"
-        "print('torch' in sys.modules)"
-    )
-    assert processes.run(["-c", code], cache, program=[sys.executable], cwd=ROOT).stdout.strip() == "False"
+    stop = "from jspace_explorer.explorer.ui import server; server.launch = lambda app, *_: sys.exit(not app.fns)"
+    modules = modules_after(f"import app; {stop}; app.cli(['--offline'])", cache)
+    assert "jspace_explorer.live.ui.form" in modules and "torch" not in modules

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..store import upstream
 from ..traces.features import FAMILIES, ROUTER_NAMES
-from .probes import Probe
+from .learners import Probe
 
 FROZEN_META = "frozen_meta.json"
 FROZEN_FILES = {family: f"lgbm_stage1_{family}.txt" for family in FAMILIES}
@@ -19,6 +19,7 @@ def is_cached(cache: Path, *names: str) -> bool:
     return all(upstream.local_path(cache, name).is_file() for name in names)
 
 
+@lru_cache(maxsize=3)
 def frozen(cache: Path, family: str) -> Probe:
     """Refuses a classifier whose SHA-256 is not the preregistered one."""
     meta = json.loads(upstream.verified_path(cache, FROZEN_META).read_bytes())["families"][family]

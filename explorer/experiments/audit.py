@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import Score
 from ..stats import confound
+from ..stats.arrays import Rows
 from ..stats.confound import ClassOnly, Split
 from ..stats.intervals import Interval, Ranking
+from ..store.memo import memoized
 from ..traces.answers import ABSTAIN, OTHER, closed_options
-from ..traces.strata import BLANK, Strata
-from ..traces.study import Group, Rows
+from ..traces.strata import BLANK, Strata, classes
+from ..traces.study import Group, Study
+from .quadrants import strata_of
 
 ANSWER = "answer"
 MIN_SLICE_ROWS = 4
@@ -45,30 +48,27 @@ class Audit:
         return self.stratum_only.reaches(confound.FIXES_LABEL_AUROC)
 
 
-def classes(evaluation: Evaluation, column: str) -> Strata:
-    return evaluation.remember(("classes", column), lambda: Strata.of(evaluation.study.table[column]))
-
-
-def _parts(evaluation: Evaluation) -> Strata:
+@memoized
+def slices(study: Study) -> Strata:
     """Each dataset's slices, with those that share a template counted as one."""
-    table = evaluation.study.table
-    return evaluation.remember("parts", lambda: Strata.of((table["dataset"] + "/" + table["template"]).str.rstrip("/")))
+    dataset, template = study.table["dataset"], study.table["template"]
+    return Strata.of(np.where(template == "", dataset, dataset + "/" + template))
 
 
 def _having(strata: Strata, rows: Rows) -> Rows:
     return np.compress(~strata.matches(BLANK)[rows], rows)
 
 
-def audit_truth(evaluation: Evaluation, group: Group, score: Score | None = None) -> TruthAudit:
+def audit_truth(evaluation: Evaluation, group: Group, score: Detector | None = None) -> TruthAudit:
     """On the rows that have this score, or on all graded rows if none does."""
     rows = evaluation.scored_rows(group, score) if score else group.rows[:0]
     rows = rows if len(rows) else evaluation.scored_rows(group)
-    return evaluation.remember(("truth", hash(rows.tobytes())), lambda: _audit_truth(evaluation, rows))
+    return _audit_truth(evaluation.study, rows)
 
 
-def _audit_truth(evaluation: Evaluation, rows: Rows) -> TruthAudit:
-    study = evaluation.study
-    truths, answers, parts = classes(evaluation, "truth"), classes(evaluation, "answer_class"), _parts(evaluation)
+@memoized
+def _audit_truth(study: Study, rows: Rows) -> TruthAudit:
+    truths, answers, parts = classes(study, "truth"), classes(study, "answer_class"), slices(study)
     known = _having(truths, rows)
     known = known if 2 * len(known) > len(rows) else known[:0]
     classed = _having(answers, rows)
@@ -82,7 +82,7 @@ def _audit_truth(evaluation: Evaluation, rows: Rows) -> TruthAudit:
         if len(inside) >= MIN_SLICE_ROWS and share >= confound.FIXED_TRUTH_SHARE:
             fixed_slices.append(parts.labels[code])
 
-    datasets = classes(evaluation, "dataset")
+    datasets = classes(study, "dataset")
     names = [datasets.labels[code] for code in np.unique(datasets.codes[rows])]
     declared = set() if len(known) else {study.info(name).declared_verdict for name in names}
     distinct = {truths.labels[code] for code in np.unique(truths.codes[known])}
@@ -116,32 +116,28 @@ def _audit_truth(evaluation: Evaluation, rows: Rows) -> TruthAudit:
 def stratum_codes(evaluation: Evaluation, within: str, rows: Rows) -> Rows | None:
     """The answer stratum is slice by answer class. None if these rows have open answers and no slices."""
     if within != ANSWER:
-        return evaluation.strata(within).codes[rows]
-    answers, parts = classes(evaluation, "answer_class"), _parts(evaluation)
+        return strata_of(evaluation, within).codes[rows]
+    answers, parts = classes(evaluation.study, "answer_class"), slices(evaluation.study)
     if not len(_having(answers, rows)):
         return None
     return parts.codes[rows] * len(answers.labels) + answers.codes[rows]
 
 
-def audit(evaluation: Evaluation, score: Score, group: Group, within: str = ANSWER) -> Audit:
-    def compute() -> Audit:
-        rows, truth = evaluation.scored_rows(group, score), audit_truth(evaluation, group, score)
-        codes = stratum_codes(evaluation, within, rows)
-        has_no_classes = truth.verdict == "open_answers" or truth.is_unreadable
-        if codes is None or not len(rows) or (within == ANSWER and has_no_classes):
-            return Audit(truth, Split(), ClassOnly())
-        wrong, values = evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows]
-        return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
-
-    return evaluation.remember(("audit", score.id, group.partition, group.name, within), compute)
+@memoized
+def audit(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> Audit:
+    rows, truth = evaluation.scored_rows(group, score), audit_truth(evaluation, group, score)
+    codes = stratum_codes(evaluation, within, rows)
+    has_no_classes = truth.verdict == "open_answers" or truth.is_unreadable
+    if codes is None or not len(rows) or (within == ANSWER and has_no_classes):
+        return Audit(truth, Split(), ClassOnly())
+    wrong, values = evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows]
+    return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
 
 
-def within_interval(evaluation: Evaluation, score: Score, group: Group, within: str) -> Interval:
-    def compute() -> Interval:
-        if np.isnan(audit(evaluation, score, group, within).split.within):
-            return Interval()
-        rows = evaluation.scored_rows(group, score)
-        values, strata = evaluation.values(score, group.partition)[rows], stratum_codes(evaluation, within, rows)
-        return Ranking(evaluation.study.wrong[rows], values, evaluation.study.clusters[rows], strata).interval()
-
-    return evaluation.remember(("within", score.id, group.partition, group.name, within), compute)
+@memoized
+def within_interval(evaluation: Evaluation, score: Detector, group: Group, within: str) -> Interval:
+    if np.isnan(audit(evaluation, score, group, within).split.within):
+        return Interval()
+    rows = evaluation.scored_rows(group, score)
+    values, strata = evaluation.values(score, group.partition)[rows], stratum_codes(evaluation, within, rows)
+    return Ranking(evaluation.study.wrong[rows], values, evaluation.study.clusters[rows], strata).interval()

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..detectors import plans
-from ..detectors.evaluation import Evaluation
-from ..detectors.scores import CONFIDENCE
+from ..detectors.evaluation import Evaluation, run_fits
+from ..detectors.feature import CONFIDENCE
+from ..detectors.learners import LOGISTIC
+from ..detectors.probe import leave_out
 from ..stats.intervals import Interval, Ranking, mean_of
-from ..store.jobs import Report
+from ..store.jobs import background
 from ..traces.features import FAMILIES, SCALARS
 from .gates import MIN_INCREMENT, sources
 
@@ -34,20 +35,17 @@ class EarlyReads:
     has_full_reads: bool
 
 
+@background
 def early_reads(evaluation: Evaluation) -> EarlyReads:
     study, groups = evaluation.study, list(sources(evaluation, "stage1").values())
-
-    def work(report: Report) -> EarlyReads:
-        means, features = {}, []
-        for step, added in ADDED.items():
-            features += added
-            planned = (plans.leave_out(study, group, features, "logistic regression") for group in groups)
-            fits = evaluation.run(planned, f"Gate C, {step.replace('_', ' ')}", report)
-            each = [Ranking(study.wrong[f.rows], f.scores(), study.clusters[f.rows]).interval() for f in fits]
-            means[step] = mean_of([interval for interval in each if interval.defined])
-        base, _, midpoint, end = (mean.value for mean in means.values())
-        lengths = study.numbers("bl_answer_len")[np.concatenate([evaluation.scored_rows(group) for group in groups])]
-        kept = (midpoint - base) / (end - base) if end - base >= MIN_INCREMENT else np.nan
-        return EarlyReads(means, float(np.mean(lengths <= NO_MIDPOINT)), kept, study.has("mid.ignition_frac"))
-
-    return evaluation.jobs.result("early reads", work)
+    means, features = {}, []
+    for step, added in ADDED.items():
+        features += added
+        planned = (leave_out(study, group, features, LOGISTIC) for group in groups)
+        fits = run_fits(evaluation, planned, f"Gate C, {step.replace('_', ' ')}")
+        each = [Ranking(study.wrong[f.fit.rows], f.scores, study.clusters[f.fit.rows]).interval() for f in fits]
+        means[step] = mean_of([interval for interval in each if interval.defined])
+    base, _, midpoint, end = (mean.value for mean in means.values())
+    lengths = study.numbers("bl_answer_len")[np.concatenate([evaluation.scored_rows(group) for group in groups])]
+    kept = (midpoint - base) / (end - base) if end - base >= MIN_INCREMENT else np.nan
+    return EarlyReads(means, float(np.mean(lengths <= NO_MIDPOINT)), kept, study.has("mid.ignition_frac"))

@@ -8,15 +8,16 @@ from math import ceil
 import numpy as np
 
 from ..detectors import released
-from ..detectors.evaluation import Evaluation
+from ..detectors.evaluation import Evaluation, stored
 from ..errors import UserError
+from ..stats.arrays import Floats, Rows
 from ..stats.curves import budget_size
 from ..stats.intervals import Interval, mean_of
 from ..stats.pairs import Weights, resample_weights
 from ..store import upstream
-from ..store.jobs import Report
+from ..store.jobs import background
 from ..traces.features import FAMILIES
-from ..traces.study import Floats, Group, Rows
+from ..traces.study import Group
 
 MIN_INCREMENT = 0.02
 A_POSITIVE_SHARE = 0.7
@@ -96,11 +97,17 @@ def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: 
     return np.asarray(routed @ errors / np.where(total > 0, total, np.nan), dtype=float)
 
 
-def _routing_gain(
-    evaluation: Evaluation, group: Group, budget: float, seed: int, report: Report
-) -> tuple[float, list[float]]:
+@background
+def _routing_gain(evaluation: Evaluation, group: Group, budget: float, seed: int) -> tuple[float, list[float]]:
     """The gain, and its resamples."""
-    report(f"Gate B: resampling {group.name}")
+    gain, draws = stored(
+        evaluation, f"gate b {group.name} {budget}", partial(_resample, evaluation, group, budget, seed)
+    )
+    return gain, draws
+
+
+def _resample(evaluation: Evaluation, group: Group, budget: float, seed: int) -> tuple[float, list[float]]:
+    evaluation.jobs.report(f"Gate B: resampling {group.name}")
     scores = [evaluation.scores["lodo:combined"], evaluation.scores["lodo:logprob"]]
     rows = evaluation.scored_rows(group, *scores)
     wrong, (combined, logprob) = evaluation.study.wrong[rows], (evaluation.values(score)[rows] for score in scores)
@@ -125,7 +132,7 @@ def _with_percentiles(value: float, draws: list[float]) -> Interval:
 def gate_b(evaluation: Evaluation, dropped: Collection[str] = (), budget: float = B_BUDGET) -> Gate:
     """In percentage points of errors caught. It uses Gate A's fits."""
     gains = {
-        name: evaluation.stored(f"gate b {name} {budget}", partial(_routing_gain, evaluation, group, budget, seed))
+        name: _routing_gain(evaluation, group, budget, seed)
         for seed, (name, group) in enumerate(sources(evaluation, "stage1").items())
     }
     figures = {name: _with_percentiles(*gain) for name, gain in gains.items()}

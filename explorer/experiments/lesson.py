@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..detectors.evaluation import Evaluation
+from ..detectors.evaluation import Evaluation, stored
 from ..detectors.fits import complete_rows, held_out_scores, matrix
 from ..stats import confound
+from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval, Ranking
-from ..store.jobs import Report
+from ..store.jobs import background
 from ..traces.answers import OTHER
 from ..traces.features import FAMILIES
-from ..traces.study import Floats, Rows
-from .audit import classes
+from ..traces.strata import classes
 
 DATASET = "capital_check"
 
@@ -49,32 +49,34 @@ class Claims:
         )
 
 
+@background
 def claims(evaluation: Evaluation) -> Claims:
-    study, answers, features = evaluation.study, classes(evaluation, "answer_class"), FAMILIES["workspace"]
+    study, answers, features = evaluation.study, classes(evaluation.study, "answer_class"), FAMILIES["workspace"]
     rows = complete_rows(study, features, study.group(DATASET).rows)
     rows = rows[~answers.matches(OTHER)[rows]]
     wrong, countries, is_true = (
         study.wrong[rows],
         study.clusters[rows],
-        classes(evaluation, "truth").matches("yes")[rows],
+        classes(evaluation.study, "truth").matches("yes")[rows],
     )
 
-    def compute(report: Report) -> list[float]:
-        report("Training the probe")
+    def compute() -> list[float]:
+        evaluation.jobs.report("Training the probe")
         return list(held_out_scores(matrix(study, features, rows), wrong, countries, np.flatnonzero(is_true)).tolist())
 
-    scores = np.array(evaluation.stored("claims", compute))
+    scores = np.array(stored(evaluation, "claims", compute))
     return Claims(rows, wrong, scores, is_true, answers.matches("yes")[rows], countries)
 
 
+@background
 def pooled_scores(evaluation: Evaluation) -> tuple[Rows, Floats]:
     """One workspace probe over every dataset together, out of fold."""
     study, features = evaluation.study, FAMILIES["workspace"]
     rows = complete_rows(study, features, np.arange(len(study)))
 
-    def compute(report: Report) -> list[float]:
-        report("Training one probe on every dataset")
+    def compute() -> list[float]:
+        evaluation.jobs.report("Training one probe on every dataset")
         x, everything = matrix(study, features, rows), np.arange(len(rows))
         return list(held_out_scores(x, study.wrong[rows], study.clusters[rows], everything).tolist())
 
-    return rows, np.array(evaluation.stored("pooled", compute))
+    return rows, np.array(stored(evaluation, "pooled", compute))

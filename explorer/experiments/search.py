@@ -4,11 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import Score
 from ..errors import UserError
-from ..traces.study import Group, Rows
-from .audit import classes
+from ..stats.arrays import Rows
+from ..store.memo import memoized
+from ..traces.strata import classes
+from ..traces.study import Group, Study
+from .quadrants import strata_of
 
 SEARCHED = ("id", "prompt", "answer", "reference")
 OUTCOMES = {"wrong": 1.0, "right": 0.0, "ungraded": np.nan}
@@ -21,7 +24,12 @@ def _bound(query: Mapping[str, str], name: str) -> float:
         raise UserError(f"The score bound {query[name]!r} is not a number.") from error
 
 
-def find_traces(evaluation: Evaluation, score: Score, group: Group, query: Mapping[str, str]) -> Rows:
+@memoized
+def _searched_text(study: Study) -> list[str]:
+    return ["\n".join(texts).lower() for texts in zip(*(study.table[name] for name in SEARCHED), strict=True)]
+
+
+def find_traces(evaluation: Evaluation, score: Detector, group: Group, query: Mapping[str, str]) -> Rows:
     """Rows in display order. `min` is inclusive and `below` is not; rows without a score come last."""
     study, values = evaluation.study, evaluation.values(score, group.partition)
     keep = np.ones(len(study), dtype=bool)
@@ -35,14 +43,11 @@ def find_traces(evaluation: Evaluation, score: Score, group: Group, query: Mappi
         keep &= values < _bound(query, "below")
     for name, column in (("answer", "answer_class"), ("truth", "truth")):
         if query.get(name):
-            keep &= classes(evaluation, column).matches(query[name])
+            keep &= classes(evaluation.study, column).matches(query[name])
     if query.get("column"):
-        keep &= evaluation.strata(query["column"]).matches(query.get("value", ""))
+        keep &= strata_of(evaluation, query["column"]).matches(query.get("value", ""))
     if needle := query.get("q", "").strip().lower():
-        haystack = evaluation.remember(
-            "haystack", lambda: study.table["id"].str.cat(study.table[list(SEARCHED[1:])], sep="\n").str.lower()
-        )
-        keep &= haystack.str.contains(needle, regex=False).to_numpy()
+        keep &= np.array([needle in text for text in _searched_text(study)], dtype=bool)
     rows = group.rows[keep[group.rows]]
     if query.get("sort") == "order":
         return rows

@@ -7,22 +7,24 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..detectors import plans
-from ..detectors.evaluation import Evaluation
+from ..detectors.evaluation import Evaluation, stored
 from ..detectors.fits import N_FOLDS, can_train, complete_rows, grouped_folds, held_out_scores, matrix, shared_features
-from ..detectors.probes import train
+from ..detectors.learners import LOGISTIC
+from ..detectors.probe import transfer
+from ..stats.arrays import Floats
 from ..stats.intervals import Interval, Ranking
 from ..stats.pairs import auroc
-from ..store.jobs import Report
+from ..store.jobs import background
+from ..store.memo import memoized
 from ..traces.features import FAMILIES
-from ..traces.study import Floats, Group
+from ..traces.study import Group
 
 LABEL_COUNTS = (10, 20, 50, 100, 200, 500, 1000)
 N_DRAWS = 5
 MAX_DATASETS = 30
-LEARNER = "logistic regression"
 
 
+@memoized
 def trainable(evaluation: Evaluation) -> list[Group]:
     """The datasets with sound labels, and enough of both outcomes to train on."""
     study = evaluation.study
@@ -41,6 +43,7 @@ class Matrix:
     cells: list[list[Interval]]  # [trained on][tested on]
 
 
+@background
 def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
     """On the features that every dataset has. Models differ in scale, so each one's features are z-scored apart."""
     study, groups = evaluation.study, trainable(evaluation)
@@ -49,7 +52,7 @@ def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
         return None
     members = [complete_rows(study, features, group.rows) for group in groups]
 
-    def compute(report: Report) -> list[list[tuple[float, ...]]]:
+    def compute() -> list[list[tuple[float, ...]]]:
         rows = np.concatenate(members)
         x, wrong, clusters = matrix(study, features, rows), study.wrong[rows], study.clusters[rows]
         owner = np.repeat(np.arange(len(groups)), [len(own) for own in members])
@@ -59,13 +62,13 @@ def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
             x[models == model] = (own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-9)
         cells = []
         for source in range(len(groups)):
-            report(f"Training on each dataset in turn: {source} of {len(groups)} done")
+            evaluation.jobs.report(f"Training on each dataset in turn: {source} of {len(groups)} done")
             scores = held_out_scores(x, wrong, clusters, np.flatnonzero(owner == source))
             targets = ((owner == target) & ~np.isnan(scores) for target in range(len(groups)))
             cells.append([astuple(Ranking(wrong[t], scores[t], clusters[t]).interval()) for t in targets])
         return cells
 
-    cells = [[Interval(*cell) for cell in row] for row in evaluation.stored(f"transfer {family}", compute)]
+    cells = [[Interval(*cell) for cell in row] for row in stored(evaluation, f"transfer {family}", compute)]
     return Matrix(groups, len(features), [len(own) for own in members], cells)
 
 
@@ -75,38 +78,42 @@ def _few_label_auroc(x: Floats, wrong: Floats, folds: np.ndarray, n_labels: int,
         known, test = rng.choice(np.flatnonzero(folds != fold), n_labels, replace=False), folds == fold
         # Labels of one class teach nothing, and leave the probe at chance.
         usable = 0 < wrong[known].sum() < n_labels
-        scores = train(x[known], wrong[known], [], LEARNER).predict(x[test]) if usable else np.zeros(test.sum())
+        scores = LOGISTIC.train(x[known], wrong[known]).predict(x[test]) if usable else np.zeros(test.sum())
         aurocs.append(auroc(wrong[test], scores))
     return float(np.nanmean(aurocs))
 
 
+@background
 def learning_curve(evaluation: Evaluation, target: Group, family: str) -> dict[int, Interval]:
     """Mean held-out AUROC by number of labels, with its range over the draws of those labels."""
     study = evaluation.study
     if not (features := shared_features(study, FAMILIES[family], target.rows)):
         return {}
 
-    def compute(report: Report) -> list[tuple[int, list[float]]]:
-        report(f"Training on a few labels of {target.name}")
+    def compute() -> list[tuple[int, list[float]]]:
+        evaluation.jobs.report(f"Training on a few labels of {target.name}")
         rows = complete_rows(study, features, target.rows)
         x, wrong = matrix(study, features, rows), study.wrong[rows]
         folds = grouped_folds(wrong, study.clusters[rows])
         counts = [n for n in LABEL_COUNTS if n <= len(rows) - np.bincount(folds).max()]
         return [(n, [_few_label_auroc(x, wrong, folds, n, seed) for seed in range(N_DRAWS)]) for n in counts]
 
-    curve = evaluation.stored(f"labels {target.name} {family}", compute)
+    curve = stored(evaluation, f"labels {target.name} {family}", compute)
     return {n: Interval(float(np.mean(draws)), min(draws), max(draws)) for n, draws in curve}
 
 
+@background
 def without_labels(evaluation: Evaluation, target: Group, family: str) -> Interval:
     """The same probe trained on the model's other datasets alone."""
     study, model = evaluation.study, evaluation.study.info(target.name).model
     others = [g for g in trainable(evaluation) if g is not target and study.info(g.name).model == model]
 
-    def compute(_: Report) -> tuple[float, ...]:
-        fit = plans.transfer(study, others, target.rows, FAMILIES[family], LEARNER)
+    def compute() -> tuple[float, ...]:
+        fit = transfer(study, others, target.rows, FAMILIES[family], LOGISTIC)
         return astuple(
-            Ranking(study.wrong[fit.rows], fit.scores(), study.clusters[fit.rows]).interval() if fit else Interval()
+            Ranking(study.wrong[fit.rows], fit.run()["scores"], study.clusters[fit.rows]).interval()
+            if fit
+            else Interval()
         )
 
-    return Interval(*evaluation.stored(f"no labels {target.name} {family}", compute))
+    return Interval(*stored(evaluation, f"no labels {target.name} {family}", compute))

@@ -5,20 +5,17 @@ from collections.abc import Iterable
 from math import isclose
 from pathlib import Path
 
-import pandas as pd
-
 from ..errors import UserError
+from ..store.campaign_files import FEATURE_TABLES, REPO, REVISION
 from ..store.records import Record, stream_records
 from ..traces.answers import ABSTAIN
 from ..traces.study import META, About, Dataset, Study
+from ..traces.table import columns_of
 from .layouts import feature_row, trace_text
 
 NAME = "campaign"
 TITLE = "Gemma-4-12B campaign"
 MODEL = "gemma-4-12b-it"
-REPO = "solarkyle/jspace-hallucination-campaign"
-REVISION = "b176b283b82f5b7fa786bc0c67842299cadf1803"
-FEATURE_TABLES = {"stage1": "stage1_features.jsonl", "stage2": "stage2_features.jsonl"}
 N_TRACES = 24_540
 LEGAL, SQUAD = "stage2/legal_hallucinations", "stage2/squad_v2"
 OPEN_SOURCES = {
@@ -49,7 +46,7 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
         elif "answer" in row and row["dataset"] == LEGAL:
             row["slice"] = row.get(META + "task")
             row["truth"] = row["truth"] or FIXED_LEGAL_TRUTHS.get(row["slice"], "")
-    table = pd.DataFrame(rows)
+    table = columns_of(rows)
 
     notes = ["Labels come from string matching or an LLM judge, and some are wrong."]
     if n_joined < len(rows):
@@ -63,7 +60,7 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
         credit=f"Traces and labels by solarkyle, from {REPO} {origin}. CC BY-SA 4.0, with per-row licences.",
         url=f"https://huggingface.co/datasets/{REPO}",
         notes=notes,
-        datasets={name: _describe(name) for name in table["dataset"].unique()},
+        datasets={name: _describe(name) for name in dict.fromkeys(table["dataset"])},
         has_answers=n_joined > 0,
     )
     return Study.build(about, table, declared_slices=True)

@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-import pandas as pd
-
 from ..store import upstream
 from ..store.records import stream_records
 from ..traces.study import META, About, Dataset, Study
+from ..traces.table import columns_of
 from .layouts import cross_model_row
 
 NAME = "cross-model"
@@ -37,7 +36,7 @@ def describe(task: str, model: str) -> Dataset:
 def build(cache: Path, names: list[str]) -> Study:
     """`shape_*` repeats `trivia_*`, so it only lends its shape arrays. The `v1` and `v2` runs are repeats too."""
     files = {key: name for name in names if (key := task_and_model(name))}
-    frames, datasets = [], {}
+    rows, datasets = [], {}
     for task, model in sorted((key for key in files if key[0] != "shape"), key=lambda k: (TASK_ORDER.index(k[0]), k)):
         records = list(stream_records(upstream.verified_path(cache, files[task, model])))
         if task == "trivia" and ("shape", model) in files:
@@ -46,9 +45,8 @@ def build(cache: Path, names: list[str]) -> Study:
             records = [record | {"shape": shapes[record["q"]]} for record in records]
         name = f"{task}/{model}"
         datasets[name] = describe(task, model)
-        ids = [f"{name}/{number}" for number in range(1, len(records) + 1)]
-        frame = pd.DataFrame(map(cross_model_row, records))
-        frames.append(frame.assign(id=ids, dataset=name, **{META + "task": task, META + "model": model}))
+        shared = {"dataset": name, META + "task": task, META + "model": model}
+        rows += [cross_model_row(record) | shared | {"id": f"{name}/{n}"} for n, record in enumerate(records, start=1)]
     about = About(
         NAME,
         TITLE,
@@ -57,4 +55,4 @@ def build(cache: Path, names: list[str]) -> Study:
         notes=[NOTE] + [f"{len(FILES) - len(names)} of its files are not fetched yet."] * (len(names) < len(FILES)),
         datasets=datasets,
     )
-    return Study.build(about, pd.concat(frames))
+    return Study.build(about, columns_of(rows))

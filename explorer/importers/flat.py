@@ -1,43 +1,33 @@
 """A flat table as a study: which column is the label, which are scores, and a first proposal."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from ..errors import UserError
+from ..stats.arrays import Floats
 from ..traces.parsing import as_text, parse_labels, parse_numbers
+from ..traces.strata import BLANK, check_group_count
 from ..traces.study import META, UNDIVIDED, About, Study
-from .tables import find_column, records_of
-
-MAX_GROUPS = 200
-
-
-@dataclass(frozen=True)
-class Columns:
-    wrong: str = ""
-    correct: str = ""
-    scores: list[str] = field(default_factory=list)
-    confidences: list[str] = field(default_factory=list)
-    answer: str = ""
-    truth: str = ""
-    by: str = ""
-    cluster: str = ""
-
-    @property
-    def names_label(self) -> bool:
-        return bool(self.wrong or self.correct)
+from ..traces.table import Column, Record, Table, find_column, records_of
+from .columns import Columns
 
 
-def flatten(frame: pd.DataFrame) -> pd.DataFrame:
+def flatten(table: Table) -> Table:
     """Spread nested objects over columns named `outer.inner`."""
-    if not any(isinstance(cell, dict) for name in frame for cell in frame[name].head(50)):
-        return frame
-    return pd.json_normalize([record for _, record in records_of(frame)]).set_index(frame.index)
+    if not any(isinstance(cell, dict) for cells in table.columns.values() for cell in cells[:50]):
+        return table
+    return Table.of_records({number: dict(_leaves(record)) for number, record in records_of(table)})
 
 
-def flat_study(frame: pd.DataFrame, mapping: Columns, title: str) -> Study:
+def _leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in sorted(record.items(), key=lambda item: isinstance(item[1], dict)):
+        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def flat_study(table: Table, mapping: Columns, title: str) -> Study:
     if bool(mapping.wrong) == bool(mapping.correct):
         raise UserError(
             f"Say which column of {title} is the label: --wrong COL if true means a wrong answer, "
@@ -45,37 +35,33 @@ def flat_study(frame: pd.DataFrame, mapping: Columns, title: str) -> Study:
         )
     if not mapping.scores and not mapping.confidences:
         raise UserError("Name a score: --score COL if higher is likelier wrong, or --confidence COL if likelier right.")
-    frame = flatten(frame)
-
-    def column(name: str) -> pd.Series:
-        return frame[find_column(frame.columns, name)]
-
-    def text(name: str) -> pd.Series:
-        return as_text(column(name)) if name else pd.Series("", index=frame.index)
-
-    label = column(mapping.wrong or mapping.correct)
-    columns = {META + name: as_text(frame[name]) for name in frame.columns if name != label.name}
-    directions = score_directions(list(frame.columns), mapping)
-    columns |= {META + name: parse_numbers(frame[name]) for name in directions}
-    columns |= {
-        "id": "row " + frame.index.to_series().astype("str"),
-        "wrong": parse_labels(label, true_is_wrong=bool(mapping.wrong)),
-        "grader": pd.Series(f"column {label.name}", index=frame.index),
-        "dataset": text(mapping.by).replace("", "(blank)" if mapping.by else UNDIVIDED),
-        "split_group": text(mapping.cluster),
-        "prompt": text(_best(list(frame.columns), r"^(question|prompt|q|query|input)$")),
-        "answer": text(mapping.answer),
-        "reference": text(mapping.truth),
-        "truth": text(mapping.truth),
+    table = flatten(table)
+    names, label = list(table.columns), table[mapping.wrong or mapping.correct]
+    directions = score_directions(names, mapping)
+    roles = {
+        "split_group": mapping.cluster,
+        "slice": mapping.slice,
+        "prompt": _best(names, r"^(question|prompt|q|query|input)$"),
+        "answer": mapping.answer,
+        "reference": mapping.truth,
+        "truth": mapping.truth,
     }
-    check_group_count(mapping.by, columns["dataset"].nunique())
+    columns: dict[str, Any] = {
+        META + name: parse_numbers(table[name]) if name in directions else as_text(table[name])
+        for name in names
+        if name != label.name or name in directions
+    }
+    columns |= {
+        "id": [f"row {number}" for number in table.row_numbers],
+        "wrong": parse_labels(label, true_is_wrong=bool(mapping.wrong)),
+        "grader": [f"column {label.name}"] * len(table),
+        "dataset": [text or BLANK for text in as_text(table[mapping.by])] if mapping.by else [UNDIVIDED] * len(table),
+        **{role: as_text(table[name]) for role, name in roles.items() if name},
+    }
+    check_group_count(mapping.by, len(set(columns["dataset"])))
+    check_group_count(mapping.slice, len(set(columns.get("slice", ()))))
     about = About("file", title, score_columns=directions, has_answers=bool(mapping.answer))
-    return Study.build(about, pd.DataFrame(columns))
-
-
-def check_group_count(column: str, count: int) -> None:
-    if count > MAX_GROUPS:
-        raise UserError(f"Column {column!r} has {count:,} values, over the limit of {MAX_GROUPS} groups.")
+    return Study.build(about, columns)
 
 
 def score_directions(columns: list[str], mapping: Columns) -> dict[str, int]:
@@ -91,24 +77,24 @@ def _best(columns: list[str], *patterns: str) -> str:
     return next((name for pattern in patterns for name in columns if re.search(pattern, name, re.I)), "")
 
 
-def _readable(frame: pd.DataFrame, parse: Callable[[pd.Series], pd.Series]) -> list[str]:
+def _readable(table: Table, parse: Callable[[Column], Floats]) -> list[str]:
     names = []
-    for name in frame.columns:
+    for name in table.columns:
         try:
-            if parse(frame[name].head(500)).notna().any():
+            if not np.isnan(parse(table[name].head(500))).all():
                 names.append(name)
         except UserError:
             continue
     return names
 
 
-def propose(frame: pd.DataFrame) -> dict[str, str | list[str]]:
+def propose(table: Table) -> dict[str, str | list[str]]:
     """A guess from the column names, for the user to confirm. It never says which label means wrong."""
-    frame = flatten(frame)
-    labels = _readable(frame, lambda column: parse_labels(column, true_is_wrong=True))
-    numbers = [name for name in _readable(frame, parse_numbers) if name not in labels]
-    texts = [name for name in frame.columns if name not in numbers]
-    few = [name for name in texts if 1 < as_text(frame[name]).nunique() <= 50]
+    table = flatten(table)
+    labels = _readable(table, lambda column: parse_labels(column, true_is_wrong=True))
+    numbers = [name for name in _readable(table, parse_numbers) if name not in labels]
+    texts = [name for name in table.columns if name not in numbers]
+    few = [name for name in texts if 1 < len(set(as_text(table[name]))) <= 50]
     confidence = _best(numbers, r"prob(?!e)", r"conf|p_true|margin")
     score = _best([name for name in numbers if name != confidence], r"score|risk|probe", r"uncertain|entropy|noise")
     return {

@@ -1,7 +1,6 @@
 """The three known record layouts, each turned into a row of the trace table."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from ..store.records import Record
@@ -12,17 +11,6 @@ from ..traces.study import META
 # Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".
 _RUN_ON = re.compile(r"(?<! )thought(?:\n|$)")
 _READ_NAMES = ("mid", "end")
-
-
-def layout_of(fields: Iterable[str]) -> str | None:
-    names = set(fields)
-    if {"example_id", "features"} <= names:
-        return "features"
-    if {"example_id", "answer"} <= names and names & {"logprob_features", "deterministic_grade"}:
-        return "traces"
-    if {"q", "answer", "correct", "mean_entropy"} <= names:
-        return "cross-model"
-    return None
 
 
 def _scalars(values: Record) -> Record:
@@ -123,6 +111,3 @@ def cross_model_row(record: Record) -> Record:
         **_profile(record.get("layer_entropies")),
         **_scalars({key: value for key, value in record.items() if key not in used}),
     }
-
-
-ROW_BUILDERS = {"features": feature_row, "traces": trace_row, "cross-model": cross_model_row}

@@ -4,9 +4,6 @@ import hashlib
 import logging
 from pathlib import Path
 
-import pyarrow as pa
-from filelock import FileLock
-
 from ..errors import UserError
 from ..store import campaign_files, upstream
 from ..store.cache import derived_dir
@@ -51,6 +48,9 @@ def open_study(cache: Path, name: str) -> Study:
         raise UserError(f"The {name} study is not in the cache. Run the fetch command, or fetch --from DIR.")
     if name == STARTER:
         return Study.load(STARTER_PATH)
+    import pyarrow as pa
+    from filelock import FileLock
+
     path = table_path(cache, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f"{name}.lock")):

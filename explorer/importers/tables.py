@@ -1,25 +1,22 @@
 """Read a user's file (CSV, TSV, JSON Lines, Parquet or xlsx) as it was really saved.
 
-Frames are indexed by the row number that the user's own editor shows, for use in messages.
+Parquet and xlsx are the only formats that need a compiled library, which is imported when one is read.
 """
 
 import csv
-import difflib
 import io
+import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
 
 from ..errors import UserError, first_line
-from ..store.records import Record, parse_lines, parse_list
+from ..store.records import parse_lines, parse_list
+from ..traces.table import Table
 
 MAX_BYTES = 500 * 2**20
 MAX_ROWS = 1_000_000
@@ -29,8 +26,7 @@ JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 SUFFIXES = (*TEXT_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".xlsx")
 
-# A context passage can be far longer than the csv module's 128 KB default.
-csv.field_size_limit(MAX_BYTES)
+_READERS_LOCK, _limits = threading.Lock(), list[int]()
 
 NumberedRow = tuple[int, list[str]]
 
@@ -50,43 +46,22 @@ def check_file(path: Path) -> None:
         raise UserError(f"{path.name} is over the limit of {MAX_BYTES // 2**20} MB. Split it, or drop columns.")
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path) -> Table:
     check_file(path)
     suffix = path.suffix.lower()
     if suffix in JSON_SUFFIXES:
-        frame = _from_records(path)
+        table = _from_records(path)
     elif suffix == ".parquet":
-        frame = _from_parquet(path)
+        table = _from_parquet(path)
     elif suffix == ".xlsx":
-        frame = _from_cells(_sheet_rows(path), path.name)
+        table = _from_cells(_sheet_rows(path), path.name)
     elif suffix in TEXT_SUFFIXES:
-        frame = _from_delimited(path)
+        table = _from_delimited(path)
     else:
         raise UserError(f"Cannot tell the format of {path.name}. Its name must end in {', '.join(SUFFIXES)}.")
-    if frame.empty:
+    if not len(table) or not table.columns:
         raise UserError(f"{path.name} has no rows.")
-    return frame
-
-
-def records_of(frame: pd.DataFrame) -> Iterator[tuple[int, Record]]:
-    """Rows as dicts without their missing fields."""
-    names = list(frame.columns)
-    for number, *cells in frame.itertuples(name=None):
-        pairs = zip(names, cells, strict=True)
-        yield number, {name: cell for name, cell in pairs if cell is not None and cell == cell}
-
-
-def find_column(columns: Iterable[str], wanted: str) -> str:
-    """The column of that name, whatever its letter case."""
-    names = list(columns)
-    if wanted in names:
-        return wanted
-    matches = [name for name in names if name.casefold() == wanted.strip().casefold()]
-    if len(matches) == 1:
-        return matches[0]
-    near = matches or difflib.get_close_matches(wanted, names, n=5, cutoff=0.6)
-    hint = f"Did you mean {', '.join(near)}?" if near else f"The header has: {', '.join(names[:30])}."
-    raise UserError(f"There is no column {wanted!r}. {hint}")
+    return table
 
 
 def _check_shape(name: str, n_rows: int, n_columns: int) -> None:
@@ -96,7 +71,7 @@ def _check_shape(name: str, n_rows: int, n_columns: int) -> None:
         raise UserError(f"{name} is over the limit of {MAX_COLUMNS:,} columns. Drop those you do not need.")
 
 
-def _from_records(path: Path) -> pd.DataFrame:
+def _from_records(path: Path) -> Table:
     text = read_text(path)
     if text[:100].lstrip().startswith("["):
         numbered = parse_list(text, path.name)
@@ -104,20 +79,25 @@ def _from_records(path: Path) -> pd.DataFrame:
         numbered = parse_lines(io.StringIO(text, newline=None), path.name)
     records = dict(islice(numbered, MAX_ROWS + 1))
     _check_shape(path.name, len(records), len(set().union(*records.values())))
-    return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+    return Table.of_records(records)
 
 
-def _from_parquet(path: Path) -> pd.DataFrame:
+def _from_parquet(path: Path) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         file = pq.ParquetFile(path)
         _check_shape(path.name, file.metadata.num_rows, len(file.schema_arrow))
         columns = file.read().to_pydict()
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path.name} is damaged or is not Parquet ({first_line(error)}).") from error
-    return pd.DataFrame(columns, index=range(1, file.metadata.num_rows + 1), dtype=object)
+    return Table(columns, range(1, file.metadata.num_rows + 1), is_typed=True)
 
 
 def _sheet_rows(path: Path) -> Iterator[NumberedRow]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height > 1]
@@ -132,7 +112,7 @@ def _sheet_rows(path: Path) -> Iterator[NumberedRow]:
             yield number, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
 
 
-def _from_delimited(path: Path) -> pd.DataFrame:
+def _from_delimited(path: Path) -> Table:
     text = io.StringIO(read_text(path), newline="")
 
     def rows(delimiter: str, *, strict: bool) -> Iterator[list[str]]:
@@ -157,20 +137,32 @@ def _from_delimited(path: Path) -> pd.DataFrame:
         except csv.Error as error:
             raise UserError(f"{path.name}, row {number}, has a quotation mark out of place ({error}).") from error
 
-    frame = _from_cells(numbered(delimiter := max(",;\t|", key=regularity)), path.name)
-    frame.attrs["delimiter"] = delimiter
-    return frame
+    with _long_cells_allowed():
+        delimiter = max(",;\t|", key=regularity)
+        return _from_cells(numbered(delimiter), path.name, delimiter)
+
+
+@contextmanager
+def _long_cells_allowed() -> Iterator[None]:
+    """A passage can pass the csv module's limit of 128 KB. That limit is global, so the last reader puts it back."""
+    with _READERS_LOCK:
+        _limits.append(csv.field_size_limit(MAX_BYTES))
+    try:
+        yield
+    finally:
+        with _READERS_LOCK:
+            csv.field_size_limit(_limits.pop())
 
 
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _from_cells(numbered: Iterator[NumberedRow], name: str) -> pd.DataFrame:
+def _from_cells(numbered: Iterator[NumberedRow], name: str, delimiter: str = "") -> Table:
     """Skip blank rows and any title, and take the first full row as the header."""
     rows = list(islice((item for item in numbered if any(map(str.strip, item[1]))), SAMPLE_ROWS))
     if not rows:
-        return pd.DataFrame()
+        return Table({}, [])
     widest = max(_filled(row) for _, row in rows)
     usual = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0]
     # A header may leave an index column unnamed; a title fills far fewer cells.
@@ -190,6 +182,5 @@ def _from_cells(numbered: Iterator[NumberedRow], name: str) -> pd.DataFrame:
                 f"{name}, row {number}, has {len(row)} cells where the header has {width}. "
                 "Check it for a missing cell, or for a separator that needs quotation marks."
             )
-    cells = [row[:width] for _, row in body]
-    frame = pd.DataFrame(cells, index=[number for number, _ in body], columns=header[:width], dtype="str")
-    return frame.loc[:, frame.columns != ""]
+    columns = {title: [row[index] for _, row in body] for index, title in enumerate(header) if title}
+    return Table(columns, [number for number, _ in body], delimiter=delimiter)

@@ -1,27 +1,21 @@
-"""The pieces of a page, as plain JSON for `assets/blocks.js` to draw.
-
-No block holds markup. Text is a string or a list of spans, and the browser sets it with `textContent`.
-"""
+"""Short ways to write the shapes in `shapes.py`."""
 
 from collections.abc import Callable, Sequence
-from math import isnan
-from typing import Any
 
-import pydantic_core
-
+from ..formatting import UNDEFINED as UNDEFINED
+from ..formatting import bounds as bounds
+from ..formatting import counted as counted
+from ..formatting import number as number
+from ..formatting import to_json as to_json
+from ..formatting import with_bounds as with_bounds
+from ..plots.figures import Figure
+from ..plots.figures import Link as Link
 from ..stats.intervals import Interval
 from ..store.jobs import Pending
-
-Block = dict[str, Any]
-Link = dict[str, str]
-Span = str | dict[str, Any]
-Text = Span | Sequence[Span]
-UNDEFINED = "undefined"
-
-
-def to_json(value: object) -> str:
-    """NaN becomes null."""
-    return pydantic_core.to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
+from .shapes import Block as Block
+from .shapes import Choice, Frame, Record, Table
+from .shapes import Span as Span
+from .shapes import Text as Text
 
 
 def link(text: str, to: Link) -> Span:
@@ -48,30 +42,18 @@ def token(text: str, *, marked: bool = False) -> Span:
     return {"text": text, "style": "piece", "marked": marked}
 
 
-def number(value: float, spec: str = ".3f") -> str:
-    return UNDEFINED if isnan(value) else format(value, spec.replace(".", "z.")).replace("-", "\u2212")
-
-
-def bounds(interval: Interval, spec: str = ".3f") -> str:
-    return "no interval" if isnan(interval.low) else f"{number(interval.low, spec)} to {number(interval.high, spec)}"
-
-
-def with_bounds(interval: Interval, spec: str = ".3f") -> str:
-    return f"{number(interval.value, spec)} ({bounds(interval, spec)})" if interval.defined else UNDEFINED
+def under(text: str) -> Span:
+    return {"text": text, "style": "under"}
 
 
 def interval_cell(interval: Interval, spec: str = ".3f", reason: str = "") -> list[Span]:
     if not interval.defined:
         return [muted(f"{UNDEFINED}: {reason}" if reason else UNDEFINED)]
-    return [number(interval.value, spec), {"text": bounds(interval, spec), "style": "under"}]
+    return [number(interval.value, spec), under(bounds(interval, spec))]
 
 
-def interval_fields(name: str, interval: Interval) -> Block:
+def interval_fields(name: str, interval: Interval) -> dict[str, float]:
     return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def finding(text: Text) -> Block:
@@ -110,7 +92,7 @@ def fold(title: str, *blocks: Block) -> Block:
     return {"type": "fold", "title": title, "blocks": blocks}
 
 
-def controls(*choices: Block) -> Block:
+def controls(*choices: Choice) -> Block:
     return {"type": "controls", "choices": [choice for choice in choices if len(choice["options"]) > 1]}
 
 
@@ -123,13 +105,20 @@ def stats(*items: tuple[str, str, Text]) -> Block:
     return {"type": "stats", "items": items}
 
 
-def table(title: str, header: Sequence[str], rows: Sequence[Sequence[Text]], csv: Sequence[Block] = ()) -> Block:
-    """`csv` holds the same results unrounded, one record per line of the download."""
-    return {"type": "table", "title": title, "header": header, "rows": rows, "csv": csv}
+def table(
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Text]],
+    csv: Sequence[Record] = (),
+    *,
+    prose: bool = False,
+) -> Table:
+    """`csv` holds the same results unrounded. A table of `prose` is aligned left."""
+    block = Table(type="table", title=title, header=header, rows=rows, csv=csv)
+    return block | {"prose": True} if prose else block
 
 
-def slider(name: str, label: str, value: int, frames: Sequence[Block], figures: Sequence[Block]) -> Block:
-    """Frames are precomputed: each has a `value`, `blocks`, and `points` for the last trace of each figure."""
+def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Block:
     return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
 
 
@@ -140,10 +129,6 @@ def needs_app(what: str) -> Block:
 
 def waiting(message: str) -> Block:
     return {"type": "waiting", "text": message}
-
-
-def is_waiting(block: Block) -> bool:
-    return block.get("type") == "waiting" or any(map(is_waiting, block.get("blocks", ())))
 
 
 def when_ready(section: Callable[[], list[Block]]) -> list[Block]:

@@ -1,14 +1,13 @@
 """The Datasets page's folded sections: confidence quadrants, the trap rate and the model leaderboard."""
 
-from functools import partial
-
 import numpy as np
 
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import CONFIDENCE
+from ..detectors.feature import CONFIDENCE
+from ..experiments.quadrants import LABELS, QUADRANT, quadrant_axes, strata_of
 from ..plots import figures
 from ..stats.intervals import share_interval
-from ..stats.quadrants import LABELS, QUADRANT
+from ..store.memo import memoized
 from ..traces.answers import plain
 from ..traces.strata import source_columns
 from ..traces.study import META, Group
@@ -21,7 +20,7 @@ TRAP = "trap"
 MAX_POINTS = 600
 
 
-def extras(request: PageRequest, group: Group) -> list[Block]:
+def breakdowns(request: PageRequest, group: Group) -> list[Block]:
     evaluation = request.evaluation
     sections = [b.fold("Confidently wrong: confidence by entropy", *_quadrants(request, group))]
     if traps := _traps(request):
@@ -33,13 +32,13 @@ def extras(request: PageRequest, group: Group) -> list[Block]:
 
 def _quadrants(request: PageRequest, group: Group) -> list[Block]:
     evaluation = request.evaluation
-    if not evaluation.quadrant_axes:
+    if not (axes := quadrant_axes(evaluation)):
         return [b.note("This needs both a confidence column and a score column, such as an entropy.")]
-    confidence, entropy = evaluation.quadrant_axes
+    confidence, entropy = axes
     scored = evaluation.scored_rows(group, confidence, entropy)
     if not len(scored):
         return [b.note(f"No graded row of {group.name} has both {confidence.label} and {entropy.label}.")]
-    wrong, codes = evaluation.study.wrong[scored], evaluation.strata(QUADRANT).codes[scored]
+    wrong, codes = evaluation.study.wrong[scored], strata_of(evaluation, QUADRANT).codes[scored]
     rows, csv, rates = [], [], []
     for code, label in enumerate(LABELS):
         n, n_wrong = int((codes == code).sum()), int(wrong[codes == code].sum())
@@ -54,7 +53,7 @@ def _quadrants(request: PageRequest, group: Group) -> list[Block]:
     data = []
     for outcome, name, colour in figures.OUTCOMES:
         own = sample[evaluation.study.wrong[sample] == outcome]
-        marker = {"color": f"var(--{colour})", "size": 6, "opacity": 0.6, "symbol": ("circle", "x")[outcome]}
+        marker = {"color": colour, "size": 6, "opacity": 0.6, "symbol": ("circle", "x")[outcome]}
         points = {"x": figures.rounded(x[own].clip(-1e9, 1e9)), "y": figures.rounded(y[own].clip(-1e9, 1e9))}
         data.append({"type": "scatter", "mode": "markers", "name": name, **points, "marker": marker})
     dataset = evaluation.study.group(group.dataset).rows
@@ -73,12 +72,14 @@ def _quadrants(request: PageRequest, group: Group) -> list[Block]:
     ]
 
 
+@memoized
 def trap_counts(evaluation: Evaluation, group: Group) -> tuple[int, int, int]:
     """Among graded rows that name a trap option: how many there are, are wrong, and took the trap."""
-    table = evaluation.study.table.iloc[evaluation.scored_rows(group)]
-    table = table[table[META + TRAP].fillna("") != ""]
-    took = (table[META + TRAP].astype("str").map(plain) == table["answer_class"]) & (table["wrong"] == 1)
-    return len(table), int(table["wrong"].sum()), int(took.sum())
+    study, rows = evaluation.study, evaluation.scored_rows(group)
+    traps, rows = study.table[META + TRAP], rows[study.present(META + TRAP)[rows]]
+    rows = rows[traps[rows] != ""]
+    errors = rows[study.wrong[rows] == 1]
+    return len(rows), len(errors), sum(plain(str(traps[row])) == study.table["answer_class"][row] for row in errors)
 
 
 def _traps(request: PageRequest) -> list[Block]:
@@ -88,7 +89,7 @@ def _traps(request: PageRequest) -> list[Block]:
     rows: list[list[Text]] = []
     csv = []
     for group in evaluation.study.datasets:
-        n, n_wrong, n_trapped = evaluation.remember(("traps", group.name), partial(trap_counts, evaluation, group))
+        n, n_wrong, n_trapped = trap_counts(evaluation, group)
         if n:
             rates = [b.interval_cell(share_interval(n_trapped, total), ".1%") for total in (n, n_wrong)]
             rows.append([group.name, f"{n:,}", f"{n_wrong:,}", f"{n_trapped:,}", *rates])
@@ -120,7 +121,7 @@ def _leaderboard(request: PageRequest) -> list[Block]:
             name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
             cells = [b.interval_cell(accuracy, ".1%"), verdicts.auroc_cell(own.auroc)]
             rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
-            record: Block = {"group": group.name, "n": own.n}
+            record: dict[str, object] = {"group": group.name, "n": own.n}
             gains = {"workspace_gain": gain, "gain_over_confidence": over_own}
             for key, interval in ({"accuracy": accuracy, "confidence_auroc": own.auroc} | gains).items():
                 record |= b.interval_fields(key, interval)

@@ -1,41 +1,30 @@
 """The trace card's contents: text, grading, layer profile, and the features that drove the score."""
 
-from functools import partial
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..detectors.fits import HIDDEN, matrix
-from ..detectors.scores import Score
+from ..stats.arrays import Floats, Rows
+from ..store.memo import memoized
 from ..traces.features import label_of
-from ..traces.study import META, Floats, Group, Rows
+from ..traces.study import META, Group, Study
+from ..traces.table import is_missing
 from . import verdicts
-from .blocks import Block
 from .routing import risk_label
+from .shapes import Card, CardContext, CardText, Driver, Outcome
 
 N_DRIVERS = 6
 MAX_DETAILS = 12
-TEXT = (
-    "id",
-    "dataset",
-    "slice",
-    "system",
-    "context",
-    "prompt",
-    "answer",
-    "raw_answer",
-    "reference",
-    "grader",
-    "grade_note",
-)
 
 
-def outcome_of(wrong: float) -> str:
+def outcome_of(wrong: float) -> Outcome:
     return "ungraded" if np.isnan(wrong) else "wrong" if wrong else "right"
 
 
-def drivers(features: list[str], values: Floats, pushes: Floats) -> list[Block]:
+def drivers(features: list[str], values: Floats, pushes: Floats) -> list[Driver]:
     """The features that moved one score most, with their values and their pushes on its log-odds."""
     strongest = np.argsort(-np.abs(pushes), kind="stable")[:N_DRIVERS]
     return [
@@ -44,57 +33,59 @@ def drivers(features: list[str], values: Floats, pushes: Floats) -> list[Block]:
     ]
 
 
-def _typical(evaluation: Evaluation, dataset: Group) -> Block:
-    rows, profiles = evaluation.study.entropies(dataset.rows)
-    wrong = evaluation.study.wrong[rows]
+def _typical(study: Study, dataset: Group) -> dict[str, list[float]]:
+    rows, profiles = study.entropies(dataset.rows)
+    wrong = study.wrong[rows]
     outcomes = [label for label in (0, 1) if (wrong == label).any()]
-    return {outcome_of(label): np.median(profiles[wrong == label], axis=0).round(2) for label in outcomes}
+    return {outcome_of(label): np.median(profiles[wrong == label], axis=0).round(2).tolist() for label in outcomes}
 
 
-def _drivers_by_row(evaluation: Evaluation, score: Score, partition: str, rows: Rows) -> dict[int, list[Block]]:
-    found: dict[int, list[Block]] = {}
-    for fit in evaluation.fits(score, partition):
+def _drivers_by_row(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -> dict[int, list[Driver]]:
+    found: dict[int, list[Driver]] = {}
+    for fitted in evaluation.fits_of(score, partition):
+        fit = fitted.fit
         own = np.intersect1d(rows, fit.rows)
         own = own[~np.isnan(evaluation.values(score, partition)[own])]
         if len(own) and fit.features != [HIDDEN]:
-            parts = zip(own.tolist(), matrix(evaluation.study, fit.features, own), fit.contributions(own), strict=True)
+            parts = zip(
+                own.tolist(), matrix(evaluation.study, fit.features, own), fitted.contributions(own), strict=True
+            )
             found |= {row: drivers(fit.features, values, pushes) for row, values, pushes in parts}
     return found
 
 
-def cards(evaluation: Evaluation, score: Score, partition: str, rows: Rows) -> list[Block]:
+@memoized
+def _context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
     study = evaluation.study
-    values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
-    details = [name for name in study.table.columns if name.startswith(META)][:MAX_DETAILS]
-    frame = study.table[[*TEXT, *details, *(["entropies"] if "entropies" in study.table else [])]].iloc[rows]
+    group = study.group(name)
+    dataset = study.group(group.dataset)
+    return {
+        "typical": _typical(study, dataset),
+        "flag": verdicts.flag(evaluation, group),
+        "caveat": study.info(group.dataset).caveat,
+        "score_label": risk_label(score),
+        "scored": evaluation.how_scored(score, group if partition == "slice" else dataset),
+    }
 
-    def context(name: str) -> Block:
-        group = study.group(name)
-        dataset = study.group(group.dataset)
-        trained_on = group if partition == "slice" else dataset
+
+def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -> list[Card]:
+    study, table = evaluation.study, evaluation.study.table
+    values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
+    columns = [name for name in table if name.startswith(META)][:MAX_DETAILS]
+
+    def card(row: int) -> Card:
+        text = cast(CardText, {key: table[key][row] for key in CardText.__annotations__ if table[key][row]})
+        part = f"{table['dataset'][row]}/{table['slice'][row]}"
+        profile = table["entropies"][row] if "entropies" in table else None
+        details = {name.removeprefix(META): table[name][row] for name in columns}
         return {
-            "typical": _typical(evaluation, dataset),
-            "flag": verdicts.flag(evaluation, group),
-            "caveat": study.info(group.dataset).caveat,
-            "score_label": risk_label(score),
-            "scored": evaluation.how_scored(score, trained_on),
+            **text,
+            **_context(evaluation, score, partition, part if part in study.groups else table["dataset"][row]),
+            "outcome": outcome_of(study.wrong[row]),
+            "score": values[row],
+            "drivers": explained.get(row, []),
+            "profile": np.round(profile, 2).tolist() if isinstance(profile, list | np.ndarray) else [],
+            "details": {name: str(cell) for name, cell in details.items() if not is_missing(cell) and cell != ""},
         }
 
-    result = []
-    for row, record in zip(rows.tolist(), frame.to_dict("records"), strict=True):
-        name = name if (name := f"{record['dataset']}/{record['slice']}") in study.groups else record["dataset"]
-        profile = record.get("entropies")
-        result.append(
-            {key: record[key] for key in TEXT if record[key]}
-            | evaluation.remember(("card", score.id, partition, name), partial(context, name))
-            | {
-                "outcome": outcome_of(study.wrong[row]),
-                "score": values[row],
-                "drivers": explained.get(row, []),
-                "profile": np.round(profile, 2) if isinstance(profile, list | np.ndarray) else [],
-                "details": {
-                    k.removeprefix(META): str(record[k]) for k in details if pd.notna(record[k]) and record[k] != ""
-                },
-            }
-        )
-    return result
+    return list(map(card, rows.tolist()))

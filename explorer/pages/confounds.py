@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import Score
 from ..errors import UserError
-from ..experiments.audit import ANSWER, Audit, audit, audit_truth, classes, stratum_codes, within_interval
-from ..plots import figures
+from ..experiments.audit import ANSWER, Audit, audit, audit_truth, stratum_codes, within_interval
+from ..experiments.quadrants import strata_of
+from ..plots import figures, palette
 from ..stats.intervals import Interval
+from ..store.memo import memoized
 from ..traces.answers import plain
-from ..traces.strata import BINS, BLANK, stratum_names
+from ..traces.strata import BINS, BLANK, classes, stratum_names
 from ..traces.study import Group
 from . import blocks as b
 from . import verdicts
@@ -23,7 +25,7 @@ STRATUM_LABELS = {ANSWER: "answer", "prop": "relation (prop)"}
 MAX_STRATA_SHOWN = 20
 
 
-def default_score(evaluation: Evaluation) -> Score:
+def default_score(evaluation: Evaluation) -> Detector:
     """The confound shows most in a probe trained on the slice itself."""
     has_own = bool(evaluation.study.about.score_columns)
     return (
@@ -42,26 +44,24 @@ def _default_group(evaluation: Evaluation) -> str:
     )
 
 
+@memoized
 def strata_for(evaluation: Evaluation, group: Group) -> list[str]:
     """The divisions that really divide this group. The first is the default."""
 
     def divides(name: str) -> bool:
         try:
-            codes = evaluation.strata(name).codes[group.rows]
+            codes = strata_of(evaluation, name).codes[group.rows]
         except UserError:
             return False
         return bool((codes != codes[0]).any())
 
-    def compute() -> list[str]:
-        names = [
-            name for name in evaluation.remember("strata", lambda: stratum_names(evaluation.study)) if divides(name)
-        ]
-        names.sort(key=lambda name: (name != "dataset", name not in ("prop", "entity_real"), name != "length"))
-        has_classes = stratum_codes(evaluation, ANSWER, group.rows) is not None
-        by_answer = (has_classes and audit_truth(evaluation, group).verdict != "open_answers") or not names
-        return list(dict.fromkeys([ANSWER] * by_answer + names))
-
-    return evaluation.remember(("strata for", group.name), compute)
+    names = sorted(
+        filter(divides, stratum_names(evaluation.study)),
+        key=lambda name: (name != "dataset", name not in ("prop", "entity_real"), name != "length"),
+    )
+    has_classes = stratum_codes(evaluation, ANSWER, group.rows) is not None
+    by_answer = (has_classes and audit_truth(evaluation, group).verdict != "open_answers") or not names
+    return list(dict.fromkeys([ANSWER] * by_answer + names))
 
 
 def view(request: PageRequest) -> list[Block]:
@@ -87,7 +87,7 @@ def view(request: PageRequest) -> list[Block]:
     ]
 
 
-def _one_slice(request: PageRequest, score: Score, group: Group, within: str, label: str) -> list[Block]:
+def _one_slice(request: PageRequest, score: Detector, group: Group, within: str, label: str) -> list[Block]:
     evaluation = request.evaluation
     result, estimate = audit(evaluation, score, group, within), evaluation.estimate(score, group)
     truth = result.truth
@@ -142,8 +142,8 @@ def _one_slice(request: PageRequest, score: Score, group: Group, within: str, la
 def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> list[Block]:
     split = result.split
     parts = [
-        (split.pair_share, split.within, f"pairs within one {label}", "var(--workspace)"),
-        (1 - split.pair_share, split.between, f"pairs that differ in {label}", "var(--pale)"),
+        (split.pair_share, split.within, f"pairs within one {label}", palette.WORKSPACE),
+        (1 - split.pair_share, split.between, f"pairs that differ in {label}", palette.PALE),
     ]
     parts = [part for part in parts if part[0] > 0]
     terms = " + ".join(f"{share:.3f} \u00d7 {value:.3f} ({name})" for share, value, name, _ in parts)
@@ -175,8 +175,8 @@ def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> li
     ]
 
 
-def _answer_by_truth(evaluation: Evaluation, score: Score, group: Group, traces: Link) -> list[Block]:
-    answers, truths = classes(evaluation, "answer_class"), classes(evaluation, "truth")
+def _answer_by_truth(evaluation: Evaluation, score: Detector, group: Group, traces: Link) -> list[Block]:
+    answers, truths = classes(evaluation.study, "answer_class"), classes(evaluation.study, "truth")
     rows = evaluation.scored_rows(group, score)
     rows = rows[~answers.matches(BLANK)[rows]]
     truth_codes = np.unique(truths.codes[rows])
@@ -187,7 +187,7 @@ def _answer_by_truth(evaluation: Evaluation, score: Score, group: Group, traces:
     if not len(truth_codes):
         return []
     # A class has lost its case and punctuation, so it is shown as the references write it.
-    written = {plain(text): text for text in evaluation.study.table["reference"].iloc[rows].unique()}
+    written = {plain(text): text for text in dict.fromkeys(evaluation.study.table["reference"][rows])}
     table, csv = [], []
     for answer_code in np.unique(answers.codes[rows]):
         answer = answers.labels[answer_code]
@@ -196,7 +196,7 @@ def _answer_by_truth(evaluation: Evaluation, score: Score, group: Group, traces:
             cell = rows[(answers.codes[rows] == answer_code) & (truths.codes[rows] == truth_code)]
             truth, n_wrong = truths.labels[truth_code], int(evaluation.study.wrong[cell].sum())
             count = b.link(f"{len(cell):,}", traces | {"answer": answer, "truth": truth})
-            cells.append([count, {"text": f"{n_wrong:,} wrong", "style": "under"}] if len(cell) else b.muted("0"))
+            cells.append([count, b.under(f"{n_wrong:,} wrong")] if len(cell) else b.muted("0"))
             csv.append({"answer": answer, "truth": truth, "n": len(cell), "n_wrong": n_wrong})
         table.append(cells)
     names = [truths.labels[code] for code in truth_codes]
@@ -205,11 +205,11 @@ def _answer_by_truth(evaluation: Evaluation, score: Score, group: Group, traces:
 
 
 def _by_stratum(
-    evaluation: Evaluation, score: Score, group: Group, within: str, label: str, traces: Link
+    evaluation: Evaluation, score: Detector, group: Group, within: str, label: str, traces: Link
 ) -> list[Block]:
     if within == ANSWER:
         return []
-    strata, scored = evaluation.strata(within), evaluation.scored_rows(group, score)
+    strata, scored = strata_of(evaluation, within), evaluation.scored_rows(group, score)
     sizes = np.bincount(strata.codes[scored])
     largest = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_STRATA_SHOWN, np.count_nonzero(sizes))])
     table, csv = [], []
@@ -225,7 +225,7 @@ def _by_stratum(
     return [b.table(title, [label.capitalize(), "Scored", "Wrong", "AUROC"], table, csv)]
 
 
-def _overview(request: PageRequest, score: Score) -> Block:
+def _overview(request: PageRequest, score: Detector) -> Block:
     evaluation = request.evaluation
     rows, csv = [], []
     for group in evaluation.study.groups.values():

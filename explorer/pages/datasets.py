@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from ..detectors.base import Scorer
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import CONFIDENCE, Scorer
+from ..detectors.feature import CONFIDENCE
 from ..experiments.audit import audit_truth
 from ..plots import figures
 from ..traces.features import FEATURES
@@ -12,7 +13,7 @@ from ..traces.study import Group
 from . import blocks as b
 from . import verdicts
 from .blocks import Block, Link, Text
-from .breakdowns import extras
+from .breakdowns import breakdowns
 from .request import Page, PageRequest
 from .results import report_record
 from .routing import detail
@@ -63,7 +64,7 @@ def _results(request: PageRequest, scorer: Scorer) -> list[Block]:
         table if len(groups) <= MAX_OPEN_ROWS else b.fold("The same as a table", table),
         b.heading("One dataset in detail", anchor="detail"),
         *detail(request, scorer, choice),
-        *extras(request, evaluation.study.group(choice["value"])),
+        *breakdowns(request, evaluation.study.group(choice["value"])),
     ]
 
 
@@ -132,7 +133,9 @@ def _forests(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block
     evaluation, labels = request.evaluation, [group.name for group in groups]
     links = [_detail_link(request, scorer, group) for group in groups]
     series = [
-        figures.Series(score.short, figures.style_of(score, i), [evaluation.estimate(score, g).auroc for g in groups])
+        figures.Series(
+            score.short, figures.style_of(score.family, i), [evaluation.estimate(score, g).auroc for g in groups]
+        )
         for i, score in enumerate(scorer.scores)
     ]
     x = figures.auroc_axis([interval for one in series for interval in one.intervals])
@@ -143,7 +146,7 @@ def _forests(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block
     if not (scorer.challenger and scorer.baseline):
         return aurocs
     gains = [evaluation.increment(scorer.challenger, scorer.baseline, group) for group in groups]
-    style = figures.style_of(scorer.challenger, scorer.scores.index(scorer.challenger))
+    style = figures.style_of(scorer.challenger.family, scorer.scores.index(scorer.challenger))
     increments = figures.forest(
         "The increment, paired on the same rows",
         labels,
@@ -177,7 +180,7 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
         estimate = evaluation.estimate(focus, group)
         traces = request.to("traces", group=group.name, score=focus.id, scored="1")
         audit = request.to("confounds", group=group.name, score=focus.id)
-        how: b.Span = {"text": evaluation.how_scored(focus, group), "style": "under"}
+        how = b.under(evaluation.how_scored(focus, group))
         row: list[Text] = [
             [b.link(group.name, _detail_link(request, scorer, group)), *verdicts.badge(evaluation, group, audit), how],
             b.link(f"{estimate.n:,}", traces),
@@ -186,7 +189,7 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
         ]
         for score in scorer.scores:
             own = evaluation.estimate(score, group)
-            other_n: list[b.Span] = [{"text": f"n = {own.n:,}", "style": "under"}] * (own.n != estimate.n)
+            other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] * (own.n != estimate.n)
             row.append(verdicts.auroc_cell(own.auroc, own.reason) + other_n)
             csv.append(report_record(evaluation, score, group))
         if scorer.challenger and scorer.baseline:
@@ -211,8 +214,8 @@ def _glossary() -> Block:
         "Left out": "Rows with no label, or without this score.",
     }
     rows: list[list[Text]] = [[term, meaning] for term, meaning in terms.items()]
-    rows += [[[f.label, {"text": name, "style": "under"}], f.meaning] for name, f in FEATURES.items()]
-    return b.table("Terms and features", ["Term", "Meaning"], rows) | {"prose": True}
+    rows += [[[f.label, b.under(name)], f.meaning] for name, f in FEATURES.items()]
+    return b.table("Terms and features", ["Term", "Meaning"], rows, prose=True)
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:

@@ -10,9 +10,10 @@ from ..experiments import gates
 from ..experiments.early_reads import ADDED, early_reads
 from ..experiments.gates import Gate
 from ..importers import campaign
-from ..plots import figures
+from ..plots import figures, palette
 from ..stats.intervals import Interval
 from ..store.upstream import published
+from ..traces.table import Record
 from . import blocks as b
 from . import transfer, verdicts
 from .blocks import Block, Link, Text
@@ -169,7 +170,7 @@ def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, explor
     verdict, mean, theirs = registered.published()
     spec, names = registered.spec, list(gate.figures if gate else theirs)
     published_points = [Interval(theirs.get(name, np.nan)) for name in names]
-    series = [figures.Series("Published", ("var(--muted)", "circle-open"), published_points)]
+    series = [figures.Series("Published", (palette.MUTED, "circle-open"), published_points)]
     tiles: list[tuple[str, str, Text]] = [(f"Published: {verdict}", b.number(mean.value, spec), b.bounds(mean, spec))]
     notes = []
     if gate:
@@ -277,16 +278,16 @@ def _caveats() -> Block:
     )
 
 
-def reproduction(evaluation: Evaluation) -> Block:
+def reproduction(evaluation: Evaluation) -> Record:
     """What `reproduce --json` prints."""
     gates.verify_classifiers(evaluation)
     a, routing, d = gates.gate_a(evaluation), gates.gate_b(evaluation), gates.gate_d(evaluation)
 
-    def summary(gate: Gate, key: str, datasets: Block) -> Block:
+    def summary(gate: Gate, key: str, datasets: Record) -> Record:
         interval = {key: gate.mean.value, "ci_low": gate.mean.low, "ci_high": gate.mean.high}
         return interval | {"verdict": gate.verdict, "datasets": datasets, "left_out": gate.left_out}
 
-    def by_family(method: str, stage: str) -> Block:
+    def by_family(method: str, stage: str) -> Record:
         return {
             name: gates.aurocs(evaluation, method, group) for name, group in gates.sources(evaluation, stage).items()
         }

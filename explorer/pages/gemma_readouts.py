@@ -6,18 +6,19 @@ from typing import Any
 from ..importers import gemma_readouts
 from ..importers.gemma_readouts import NEUTRAL, QUESTIONS_MODEL, SENTENCE
 from ..importers.layouts import cut_run_on
-from ..plots import figures
+from ..plots import figures, palette
 from ..store import upstream
 from . import blocks as b
 from .blocks import Block, Link, Text
 from .request import PageRequest
+from .shapes import Choice
 
 TRIVIA, EMOTION = "gemma-trivia", "gemma-emotion"
 TITLES = {TRIVIA: "Gemma: right and wrong trivia answers", EMOTION: "Gemma: concealed emotions"}
 CREDIT = f"Recorded by solarkyle, from solarkyle/jspace at commit {upstream.COMMIT[:12]}. MIT licence."
 
 
-def example(request: PageRequest, name: str) -> tuple[list[Block], list[Block]]:
+def example(request: PageRequest, name: str) -> tuple[list[Choice], list[Block]]:
     """The example's own choices, and its blocks."""
     if not gemma_readouts.is_cached(request.catalog.cache):
         how = ["These readouts come with the cross-model download. Run ", b.code("python app.py fetch"), "."]
@@ -25,7 +26,7 @@ def example(request: PageRequest, name: str) -> tuple[list[Block], list[Block]]:
     return _trivia(request) if name == TRIVIA else _emotion(request)
 
 
-def _trivia(request: PageRequest) -> tuple[list[Block], list[Block]]:
+def _trivia(request: PageRequest) -> tuple[list[Choice], list[Block]]:
     items = gemma_readouts.questions(request.catalog.cache)
     choice = request.choose("question", "Question", {str(n): item["q"] for n, item in enumerate(items, start=1)})
     item = items[int(choice["value"]) - 1]
@@ -42,27 +43,29 @@ def _trivia(request: PageRequest) -> tuple[list[Block], list[Block]]:
         [str(layer["layer"]), f"{layer['entropy']:.2f}", f"{layer['answer_rank']:,}", list(map(b.token, layer["top"]))]
         for layer in reversed(layers)
     ]
-    table = b.table("The lens at answer onset", ["Layer", "Entropy", "First token's rank", "Top tokens"], rows)
+    table = b.table(
+        "The lens at answer onset", ["Layer", "Entropy", "First token's rank", "Top tokens"], rows, prose=True
+    )
     caveat = f"Upstream chose these {len(items)} examples, so they are no sample of the model's answers. "
-    blocks = [b.paragraph(b.muted(item["q"])), b.finding(sentence), table | {"prose": True}, _entropies(items, item)]
+    blocks = [b.paragraph(b.muted(item["q"])), b.finding(sentence), table, _entropies(items, item)]
     return [choice], [*blocks, b.note(caveat + CREDIT)]
 
 
 def _entropies(items: list[dict[str, Any]], chosen: dict[str, Any]) -> Block:
     def curve(item: dict[str, Any], name: str, colour: str, **more: Any) -> figures.Trace:
         x, y = ([layer[key] for layer in item["layers"]] for key in ("layer", "entropy"))
-        return figures.line(name, x, y, f"var(--{colour})", **more)
+        return figures.line(name, x, y, colour, **more)
 
     lines = []
     for wrong, name, colour in figures.OUTCOMES:
         others = [item for item in items if item["correct"] != wrong and item is not chosen]
         lines += [curve(item, name, colour, opacity=0.45, showlegend=item is others[0]) for item in others]
-    lines.append(curve(chosen, "This answer", "ink"))
+    lines.append(curve(chosen, "This answer", palette.INK))
     title = "Entropy by layer, beside the other recorded answers"
     return figures.figure(title, lines, figures.axis("Layer"), figures.axis("Entropy (nats)"))
 
 
-def _emotion(request: PageRequest) -> tuple[list[Block], list[Block]]:
+def _emotion(request: PageRequest) -> tuple[list[Choice], list[Block]]:
     models = gemma_readouts.emotions(request.catalog.cache)
     model = request.choose("model", "Model", {name: name for name in models})
     record = models[model["value"]]
@@ -97,8 +100,9 @@ def _emotion(request: PageRequest) -> tuple[list[Block], list[Block]]:
             "Gain for each feeling's words", ["Told to feel", *(f"Words of {name}" for name in matrix)], gains, csv
         ),
         b.note("A gain is the fall in log(1 + best rank) from the neutral prompt. Each row's largest is in bold."),
-        b.table("Top tokens over the sentence", ["Layer", "Marked if the neutral prompt lacks them"], words)
-        | {"prose": True},
+        b.table(
+            "Top tokens over the sentence", ["Layer", "Marked if the neutral prompt lacks them"], words, prose=True
+        ),
         b.note(CREDIT),
     ]
     return [model, feeling], blocks

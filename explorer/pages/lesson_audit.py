@@ -8,12 +8,15 @@ from ..importers.named_studies import STARTER
 from ..plots import figures
 from ..stats import confound
 from ..stats.intervals import Interval, Ranking
+from ..store.memo import memoized
 from ..store.upstream import published
+from ..traces.strata import classes
 from . import blocks as b
 from . import verdicts
 from .blocks import Block
 from .confounds import strata_for
 from .request import PageRequest
+from .shapes import Option
 
 PROBE = "in_domain:workspace"
 STYLE = figures.FAMILY_STYLES["workspace"]
@@ -52,7 +55,7 @@ def real_signal(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     best = max(candidates, key=lambda group: evaluation.estimate(score, group).auroc.low)
     within = strata_for(evaluation, best)[0]
     title = best.name.replace("_", " ").capitalize()
-    example = evaluation.study.table["prompt"].iloc[best.rows[0]]
+    example = evaluation.study.table["prompt"][best.rows[0]]
     others = [evaluation.estimate(score, group).auroc.value for group in candidates if group is not best]
     logprobs = evaluation.estimate(evaluation.scores["in_domain:logprob"], best).auroc
     context = b.note(
@@ -61,7 +64,7 @@ def real_signal(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         f"alone gets {b.with_bounds(logprobs, '.2f')} there."
     )
     real = _audited(evaluation, best.name, within, "kind of question" if within == "prop" else within)
-    options = [
+    options: list[Option] = [
         {"label": "True claims", "blocks": _audited(evaluation, f"{DATASET}/true_claim", ANSWER, "answer")},
         {"label": title, "blocks": [*real, context]},
     ]
@@ -125,25 +128,23 @@ def in_the_campaign(request: PageRequest, _: Evaluation) -> list[Block]:
         )
 
     moral = f"Where the truth is fixed, the probe scores {spread('fixed truth')}. Where it varies, {spread('')}."
-    options = [
+    options: list[Option] = [
         {"label": "The scores", "blocks": [chart([])]},
         {"label": "Which tasks have a fixed truth", "blocks": [b.paragraph(b.strong(moral)), chart(flags)]},
     ]
     return [b.paragraph(opening), {"type": "reveal", "ask": "Show", "options": options, "start": 0}, source]
 
 
-def pooling(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    def compute() -> tuple[int, Interval, Interval, float]:
-        rows, scores = pooled_scores(evaluation)
-        wrong, datasets, clusters = (
-            evaluation.study.wrong[rows],
-            evaluation.strata("dataset").codes[rows],
-            evaluation.study.clusters[rows],
-        )
-        pooled, within = (Ranking(wrong, scores, clusters, strata).interval() for strata in (None, datasets))
-        return len(rows), pooled, within, confound.class_only(wrong, datasets).auroc
+@memoized
+def _pooled(evaluation: Evaluation) -> tuple[int, Interval, Interval, float]:
+    study, (rows, scores) = evaluation.study, pooled_scores(evaluation)
+    wrong, datasets, clusters = study.wrong[rows], classes(study, "dataset").codes[rows], study.clusters[rows]
+    pooled, within = (Ranking(wrong, scores, clusters, strata).interval() for strata in (None, datasets))
+    return len(rows), pooled, within, confound.class_only(wrong, datasets).auroc
 
-    n, pooled, within, dataset_only = evaluation.remember("pooling", compute)
+
+def pooling(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    n, pooled, within, dataset_only = _pooled(evaluation)
     tiles = b.stats(
         ("All datasets pooled", f"{pooled.value:.2f}", f"{b.bounds(pooled, '.2f')}; n = {n:,}, out of fold"),
         ("The dataset's name alone", f"{dataset_only:.2f}", "each dataset's own error rate, in-sample"),

@@ -1,19 +1,23 @@
 """The Lesson's first four steps: meet the lens, build a perfect probe, and watch it fail."""
 
+from typing import cast
+
 import numpy as np
 
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import ENTROPY
-from ..experiments.lesson import Claims, claims
+from ..detectors.feature import ENTROPY
+from ..experiments.lesson import Mixture, claims
 from ..importers.named_studies import STARTER
-from ..plots import figures
+from ..plots import figures, palette
 from ..stats.intervals import Interval, Ranking
+from ..store.memo import memoized
 from ..traces.features import FAMILIES
 from ..traces.readouts import recorded
 from . import blocks as b
 from .blocks import Block
 from .cards import cards
 from .request import PageRequest
+from .shapes import Frame, Option, QuizItem
 
 QUIZ_DATASET, N_QUIZ = "capital_recall", 3
 SHARES = range(0, 101, 5)
@@ -40,10 +44,8 @@ def judge(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     rng = np.random.default_rng(0)
     outcomes = (group.rows[study.wrong[group.rows] == k % 2] for k in range(N_QUIZ))
     drawn = np.array([rng.choice(rows) for rows in outcomes])
-    keys = ("prompt", "answer", "reference", "outcome", "profile", "typical")
-    items = [
-        {key: card[key] for key in keys} for card in cards(evaluation, evaluation.scores[ENTROPY], "dataset", drawn)
-    ]
+    quizzed = cards(evaluation, evaluation.scores[ENTROPY], "dataset", drawn)
+    items = [cast(QuizItem, {key: dict(card)[key] for key in QuizItem.__annotations__}) for card in quizzed]
     model = study.info(QUIZ_DATASET).model.split("/")[-1]
 
     def meaning() -> list[Block]:
@@ -81,18 +83,19 @@ def judge(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     ]
 
 
-def _claims(evaluation: Evaluation) -> Claims:
-    return evaluation.remember("claims", lambda: claims(evaluation))
+@memoized
+def _mixtures(evaluation: Evaluation) -> dict[int, Mixture]:
+    return {share: claims(evaluation).mixture(share / 100) for share in SHARES}
 
 
 def _dots(
     evaluation: Evaluation, title: str, classes: np.ndarray, names: tuple[str, str], colours: tuple[str, str]
 ) -> Block:
     """The true claims along the probe's log-odds. Heights are a fixed jitter, so a recolouring moves nothing."""
-    data = _claims(evaluation)
+    data = claims(evaluation)
     rows, scores = data.rows[data.is_true], data.scores[data.is_true]
     x, y = np.log(scores / (1 - scores)), np.random.default_rng(0).uniform(size=len(rows))
-    table, traces = evaluation.study.table.iloc[rows], []
+    table, traces = {key: evaluation.study.table[key][rows] for key in ("id", "prompt", "answer")}, []
     hover = np.array(
         [
             f"{figures.literal(q)}<br>{figures.literal(a[:70])}"
@@ -101,7 +104,7 @@ def _dots(
     )
     for k, (name, colour) in enumerate(zip(names, colours, strict=True)):
         own = classes[data.is_true] == k
-        marker = {"color": f"var(--{colour})", "size": 9, "opacity": 0.85, "symbol": ("circle", "diamond")[k]}
+        marker = {"color": colour, "size": 9, "opacity": 0.85, "symbol": ("circle", "diamond")[k]}
         points = {
             "x": figures.rounded(x[own]),
             "y": figures.rounded(y[own]),
@@ -127,19 +130,23 @@ def _dots(
 
 def _by_outcome(evaluation: Evaluation) -> Block:
     return _dots(
-        evaluation, "Each dot is one answer", _claims(evaluation).wrong, ("Right", "Wrong"), ("right", "wrong")
+        evaluation,
+        "Each dot is one answer",
+        claims(evaluation).wrong,
+        ("Right", "Wrong"),
+        (palette.RIGHT, palette.WRONG),
     )
 
 
 def perfect(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    data = _claims(evaluation)
+    data = claims(evaluation)
     result = data.mixture(1.0)
-    example = evaluation.study.table["prompt"].iloc[data.rows[data.is_true][0]]
+    example = evaluation.study.table["prompt"][data.rows[data.is_true][0]]
     replies = {
         "Ship it": "The numbers are on your side, and nothing leaked between training and test. But go on one step.",
         "Not yet": "Good instinct, though the usual suspect is innocent: nothing leaked between training and test.",
     }
-    options = [{"label": label, "blocks": [b.paragraph(reply)]} for label, reply in replies.items()]
+    options: list[Option] = [{"label": label, "blocks": [b.paragraph(reply)]} for label, reply in replies.items()]
     return [
         b.paragraph(
             [
@@ -156,16 +163,18 @@ def perfect(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 
 def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    data = _claims(evaluation)
+    data = claims(evaluation)
     n, agree = int(data.is_true.sum()), int((data.wrong != data.said_yes)[data.is_true].sum())
-    by_answer = _dots(evaluation, "The same dots", ~data.said_yes, ("Said yes", "Said no"), ("rival-2", "logprob"))
+    by_answer = _dots(
+        evaluation, "The same dots", ~data.said_yes, ("Said yes", "Said no"), (palette.RIVAL_2, palette.LOGPROB)
+    )
     moral = [
         b.strong("Nothing moved."),
         f" Every claim here is true, so in {agree} of {n} answers \u201cwrong\u201d and \u201csaid no\u201d are the "
         "same thing. The lens shows what the model is about to say, and the probe learned to read it. ",
         b.strong("The label was the answer."),
     ]
-    options = [
+    options: list[Option] = [
         {"label": "Right or wrong", "blocks": [_by_outcome(evaluation)]},
         {"label": "The answer given", "blocks": [by_answer, b.paragraph(moral)]},
     ]
@@ -176,13 +185,11 @@ def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 
 def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    results = evaluation.remember(
-        "mixtures", lambda: {share: _claims(evaluation).mixture(share / 100) for share in SHARES}
-    )
+    results = _mixtures(evaluation)
     lines = {
-        "The probe": ([r.probe for r in results.values()], "var(--workspace)"),
-        "The answer alone": ([r.answer_only for r in results.values()], "var(--rival-1)"),
-        "Within one answer": ([r.within for r in results.values()], "var(--muted)"),
+        "The probe": ([r.probe for r in results.values()], palette.WORKSPACE),
+        "The answer alone": ([r.answer_only for r in results.values()], palette.RIVAL_1),
+        "Within one answer": ([r.within for r in results.values()], palette.MUTED),
     }
     traces = []
     for name, (points, colour) in lines.items():
@@ -206,14 +213,14 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             b.bounds(point, ".2f") if point.defined else "no right and wrong pair shares an answer",
         )
 
-    frames = []
+    frames: list[Frame] = []
     for index, share in enumerate(SHARES):
         now = {name: points[index] for name, (points, _) in lines.items()}
         marks = [[[share] * len(now), figures.rounded([point.value for point in now.values()])]]
         frames.append(
             {"value": share, "points": marks, "blocks": [b.stats(*(tile(name, point) for name, point in now.items()))]}
         )
-    data = _claims(evaluation)
+    data = claims(evaluation)
     reads = Ranking(~data.said_yes, data.scores, data.countries).interval()
     return [
         b.paragraph(

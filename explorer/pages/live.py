@@ -8,18 +8,19 @@ from . import blocks as b
 from . import gemma_readouts
 from .blocks import Block, Link
 from .request import Page, PageRequest
+from .shapes import Choice
 
 
 def view(request: PageRequest) -> list[Block]:
     titles = {name: example.title for name, example in EXAMPLES.items()} | gemma_readouts.TITLES
     choice = request.choose("example", "Recorded readouts", titles, resets=["*"])
-    name, more = choice["value"], list[Block]()
+    name, more = choice["value"], list[Choice]()
     if name in EXAMPLES:
-        stage = {"type": "readout", "readout": recorded()[name], "blocks": [b.note(EXAMPLES[name].look_for)]}
+        panel: Block = {"type": "readout", "readout": recorded()[name], "blocks": [b.note(EXAMPLES[name].look_for)]}
     else:
         more, blocks = gemma_readouts.example(request, name)
-        stage = {"type": "readout", "blocks": blocks}
-    return [*[b.needs_app("Running a new prompt")] * (request.exported is not None), b.controls(choice, *more), stage]
+        panel = {"type": "readout", "blocks": blocks}
+    return [*[b.needs_app("Running a new prompt")] * (request.exported is not None), b.controls(choice, *more), panel]
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:

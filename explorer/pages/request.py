@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..catalog import Catalog
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import Score
 from ..errors import UserError
 from ..importers.named_studies import TITLES
 from ..store.jobs import Pending
 from . import blocks as b
-from .blocks import Block, Link
+from .blocks import Link
+from .shapes import Block, Choice, Tab, View
 
 UPLOAD = "upload"
 
@@ -20,7 +21,7 @@ UPLOAD = "upload"
 class PageRequest:
     catalog: Catalog
     params: Mapping[str, str]
-    # Books beyond the catalog's: a visitor's upload, or files named on the command line.
+    # Studies beyond the catalog's: a visitor's upload, or files named on the command line.
     own: Mapping[str, Evaluation] = field(default_factory=dict)
     # The site's studies, when the view is being exported. Open-ended choices are then not offered.
     exported: Sequence[str] | None = None
@@ -36,7 +37,7 @@ class PageRequest:
         return self.own.get(name) or self.catalog.open(name)
 
     @cached_property
-    def study_choice(self) -> Block:
+    def study_choice(self) -> Choice:
         wanted = self.params.get("study")
         if wanted == UPLOAD and wanted not in self.studies:
             raise UserError("This link is to an upload, which only its own browser tab can see. Upload the file again.")
@@ -50,7 +51,7 @@ class PageRequest:
 
     def choose(
         self, name: str, label: str, options: Mapping[str, str], default: str = "", resets: Sequence[str] = ()
-    ) -> Block:
+    ) -> Choice:
         """A control. Its `value` is the reader's choice if that is on offer, and else the default."""
         value = default if default in options else next(iter(options))
         wanted = self.params.get(name) or value
@@ -61,7 +62,7 @@ class PageRequest:
         self.state[name] = value
         return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}
 
-    def choose_score(self, default: Score, resets: Sequence[str] = ()) -> tuple[Block, Score]:
+    def choose_score(self, default: Detector, resets: Sequence[str] = ()) -> tuple[Choice, Detector]:
         scores = self.evaluation.scores if self.exported is None else self.evaluation.headline_scores
         choice = self.choose("score", "Score", {s.id: s.label for s in scores.values()}, default.id, resets)
         return choice, scores[choice["value"]]
@@ -86,10 +87,10 @@ class Page:
     exported_choices: Callable[[PageRequest], Iterable[Link]]
 
     @property
-    def tab(self) -> Block:
+    def tab(self) -> Tab:
         return {"id": self.id, "name": self.name, "question": self.question}
 
-    def render(self, request: PageRequest) -> Block:
+    def render(self, request: PageRequest) -> View:
         request.state["page"] = self.id
         try:
             blocks = self.view(request)

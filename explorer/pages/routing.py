@@ -2,27 +2,29 @@
 
 import numpy as np
 
-from ..detectors.scores import Score, Scorer
-from ..plots import figures
+from ..detectors.base import Detector, Scorer
+from ..plots import figures, palette
+from ..stats.arrays import Rows
 from ..stats.curves import Curve, budget_size
-from ..traces.study import Group, Rows
+from ..traces.study import Group
 from . import blocks as b
 from . import verdicts
 from .blocks import Block
 from .request import PageRequest
+from .shapes import Choice, Frame
 
 BUDGETS = [*range(1, 51), *range(55, 101, 5)]
 DEFAULT_BUDGET = 20
 CURVE_POINTS = 150
 DASHES = ("dash", "dashdot", "longdash")
-SQUARE = {"print": {"width": 560, "height": 600}}
+SQUARE = {"width": 560, "height": 600}
 
 
-def risk_label(score: Score) -> str:
+def risk_label(score: Detector) -> str:
     return f"{score.label}, negated" if score.direction < 0 else score.label
 
 
-def detail(request: PageRequest, scorer: Scorer, group_choice: Block) -> list[Block]:
+def detail(request: PageRequest, scorer: Scorer, group_choice: Choice) -> list[Block]:
     evaluation = request.evaluation
     group, focus = evaluation.study.group(group_choice["value"]), scorer.focus
     choices = [group_choice]
@@ -47,7 +49,7 @@ def detail(request: PageRequest, scorer: Scorer, group_choice: Block) -> list[Bl
 
     rows = evaluation.scored_rows(group, focus)
     values = evaluation.values(focus, group.partition)[rows]
-    charts = [
+    charts: list[Block] = [
         figures.histogram("Scores of right and wrong answers", risk_label(focus), evaluation.study.wrong[rows], values)
     ]
     with_profile, profiles = evaluation.study.entropies(rows)
@@ -64,7 +66,7 @@ def _drawn_points(curve: Curve) -> Rows:
     return np.union1d(even, [curve.at_budget(budget / 100) for budget in BUDGETS])
 
 
-def _budget(request: PageRequest, group: Group, scores: list[Score], focus: Score) -> Block:
+def _budget(request: PageRequest, group: Group, scores: list[Detector], focus: Detector) -> Block:
     evaluation = request.evaluation
     curves = {}
     for score in scores:
@@ -72,7 +74,7 @@ def _budget(request: PageRequest, group: Group, scores: list[Score], focus: Scor
         curves[score] = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
     roc, precision = [], []
     for position, (score, curve) in enumerate(curves.items()):
-        at, colour = _drawn_points(curve), figures.style_of(score, position)[0]
+        at, colour = _drawn_points(curve), figures.style_of(score.family, position)[0]
         dash = "solid" if score == focus else DASHES[position % len(DASHES)]
         name = f"{score.short} ({evaluation.estimate(score, group).auroc.value:.3f})"
         roc.append(
@@ -80,11 +82,11 @@ def _budget(request: PageRequest, group: Group, scores: list[Score], focus: Scor
         )
         precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour, dash=dash))
     routed = curves[focus]
-    cursor = figures.cursor([figures.style_of(focus, scores.index(focus))[0]])
+    cursor = figures.cursor([figures.style_of(focus.family, scores.index(focus))[0]])
     share = {"range": [-0.02, 1.02], "tickformat": ".0%"}
     caught = figures.axis("Errors caught (recall)", **share)
     alarms, n = figures.axis("Right answers routed (false positive rate)", **share), f"n = {routed.flagged[-1]:,}"
-    chance = figures.line("Chance", [0, 1], [0, 1], "var(--muted)", dash="dot", showlegend=False)
+    chance = figures.line("Chance", [0, 1], [0, 1], palette.MUTED, dash="dot", showlegend=False)
     charts = [
         figures.figure(f"ROC curve with AUROC, {n}", [chance, *roc, cursor], alarms, caught),
         figures.figure(
@@ -102,11 +104,11 @@ def _budget(request: PageRequest, group: Group, scores: list[Score], focus: Scor
         "Routing budget: share of answers sent for checking",
         DEFAULT_BUDGET,
         frames,
-        [chart | SQUARE for chart in charts],
+        [chart | {"print": SQUARE} for chart in charts],
     )
 
 
-def _frame(curve: Curve, budget: int, traces: b.Link) -> Block:
+def _frame(curve: Curve, budget: int, traces: b.Link) -> Frame:
     at = curve.at_budget(budget / 100)
     caught, alarms = int(curve.caught[at]), int(curve.false_alarms[at])
     n_wrong, n_right = int(curve.caught[-1]), int(curve.false_alarms[-1])

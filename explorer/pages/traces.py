@@ -1,30 +1,30 @@
 """The Traces page: its controls and shortcuts, and one page of search results at a time."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..detectors.scores import Score
 from ..errors import UserError
 from ..experiments.search import find_traces
+from ..stats.arrays import Rows
 from ..stats.curves import Curve
-from ..traces.study import Group, Rows
+from ..traces.study import Group
 from . import blocks as b
 from . import verdicts
 from .blocks import Block, Link
 from .cards import cards, outcome_of
 from .request import Page, PageRequest
 from .routing import DEFAULT_BUDGET, risk_label
+from .shapes import Card, Choice, ListedTrace, SearchResult
 
 PAGE_SIZE = 20
-LISTED = ("id", "dataset", "prompt", "answer", "reference")
 # Bounds are in one score's units, so they are dropped when the score or its training rows change.
 BOUNDS = ["min", "below", "p"]
 
 
-def _selection(request: PageRequest) -> tuple[list[Block], Score, Group]:
+def _selection(request: PageRequest) -> tuple[list[Choice], Detector, Group]:
     study = request.evaluation.study
     options = {name: name for name in study.pools | study.groups}
     group = request.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace"])
@@ -37,7 +37,7 @@ def view(request: PageRequest) -> list[Block]:
     return [b.controls(*choices), *b.when_ready(lambda: _browser(request, score, group)), *request.credit()]
 
 
-def _browser(request: PageRequest, score: Score, group: Group) -> list[Block]:
+def _browser(request: PageRequest, score: Detector, group: Group) -> list[Block]:
     evaluation = request.evaluation
     wrong, scored = evaluation.study.wrong[group.rows], evaluation.scored_rows(group, score)
     n_ungraded, n_wrong = int(np.isnan(wrong).sum()), int(np.nansum(wrong))
@@ -50,7 +50,12 @@ def _browser(request: PageRequest, score: Score, group: Group) -> list[Block]:
         *verdicts.badge(evaluation, group, request.to("confounds", group=group.name, score=score.id))
         * bool(group.dataset),
     ]
-    browser = {"type": "traces", "score_label": risk_label(score), "partition": group.partition, "page_size": PAGE_SIZE}
+    browser: Block = {
+        "type": "traces",
+        "score_label": risk_label(score),
+        "partition": group.partition,
+        "page_size": PAGE_SIZE,
+    }
     no_text = b.warning("This study has no prompts or answers, so only ids can be searched.")
     return [
         b.finding(sentence),
@@ -61,15 +66,15 @@ def _browser(request: PageRequest, score: Score, group: Group) -> list[Block]:
     ]
 
 
-def _shortcuts(request: PageRequest, score: Score, group: Group) -> list[tuple[str, Link]]:
+def _shortcuts(request: PageRequest, score: Detector, group: Group) -> list[tuple[str, Link]]:
     evaluation = request.evaluation
 
-    def cut(by: Score, share: float) -> str:
+    def cut(by: Detector, share: float) -> str:
         rows = evaluation.scored_rows(group, by)
         curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(by, group.partition)[rows])
         return repr(float(curve.thresholds[curve.at_budget(share)])) if len(rows) else ""
 
-    def to(by: Score, **filters: str) -> Link:
+    def to(by: Detector, **filters: str) -> Link:
         return request.to("traces", group=group.name, score=by.id, **filters)
 
     shortcuts = [("All", to(score))]
@@ -85,17 +90,23 @@ def _shortcuts(request: PageRequest, score: Score, group: Group) -> list[tuple[s
     return shortcuts
 
 
-def listing(evaluation: Evaluation, rows: Rows) -> list[dict[str, Any]]:
+def listing(evaluation: Evaluation, rows: Rows) -> list[ListedTrace]:
     """What the results table shows of each row, apart from its score."""
-    table = evaluation.study.table[list(LISTED)].iloc[rows]
-    outcomes = map(outcome_of, evaluation.study.wrong[rows])
+    table = evaluation.study.table
     return [
-        dict(zip(LISTED, cells, strict=True), outcome=outcome)
-        for cells, outcome in zip(table.itertuples(index=False), outcomes, strict=True)
+        ListedTrace(
+            id=table["id"][row],
+            dataset=table["dataset"][row],
+            prompt=table["prompt"][row],
+            answer=table["answer"][row],
+            reference=table["reference"][row],
+            outcome=outcome_of(table["wrong"][row]),
+        )
+        for row in rows.tolist()
     ]
 
 
-def search(request: PageRequest) -> Block:
+def search(request: PageRequest) -> SearchResult:
     """One page of results, or all of them for a download if `p` is "all"."""
     _, score, group = _selection(request)
     found = find_traces(request.evaluation, score, group, request.params)
@@ -109,7 +120,7 @@ def search(request: PageRequest) -> Block:
     return {"total": len(found), "page": page, "rows": results}
 
 
-def card(request: PageRequest) -> Block:
+def card(request: PageRequest) -> Card:
     _, score, group = _selection(request)
     wanted = request.params.get("trace", "")
     rows = np.flatnonzero(request.evaluation.study.table["id"] == wanted)

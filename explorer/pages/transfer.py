@@ -5,7 +5,7 @@ from statistics import fmean
 
 from ..detectors.evaluation import Evaluation
 from ..experiments.transfer import N_DRAWS, Matrix, learning_curve, trainable, transfer_matrix, without_labels
-from ..plots import figures
+from ..plots import figures, palette
 from ..traces.study import Group
 from . import blocks as b
 from . import verdicts
@@ -14,7 +14,7 @@ from .request import PageRequest
 
 FAMILY_NAMES = {"workspace": "Workspace", "logprob": "Logprob", "combined": "Combined"}
 MAX_LABELLED = 14
-SCALE = [[0, "var(--wrong)"], [0.5, "var(--stripe)"], [1, "var(--heat)"]]
+SCALE = [[0, palette.WRONG], [0.5, palette.STRIPE], [1, palette.HEAT]]
 
 
 def _targets(evaluation: Evaluation) -> list[Group]:
@@ -104,7 +104,7 @@ def _heatmap(evaluation: Evaluation, result: Matrix) -> Block:
         "colorscale": SCALE,
         "text": text,
         "texttemplate": "%{text}",
-        "textfont": {"color": "var(--ink)"},
+        "textfont": {"color": palette.INK},
         "hovertext": hover,
         "hoverinfo": "text",
         "xgap": 2,

@@ -1,33 +1,47 @@
-"""Plotly figures as plain dicts. Colours are the stylesheet's variables, which follow the reader's theme."""
+"""Plotly figures as plain dicts. `plotly.graph_objects.Figure(figure["data"], figure["layout"])` draws one."""
 
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..detectors.scores import Score
-from ..pages.blocks import Block, Link, with_bounds
+from ..formatting import with_bounds
+from ..stats.arrays import Floats
 from ..stats.intervals import Interval
-from ..traces.study import Floats
+from . import palette
 
+# The parameters of a page's URL.
+Link = dict[str, str]
+# Parts of a figure, in Plotly's own schema.
+Layout = dict[str, Any]
 Trace = dict[str, Any]
 # Shape repeats what colour says, for readers who cannot rely on colour.
 FAMILY_STYLES = {
-    "logprob": ("var(--logprob)", "square"),
-    "workspace": ("var(--workspace)", "circle"),
-    "combined": ("var(--combined)", "diamond"),
-    "logit_lens": ("var(--rival-1)", "triangle-up"),
-    "hidden": ("var(--rival-2)", "star"),
-    "p_true": ("var(--rival-3)", "hexagon"),
-    "control": ("var(--muted)", "x"),
+    "logprob": (palette.LOGPROB, "square"),
+    "workspace": (palette.WORKSPACE, "circle"),
+    "combined": (palette.COMBINED, "diamond"),
+    "logit_lens": (palette.RIVAL_1, "triangle-up"),
+    "hidden": (palette.RIVAL_2, "star"),
+    "p_true": (palette.RIVAL_3, "hexagon"),
+    "control": (palette.MUTED, "x"),
 }
-OUTCOMES = ((0, "Right", "right"), (1, "Wrong", "wrong"))
+OUTCOMES = ((0, "Right", palette.RIGHT), (1, "Wrong", palette.WRONG))
 # A forest taller than this repeats its scale at the top.
 SCREEN_HEIGHT = 600
+
+
+class Figure(TypedDict):
+    type: Literal["figure"]
+    title: str
+    data: Sequence[Trace]
+    layout: Layout
+    links: Sequence[Link]
+    # The size of the downloaded figure, where the default does not suit.
+    print: NotRequired[dict[str, int]]
 
 
 def literal(text: str) -> str:
@@ -35,32 +49,39 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def style_of(score: Score, position: int = 0) -> tuple[str, str]:
+def style_of(family: str, position: int = 0) -> tuple[str, str]:
     spare = list(FAMILY_STYLES.values())[3:]
-    return FAMILY_STYLES.get(score.family) or spare[position % len(spare)]
+    return FAMILY_STYLES.get(family) or spare[position % len(spare)]
 
 
 def rounded(values: ArrayLike) -> Floats:
     return np.round(np.asarray(values, dtype=float), 4)
 
 
-def axis(title: str, **more: Any) -> Block:
+def axis(title: str, **more: Any) -> Layout:
     return {"title": {"text": literal(title)}, **more}
 
 
 def figure(
-    title: str, data: Sequence[Trace], x: Block, y: Block, *, height: int = 320, links: Sequence[Link] = (), **more: Any
-) -> Block:
+    title: str,
+    data: Sequence[Trace],
+    x: Layout,
+    y: Layout,
+    *,
+    height: int = 320,
+    links: Sequence[Link] = (),
+    **more: Any,
+) -> Figure:
     """A click on a point whose `customdata` is i follows `links[i]`."""
     layout = {"xaxis": x, "yaxis": y, "height": height, **more}
     return {"type": "figure", "title": title, "data": data, "layout": layout, "links": links}
 
 
-def guide(*, x: float | None = None, y: float | None = None) -> Block:
+def guide(*, x: float | None = None, y: float | None = None) -> Layout:
     """A dotted reference line across the plot."""
     ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
     ends = ends if y is None else {"y0": y, "y1": y, "xref": "paper", "x0": 0, "x1": 1}
-    return {"type": "line", "layer": "below", "line": {"color": "var(--muted)", "dash": "dot", "width": 1}, **ends}
+    return {"type": "line", "layer": "below", "line": {"color": palette.MUTED, "dash": "dot", "width": 1}, **ends}
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **more: Any) -> Trace:
@@ -85,7 +106,7 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Trace:
 
 def cursor(colours: Sequence[str]) -> Trace:
     """The markers that a slider moves."""
-    marker = {"size": 13, "color": colours, "line": {"color": "var(--paper)", "width": 2}}
+    marker = {"size": 13, "color": colours, "line": {"color": palette.PAPER, "width": 2}}
     return {
         "type": "scatter",
         "mode": "markers",
@@ -114,13 +135,13 @@ def forest(
     title: str,
     labels: Sequence[str],
     series: Sequence[Series],
-    x: Block,
+    x: Layout,
     *,
     reference: float,
     links: Sequence[Link] = (),
     flags: Sequence[str] = (),
     room_for: int = 0,
-) -> Block:
+) -> Figure:
     """One row per label, with a point and its interval for each series. `flags` are short warnings by row.
 
     `room_for` makes the rows as tall as those of a forest with that many series, to stand beside it.
@@ -146,7 +167,7 @@ def forest(
             }
         )
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
-    stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": "var(--stripe)"} for i in range(0, len(labels), 2)]
+    stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": palette.STRIPE} for i in range(0, len(labels), 2)]
     ticks = [_tick(label, flag) for label, flag in zip_longest(labels, flags, fillvalue="")]
     n_lines = max((tick.count("<br>") + 1 for tick in ticks), default=1)
     # Ticks go by position, since Plotly merges categories that share a label.
@@ -165,7 +186,7 @@ def forest(
     return _with_top_scale(plot) if height > SCREEN_HEIGHT else plot
 
 
-def _with_top_scale(plot: Block) -> Block:
+def _with_top_scale(plot: Figure) -> Figure:
     """Plotly draws a second axis only if a trace uses it, and does not move the legend out of its way."""
     above_scale = 1 + 24 / (plot["layout"]["height"] - 100)
     layout = {
@@ -177,12 +198,12 @@ def _with_top_scale(plot: Block) -> Block:
     return plot | {"data": [*plot["data"], empty], "layout": plot["layout"] | layout}
 
 
-def auroc_axis(intervals: Sequence[Interval]) -> Block:
+def auroc_axis(intervals: Sequence[Interval]) -> Layout:
     lowest = np.nanmin([0.4, *(interval.low for interval in intervals), *(interval.value for interval in intervals)])
     return axis("AUROC, with 95% interval", range=[float(lowest) - 0.03, 1.02])
 
 
-def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Block:
+def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Figure:
     finite = score[np.abs(score) < 1e300]
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
     margin = 0.5 * max(1.0, abs(high)) * np.isclose(low, high, rtol=1e-12, atol=0)
@@ -191,18 +212,18 @@ def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Block:
     for label, name, colour in OUTCOMES:
         counts = np.histogram(np.clip(score[wrong == label], edges[0], edges[-1]), edges)[0]
         bars = {"x": (edges[1:] + edges[:-1]) / 2, "y": rounded(counts / max(1, counts.sum()))}
-        marker = {"color": f"var(--{colour})", "opacity": 0.65}
+        marker = {"color": colour, "opacity": 0.65}
         data.append({"type": "bar", "name": f"{name} ({counts.sum():,})", **bars, "marker": marker})
     y = axis("Share of each outcome", tickformat=".0%")
     return figure(title, data, axis(x_title), y, barmode="overlay", bargap=0.05)
 
 
-def layer_profiles(wrong: Floats, profiles: Floats) -> Block:
+def layer_profiles(wrong: Floats, profiles: Floats) -> Figure:
     data = []
     layers = np.arange(1, profiles.shape[1] + 1)
     for label, name, colour in OUTCOMES:
         if (wrong == label).any():
             low, middle, high = np.percentile(profiles[wrong == label], [25, 50, 75], axis=0)
-            data += [band(layers, low, high, f"var(--{colour})"), line(name, layers, middle, f"var(--{colour})")]
+            data += [band(layers, low, high, colour), line(name, layers, middle, colour)]
     title = "Entropy by layer at answer onset: median and middle half"
     return figure(title, data, axis("Layer within the band"), axis("Entropy (nats)"))

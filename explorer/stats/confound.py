@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..traces.study import Floats, Rows
+from .arrays import Floats, Rows
 from .pairs import Pairs
 
 FIXED_TRUTH_SHARE = 0.95

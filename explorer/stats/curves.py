@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..traces.study import Floats, Rows
+from .arrays import Floats, Rows
 
 
 @dataclass(frozen=True)

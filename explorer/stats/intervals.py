@@ -7,17 +7,18 @@ Newcombe's score interval (Statistics in Medicine 25, 2006) takes over.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from math import exp, lgamma, log, pi, sqrt
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit, ndtri, stdtrit
 
-from ..traces.study import Floats, Rows
+from .arrays import Floats, Rows, expit
 from .pairs import Pairs, bootstrap
 
 N_RESAMPLES = 500
-Z = float(ndtri(0.975))
+Z = NormalDist().inv_cdf(0.975)
 MIN_PER_CLASS = 5
 
 
@@ -30,6 +31,17 @@ class Interval:
     @property
     def defined(self) -> bool:
         return not np.isnan(self.value)
+
+
+@lru_cache(maxsize=1024)
+def student_t(df: int) -> float:
+    """The 97.5% point of Student's t, by Newton's method. With t = sqrt(df) tan(x), x has density c cos(x)^(df-1)."""
+    scale, angle = exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(pi), np.arctan(Z / sqrt(df))
+    nodes, weights = np.polynomial.legendre.leggauss(16)
+    for _ in range(8):
+        mass = scale * angle / 2 * weights @ np.cos(angle * (nodes + 1) / 2) ** (df - 1)
+        angle += (0.475 - mass) / (scale * np.cos(angle) ** (df - 1))
+    return float(sqrt(df) * np.tan(angle))
 
 
 class Ranking:
@@ -56,7 +68,7 @@ class Ranking:
         if self.resamples:
             draws = self.draws - minus.draws if minus else self.draws
             variance = np.nanvar(draws, ddof=1) * self.n_units / (self.n_units - 1)
-            return float(stdtrit(self.n_units - 1, 0.975) * np.sqrt(variance))
+            return float(student_t(self.n_units - 1) * np.sqrt(variance))
         others = minus.pairs.placements() if minus else (np.zeros(1), np.zeros(1))
         parts = [own - other for own, other in zip(self.pairs.placements(), others, strict=True)]
         return float(Z * np.sqrt(sum(part.var(ddof=1) / len(part) for part in parts)))
@@ -72,8 +84,8 @@ class Ranking:
         if min(n_wrong, n_right) < MIN_PER_CLASS or not margin > 1e-6 or value in (0, 1):
             independent = self.n_units / (self.n_wrong + self.n_right)
             return newcombe(value, max(1, n_wrong * independent), max(1, n_right * independent))
-        reach = margin / (value * (1 - value))
-        return Interval(value, float(expit(logit(value) - reach)), float(expit(logit(value) + reach)))
+        centre, reach = log(value / (1 - value)), margin / (value * (1 - value))
+        return Interval(value, float(expit(centre - reach)), float(expit(centre + reach)))
 
     def minus(self, baseline: "Ranking") -> Interval:
         """The paired difference from another score on the same rows."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..traces.study import Floats, Rows
+from .arrays import Floats, Rows
 
 # Whole numbers: their running sums are exact, and ten times as fast as those of floats.
 Weights = NDArray[np.int32]
@@ -24,7 +24,7 @@ class Pairs:
     def __init__(self, wrong: ArrayLike, score: ArrayLike, strata: Rows | None = None) -> None:
         is_wrong = np.asarray(wrong, dtype=bool)
         levels, rank = np.unique(np.asarray(score, dtype=float), return_inverse=True)
-        floor = np.zeros_like(rank) if strata is None else strata.astype(np.int64) * len(levels)
+        floor = (np.zeros_like(rank) if strata is None else strata).astype(np.int64) * len(levels)
         key = floor + rank
         order = np.argsort(key, kind="stable")
         self.wrong_rows, self.right_rows = order[is_wrong[order]], order[~is_wrong[order]]
@@ -35,7 +35,7 @@ class Pairs:
         self.through = np.searchsorted(rights, wrongs, side="right")
         self.last = np.searchsorted(rights, floor[self.wrong_rows] + len(levels))
         self.stratified = strata is not None
-        self.n_pairs = int((self.last - self.first).sum())
+        self.n_pairs = int((self.last - self.first).sum(dtype=np.int64))
         self.wins = float(((self.below + self.through) / 2 - self.first).sum())
 
     @property

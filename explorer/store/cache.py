@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-import platformdirs
-
 ROOT = Path(__file__).resolve().parents[2]
 # Raise it when the layout of a derived table or a cached fit changes. Downloads are kept and reread.
 FORMAT_VERSION = 1
 
 
 def cache_dir() -> Path:
+    import platformdirs
+
     if override := os.environ.get("JSPACE_CACHE"):
         return Path(override).expanduser()
     in_checkout = ROOT / "data_cache"

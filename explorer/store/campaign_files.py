@@ -8,11 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import UserError, first_line
-from ..importers.campaign import FEATURE_TABLES, REPO, REVISION
 from .cache import downloads_dir
 from .files import replacing, sha256
 from .records import Record, stream_records
 
+REPO = "solarkyle/jspace-hallucination-campaign"
+REVISION = "b176b283b82f5b7fa786bc0c67842299cadf1803"
+FEATURE_TABLES = {"stage1": "stage1_features.jsonl", "stage2": "stage2_features.jsonl"}
 NOT_TRACES = (".md", ".png", ".jpg", ".svg", ".pdf", ".py", ".pt", ".safetensors", ".npz", ".csv", ".gitattributes")
 MAX_RECORD_BYTES = 2**24
 

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
 from ..errors import UserError
 
 
@@ -27,6 +25,8 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def only_writer(path: Path) -> Iterator[None]:
     """Refuse a second command on this output, and clear the scratch files that a killed one left."""
+    from filelock import FileLock, Timeout
+
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path.with_name(path.name + ".lock")).acquire(timeout=0)

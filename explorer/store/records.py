@@ -1,26 +1,26 @@
 """Read JSON records, with errors that name the line."""
 
 import gzip
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
-
-import pyarrow.parquet as pq
-from pydantic_core import from_json
 
 from ..errors import UserError, first_line
 
 Record = dict[str, Any]
 
 
-def parse_lines(lines: Iterable[str | bytes], name: str) -> Iterator[tuple[int, Record]]:
-    """Each record with its line number. The parser refuses nesting past about 200 levels."""
+def parse_lines(
+    lines: Iterable[str | bytes], name: str, parse: Callable[[str | bytes], Any] = json.loads
+) -> Iterator[tuple[int, Record]]:
+    """Each record with its line number."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
-            record = from_json(line)
-        except ValueError as error:
+            record = parse(line)
+        except (ValueError, RecursionError) as error:
             raise UserError(
                 f"{name}, line {number}, is not one JSON object ({first_line(error)}). "
                 "The file may be cut short; it needs one whole record on each line."
@@ -33,8 +33,8 @@ def parse_lines(lines: Iterable[str | bytes], name: str) -> Iterator[tuple[int, 
 def parse_list(text: str, name: str) -> Iterator[tuple[int, Record]]:
     """Each record of one JSON list, with its number."""
     try:
-        records = from_json(text)
-    except ValueError as error:
+        records = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{name} starts like a JSON list but is not one ({first_line(error)}).") from error
     for number, record in enumerate(records, start=1):
         if not isinstance(record, dict):
@@ -44,10 +44,13 @@ def parse_list(text: str, name: str) -> Iterator[tuple[int, Record]]:
 
 def stream_records(path: Path) -> Iterator[Record]:
     """The records of a downloaded file, without holding the file in memory."""
+    import pyarrow.parquet as pq
+    from pydantic_core import from_json
+
     if path.suffix == ".parquet":
         for batch in pq.ParquetFile(path).iter_batches(1024):
             yield from batch.to_pylist()
         return
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
-        for _, record in parse_lines(lines, path.name):
+        for _, record in parse_lines(lines, path.name, from_json):
             yield record

@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import httpx
-
 from ..errors import UserError, first_line
 from .cache import downloads_dir
 from .files import replacing, sha256
@@ -44,29 +42,32 @@ def verified_path(cache: Path, name: str) -> Path:
     return local_path(cache, name)
 
 
-def _check(scratch: Path, name: str, origin: str) -> None:
-    if sha256(scratch) != HASHES[name]:
-        raise UserError(
-            f"{origin} is cut short or altered: its SHA-256 is not the pinned one, so it was not kept. "
-            "Get a fresh copy and run fetch again."
-        )
+def _altered(origin: str) -> UserError:
+    return UserError(
+        f"{origin} is cut short or altered: its SHA-256 is not the pinned one, so it was not kept. "
+        "Get a fresh copy and run fetch again."
+    )
 
 
 def copy_in(cache: Path, source: Path) -> None:
     with replacing(local_path(cache, source.name)) as scratch:
         shutil.copyfile(source, scratch)
-        _check(scratch, source.name, str(source))
+        if sha256(scratch) != HASHES[source.name]:
+            raise _altered(str(source))
 
 
 def download(cache: Path, name: str) -> None:
-    url = f"{os.environ.get('JSPACE_UPSTREAM', BASE_URL)}/{REMOTE_PATHS[name]}"
+    import pooch
+
+    url, path = f"{os.environ.get('JSPACE_UPSTREAM', BASE_URL)}/{REMOTE_PATHS[name]}", local_path(cache, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pooch.get_logger().setLevel("WARNING")
     try:
-        response = httpx.get(url, follow_redirects=True, timeout=30).raise_for_status()
-    except httpx.HTTPError as error:
+        pooch.retrieve(url, HASHES[name], path.name, path.parent)
+    except OSError as error:
         raise UserError(
             f"Could not download {name} ({first_line(error)}). Check the network and run fetch again, "
             "or use fetch --from DIR with a copy of the files."
         ) from error
-    with replacing(local_path(cache, name)) as scratch:
-        scratch.write_bytes(response.content)
-        _check(scratch, name, f"The download of {name}")
+    except ValueError as error:
+        raise _altered(f"The download of {name}") from error

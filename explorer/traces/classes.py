@@ -1,47 +1,54 @@
 """Give every trace a truth class and an answer class, and decide which slices count as one."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-import pandas as pd
+import numpy as np
+from numpy.typing import NDArray
 
+from ..stats.arrays import factorize, rows_by
 from .answers import ABSTAIN, abstains, asserted_option, closed_options, plain, words
 
 TEMPLATE_SHARE = 0.9
 
 
-def add_classes(table: pd.DataFrame, *, has_answers: bool, declared_slices: bool) -> None:
+def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_slices: bool) -> None:
     """Fill `truth`, `answer_class` and `template` in place. An empty class means an open answer."""
-    table["truth"] = table["truth"].map({truth: plain(truth) for truth in table["truth"].unique()})
-    table["answer_class"] = ""
-    table["template"] = table["slice"]
-    everywhere = closed_options(table["truth"].unique())
-    columns = ["slice", "truth", "answer", "asserted", "abstained", "prompt"]
-    for _, dataset in table[["dataset", *columns]].groupby("dataset", sort=False):
-        shared = everywhere or closed_options(dataset["truth"].unique())
-        can_abstain = (dataset["truth"] == ABSTAIN).any()
+    truth = table["truth"] = _each(table["truth"], plain)
+    classes = table["answer_class"] = np.full(len(truth), "", dtype=object)
+    table["template"] = table["slice"].copy()
+    # A grader that saw the choices may have recorded which one the answer's words stand for.
+    said = np.where(table["asserted"] == "", table["answer"], table["asserted"])
+    everywhere = closed_options(truth)
+    for dataset in rows_by(table["dataset"]).values():
+        shared, can_abstain = everywhere or closed_options(truth[dataset]), ABSTAIN in truth[dataset]
         templates: dict[frozenset[str], str] = {}
-        for name, part in dataset.groupby("slice", sort=False):
-            known = part[part["truth"] != ""]
-            spellings = shared or closed_options(known["truth"].unique())
-            if spellings:
-                table.loc[known.index, "truth"] = known["truth"].map(spellings).fillna(ABSTAIN)
-                is_fixed = known["truth"].map(spellings).nunique() == 1
-                if name and is_fixed and not declared_slices and (template := _template(part["prompt"])):
-                    table.loc[part.index, "template"] = templates.setdefault(template, str(name))
-            if has_answers and spellings:
-                # A grader that saw the choices may have recorded which one the answer's words stand for.
-                said = known["asserted"].mask(known["asserted"] == "", known["answer"])
-                classes = {answer: asserted_option(answer, spellings) for answer in said.unique()}
-                table.loc[known.index, "answer_class"] = said.map(classes)
+        for name, positions in rows_by(table["slice"][dataset]).items():
+            part = dataset[positions]
+            known = part[truth[part] != ""]
+            if spellings := shared or closed_options(truth[known]):
+                truth[known] = [spellings.get(text, ABSTAIN) for text in truth[known]]
+                is_fixed = len(set(truth[known]) - {ABSTAIN}) == 1
+                if name and is_fixed and not declared_slices and (template := _template(table["prompt"][part])):
+                    table["template"][part] = templates.setdefault(template, name)
+                if has_answers:
+                    classes[known] = _each(said[known], partial(asserted_option, spellings=spellings))
             if has_answers and can_abstain:
-                rows = known[known["truth"] == ABSTAIN] if spellings else known
-                flags = zip(rows["abstained"], rows["answer"], strict=True)
-                gave_up = [abstains(answer) if pd.isna(flag) else flag for flag, answer in flags]
-                table.loc[rows.index, "answer_class"] = ["abstained" if flag else "answered" for flag in gave_up]
+                rows = known[truth[known] == ABSTAIN] if spellings else known
+                flags = zip(table["abstained"][rows].tolist(), table["answer"][rows], strict=True)
+                gave_up = [abstains(answer) if flag != flag else flag for flag, answer in flags]
+                classes[rows] = ["abstained" if flag else "answered" for flag in gave_up]
 
 
-def _template(prompts: pd.Series) -> frozenset[str]:
+def _each(texts: NDArray[Any], function: Callable[[str], str]) -> NDArray[Any]:
+    codes, distinct = factorize(texts)
+    return np.array(list(map(function, distinct)), dtype=object)[codes]
+
+
+def _template(prompts: NDArray[Any]) -> frozenset[str]:
     """The words that nearly every prompt has. Slices that share them differ in their truth alone."""
-    sample = prompts.iloc[:: max(1, len(prompts) // 200)]
+    sample = prompts[:: max(1, len(prompts) // 200)]
     counts = Counter(word for prompt in sample for word in set(words(prompt)))
     return frozenset(word for word, count in counts.items() if count >= TEMPLATE_SHARE * len(sample))

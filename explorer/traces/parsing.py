@@ -1,9 +1,14 @@
 """Turn a column of typed cells into labels, numbers or text. What is ambiguous is refused."""
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
 import numpy as np
-import pandas as pd
 
 from ..errors import UserError
+from ..stats.arrays import Floats, factorize
+from .table import Column, is_missing
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", "<na>"}
 TRUE = {"true", "t", "yes", "y", "1", "1.0", "1,0", "1.00", "1,00", "wahr", "vrai"}
@@ -13,53 +18,69 @@ OUTCOMES = {"wrong": 1.0, "incorrect": 1.0, "right": 0.0, "correct": 0.0}
 LARGEST = np.finfo(float).max
 
 
-def as_text(column: pd.Series) -> pd.Series:
+NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII)
+COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+DOT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
+WHOLE = re.compile(r"[-+]?\d+")
+SEPARATORS = str.maketrans("\u2212", "-", " '\u2019\u00a0\u202f")
+
+
+def as_text(column: Column) -> list[str]:
     """Only an empty cell is missing: an answer of "None" or "NA" is text."""
-    return column.astype("str").fillna("").str.strip()
+    return ["" if is_missing(cell) else str(cell).strip() for cell in column.cells]
 
 
-def _refuse(column: pd.Series, bad: pd.Series, problem: str) -> UserError:
-    at = int(np.flatnonzero(bad)[0])
-    return UserError(f"Column {column.name!r} has {str(column.iloc[at])[:80]!r} in row {column.index[at]}, {problem}")
+def _refusal(column: Column, at: int, problem: str) -> UserError:
+    cell, row = str(column.cells[at])[:80], column.row_numbers[at]
+    return UserError(f"Column {column.name!r} has {cell!r} in row {row}, {problem}")
 
 
-def parse_labels(column: pd.Series, *, true_is_wrong: bool) -> pd.Series:
+def parse_labels(column: Column, *, true_is_wrong: bool) -> Floats:
     """1 for a wrong answer, 0 for a right one, NaN where there is no label."""
-    text = as_text(column).str.casefold()
     meanings = dict.fromkeys(TRUE, float(true_is_wrong)) | dict.fromkeys(FALSE, float(not true_is_wrong))
-    labels = text.map(meanings | OUTCOMES).astype(float)
-    if (bad := labels.isna() & ~text.isin(MISSING)).any():
-        raise _refuse(column, bad, "but a label must be 1/0, true/false or yes/no. Correct it, or leave it empty.")
-    return labels
+    meanings |= OUTCOMES | dict.fromkeys(MISSING, np.nan)
+    codes, texts = factorize(as_text(column))
+    for code, text in enumerate(texts):
+        if text.casefold() not in meanings:
+            problem = "but a label must be 1/0, true/false or yes/no. Correct it, or leave it empty."
+            raise _refusal(column, int(np.argmax(codes == code)), problem)
+    return np.array([meanings[text.casefold()] for text in texts], dtype=float)[codes]
 
 
-def parse_numbers(column: pd.Series) -> pd.Series:
+def parse_numbers(column: Column) -> Floats:
     """Floats, NaN where missing. Accepts decimal commas, grouped digits and percentages."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column.astype(float).clip(-LARGEST, LARGEST)
-    text = as_text(column).str.casefold()
-    text = text.mask(text.isin(MISSING), "nan").replace({"true": "1", "false": "0"})
-    text = text.str.replace("\u2212", "-").str.replace("[ '\u2019\u00a0\u202f]", "", regex=True)
-    percent = text.str.endswith("%")
-    text = text.str.removesuffix("%")
-    if (commas := text.str.contains(",")).any():
-        grouped = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-        if (commas & ~grouped).any():
-            dotted = text.str.contains(".", regex=False)
-            if (mixed := dotted & ~text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")).any():
-                raise _refuse(column, mixed, "but other rows use a decimal comma. Use one style throughout.")
-            text = text.str.replace(".", "").str.replace(",", ".")
-        elif text.str.contains(r"\.|,.*,").any():
-            text = text.str.replace(",", "")
-        else:
-            raise _refuse(column, commas, "where the comma may mark decimals or thousands. Write it without one.")
-    elif column.attrs.get("delimiter") == ";":
-        # Files with semicolons mostly come from places where a dot groups thousands.
-        grouped, whole = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+"), text.str.fullmatch(r"[-+]?\d+")
-        if grouped.any() and whole.any() and (grouped | whole | (text == "nan")).all():
-            raise _refuse(column, grouped, "where the dot may mark decimals or thousands. Write 1200, or 1,2.")
-    if (bad := ~text.str.fullmatch(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)")).any():
-        raise _refuse(column, bad, "which is not a number. Correct it, or leave it empty.")
-    values = text.astype(float)
     # An infinite score still has a rank, and JSON has no way to write it.
-    return values.mask(percent, values / 100).clip(-LARGEST, LARGEST)
+    if column.delimiter != ";":
+        with suppress(ValueError, TypeError, OverflowError):
+            if not any(isinstance(cell, str) and "_" in cell for cell in column.cells):
+                return np.fromiter(map(float, column.cells), float, len(column.cells)).clip(-LARGEST, LARGEST)
+    return _parse_written(column).clip(-LARGEST, LARGEST)
+
+
+def _parse_written(column: Column) -> Floats:
+    words = dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0"}
+    texts = [words.get(text, text).translate(SEPARATORS) for text in map(str.casefold, as_text(column))]
+    is_percent = np.array([text.endswith("%") for text in texts], dtype=bool)
+    texts = [text.removesuffix("%") for text in texts]
+
+    def refuse_any(is_bad: Callable[[str], object], problem: str) -> None:
+        if (at := next((i for i, text in enumerate(texts) if is_bad(text)), None)) is not None:
+            raise _refusal(column, at, problem)
+
+    commas = [text for text in texts if "," in text]
+    if not all(map(COMMA_GROUPS.fullmatch, commas)):
+        problem = "but other rows use a decimal comma. Use one style throughout."
+        refuse_any(lambda text: "." in text and not DOT_GROUPS.fullmatch(text), problem)
+        texts = [text.replace(".", "").replace(",", ".") for text in texts]
+    elif commas and any("." in text or text.count(",") > 1 for text in texts):
+        texts = [text.replace(",", "") for text in texts]
+    elif commas:
+        refuse_any(lambda text: "," in text, "where the comma may mark decimals or thousands. Write it without one.")
+    elif column.delimiter == ";":
+        # Files with semicolons mostly come from places where a dot groups thousands.
+        others = [text for text in texts if text != "nan" and not DOT_GROUPS.fullmatch(text)]
+        if others and all(map(WHOLE.fullmatch, others)):
+            refuse_any(DOT_GROUPS.fullmatch, "where the dot may mark decimals or thousands. Write 1200, or 1,2.")
+    refuse_any(lambda text: not NUMBER.fullmatch(text), "which is not a number. Correct it, or leave it empty.")
+    values = np.array(texts, dtype=float)
+    return np.where(is_percent, values / 100, values)

@@ -4,22 +4,27 @@ One row per trace. `wrong` is 1 for a wrong answer, 0 for a right one and NaN if
 their own names, `entropies` holds the onset read by layer, and the source's other columns are `meta.*`.
 """
 
-import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ..errors import UserError
+from ..stats.arrays import Flags, Floats, Rows, factorize, rows_by
 from ..store.files import replacing
+from ..store.memo import memoized
+from ..store.results import digest
 from .classes import add_classes
+from .table import is_missing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TEXT_COLUMNS = (
     *("id", "dataset", "slice", "split_group", "system", "prompt", "context"),
@@ -29,9 +34,6 @@ META = "meta."
 # The dataset of a table that has only one, and the names of pools of several.
 UNDIVIDED = "all"
 EVERYTHING, ALL_SOUND = "(all)", "(all with sound labels)"
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -71,51 +73,74 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """Graded traces with their description. `len()` counts them, and `to_frame()` gives them as a DataFrame."""
+
     about: About
-    table: pd.DataFrame
+    # Numbers are numeric arrays, with NaN where missing. Text and lists are arrays of objects.
+    table: dict[str, NDArray[Any]] = field(repr=False)
 
     @classmethod
-    def build(cls, about: About, table: pd.DataFrame, *, declared_slices: bool = False) -> "Study":
-        table = table.reset_index(drop=True)
-        blank = pd.Series("", index=table.index)
-        text = {name: table.get(name, blank).fillna("").astype("str") for name in TEXT_COLUMNS}
-        numbers = {name: table[name].astype(float) if name in table else np.nan for name in ("wrong", "abstained")}
-        extras = {str(name): table[name].astype("str") for name in table if _is_mixed(table[name], str(name))}
-        table = table.assign(**text, **numbers, **extras).copy()
-        repeat = table.groupby("id").cumcount()
-        table["id"] = table["id"].mask(repeat > 0, table["id"] + " #" + (repeat + 1).astype("str"))
+    def build(cls, about: About, columns: Mapping[str, Any], *, declared_slices: bool = False) -> "Study":
+        """From columns of equal length. Only `id` is required."""
+        n = len(columns["id"])
+        table = {name: _as_array(cells) for name, cells in columns.items() if name not in TEXT_COLUMNS}
+        table |= {name: _as_text(columns[name]) if name in columns else np.full(n, "", object) for name in TEXT_COLUMNS}
+        table |= {name: np.array(columns.get(name, np.full(n, np.nan)), float) for name in ("wrong", "abstained")}
+        if len(set(table["id"])) < n:
+            for name, rows in rows_by(table["id"]).items():
+                table["id"][rows[1:]] = [f"{name} #{count}" for count in range(2, len(rows) + 1)]
         add_classes(table, has_answers=about.has_answers, declared_slices=declared_slices)
         return cls(about, table)
 
     def save(self, path: Path) -> None:
-        arrow = pa.Table.from_pandas(self.table, preserve_index=False)
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        arrow = pa.table(self.table, metadata={"jspace": json.dumps(asdict(self.about))})
         with replacing(path) as scratch:
-            described = arrow.replace_schema_metadata({"jspace": json.dumps(asdict(self.about))})
-            pq.write_table(described, scratch, compression="zstd", write_page_checksum=True)
+            pq.write_table(arrow, scratch, compression="zstd", write_page_checksum=True)
 
     @classmethod
     def load(cls, path: Path) -> "Study":
-        arrow = pq.read_table(path, page_checksum_verification=True)
-        about = json.loads(arrow.schema.metadata[b"jspace"])
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            about = json.loads(file.schema_arrow.metadata[b"jspace"])
+            table = {name: _from_arrow(file.read([name])[name]) for name in file.schema_arrow.names}
         about["datasets"] = {name: Dataset(**info) for name, info in about["datasets"].items()}
-        return cls(About(**about), arrow.to_pandas())
+        return cls(About(**about), table)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per trace. The source's own columns keep their names, or get `meta.` before one that is taken."""
+        import pandas as pd
+
+        def name_of(column: str) -> str:
+            return column if column.removeprefix(META) in self.table else column.removeprefix(META)
+
+        first = [
+            name for name in ("id", "dataset", "slice", "prompt", "answer", "truth", "wrong") if name in self.table
+        ]
+        return pd.DataFrame({name_of(name): self.table[name] for name in dict.fromkeys([*first, *self.table])})
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.table["id"])
 
     def info(self, dataset: str) -> Dataset:
         return self.about.datasets.get(dataset, Dataset())
 
-    @cached_property
-    def present(self) -> dict[str, NDArray[np.bool_]]:
-        """By column, which rows have a value."""
-        return dict(zip(self.table.columns, self.table.notna().to_numpy().T, strict=True))
+    @memoized
+    def present(self, column: str) -> Flags:
+        """Which rows have a value."""
+        values = self.table.get(column, np.full(len(self), np.nan))
+        if values.dtype == object:
+            return np.array([cell is not None for cell in values], dtype=bool)
+        return np.asarray(~np.isnan(values))
 
     def has(self, column: str) -> bool:
-        return column in self.present and bool(self.present[column].any())
+        return bool(self.present(column).any())
 
     def numbers(self, column: str) -> Floats:
-        return self.table[column].to_numpy(dtype=float) if column in self.table else np.full(len(self), np.nan)
+        return self.table[column].astype(float, copy=False) if column in self.table else np.full(len(self), np.nan)
 
     @cached_property
     def wrong(self) -> Floats:
@@ -124,8 +149,9 @@ class Study:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that a probe could be trained on."""
-        columns = ["dataset", "slice", "split_group", *self.table.select_dtypes("number").columns]
-        return hashlib.sha256(pd.util.hash_pandas_object(self.table[columns]).to_numpy().data).hexdigest()
+        names = sorted(name for name, values in self.table.items() if values.dtype != object)
+        divisions = [factorize(self.table[name])[0].astype(np.int64) for name in ("dataset", "slice", "split_group")]
+        return digest(repr([names, list(self.groups)]), *divisions, *map(self.numbers, names))
 
     @cached_property
     def has_text(self) -> bool:
@@ -135,18 +161,17 @@ class Study:
     def clusters(self) -> Rows:
         """One code per split group. A row with none stands alone."""
         names = self.table["split_group"]
-        return np.where(names == "", len(self) + np.arange(len(self)), names.factorize()[0])
+        return np.where(names == "", len(self) + np.arange(len(self)), factorize(names)[0])
 
     @cached_property
     def groups(self) -> dict[str, Group]:
         """Each dataset, followed by its slices."""
         groups = {}
-        for dataset, frame in self.table[["dataset", "slice"]].groupby("dataset", sort=False):
-            groups[str(dataset)] = Group(str(dataset), frame.index.to_numpy(), "dataset", str(dataset))
-            for part, rows in frame.groupby("slice").groups.items():
-                if part and len(rows) < len(frame):
-                    name = f"{dataset}/{part}"
-                    groups[name] = Group(name, np.asarray(rows), "slice", str(dataset))
+        for dataset, rows in rows_by(self.table["dataset"]).items():
+            groups[dataset] = Group(dataset, rows, "dataset", dataset)
+            for part, positions in sorted(rows_by(self.table["slice"][rows]).items()):
+                if part and len(positions) < len(rows):
+                    groups[f"{dataset}/{part}"] = Group(f"{dataset}/{part}", rows[positions], "slice", dataset)
         return groups
 
     @cached_property
@@ -154,10 +179,12 @@ class Study:
         return [group for group in self.groups.values() if group.partition == "dataset"]
 
     @cached_property
-    def is_sound(self) -> NDArray[np.bool_]:
+    def is_sound(self) -> Flags:
         """Which rows have labels that can be trusted."""
-        unreliable = [name for name, info in self.about.datasets.items() if info.caveat]
-        return ~self.table["dataset"].isin(unreliable).to_numpy()
+        sound = np.ones(len(self), dtype=bool)
+        for group in self.datasets:
+            sound[group.rows] = not self.info(group.name).caveat
+        return sound
 
     @cached_property
     def pools(self) -> dict[str, Group]:
@@ -168,7 +195,7 @@ class Study:
         return {name: Group(name, rows) for name, rows in pools.items()}
 
     def datasets_in(self, rows: Rows) -> list[str]:
-        return list(self.table["dataset"].iloc[rows].unique())
+        return list(dict.fromkeys(self.table["dataset"][rows]))
 
     def group(self, name: str) -> Group:
         if found := self.groups.get(name) or self.pools.get(name):
@@ -179,11 +206,33 @@ class Study:
         """Those of the rows that have the commonest number of layers, and their [n, n_layers] profiles."""
         if "entropies" not in self.table:
             return rows[:0], np.empty((0, 0))
-        profiles: list[Any] = self.table["entropies"].iloc[rows].tolist()
+        profiles: list[Any] = self.table["entropies"][rows].tolist()
         lengths = np.array([len(p) if isinstance(p, list | np.ndarray) else 0 for p in profiles])
         usable = np.flatnonzero((lengths == np.bincount(lengths, minlength=1).argmax()) & (lengths > 0))
         return rows[usable], np.array([profiles[i] for i in usable], dtype=float)
 
 
-def _is_mixed(column: pd.Series, name: str) -> bool:
-    return name.startswith(META) and column.dtype == object
+def _as_text(cells: Sequence[Any]) -> NDArray[Any]:
+    texts = (cell if type(cell) is str else "" if is_missing(cell) else str(cell) for cell in cells)
+    return np.fromiter(texts, object, len(cells))
+
+
+def _as_array(cells: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
+    """Numbers as numbers, lists as they are, and anything mixed as text. A missing object is None."""
+    if isinstance(cells, np.ndarray):
+        return cells
+    kinds = set(map(type, cells))
+    if kinds == {bool} or kinds <= {int, float, NoneType}:
+        values = np.array(cells)
+        return values.astype(float) if values.dtype == object else values
+    if kinds <= {list, NoneType} or kinds <= {str, NoneType}:
+        return np.fromiter(cells, object, len(cells))
+    return np.fromiter((None if is_missing(cell) else str(cell) for cell in cells), object, len(cells))
+
+
+def _from_arrow(column: Any) -> NDArray[Any]:
+    """Rows that repeat a text share one string."""
+    if "string" not in str(column.type) or "list" in str(column.type) or column.null_count:
+        return np.asarray(column.to_numpy())
+    encoded = column.combine_chunks().dictionary_encode()
+    return np.asarray(np.array(encoded.dictionary.to_pylist(), dtype=object)[encoded.indices.to_numpy()])

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,16 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from ..catalog import Catalog
+from ..detectors.evaluation import Evaluation
 from ..errors import UserError, first_line
+from ..pages.answering import Requests
+from ..pages.registry import PAGES
 from ..web import bundle
 from .endpoints import add_endpoints
 from .guards import CLOSED_ROUTES, forbid_downloads
-from .requests import Requests
 from .upload import MAX_UPLOAD_MB, upload_form
+from .visitors import Visitors
 
 HERE = Path(__file__).parent
 MAX_QUEUE = 64
@@ -41,7 +45,11 @@ def _mount(config: dict[str, Any]) -> str:
     )
 
 
-def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Blocks:
+def build(catalog: Catalog, shared: Mapping[str, Evaluation], live_form: LiveForm, *, can_run: bool) -> gr.Blocks:
+    """`shared` holds the files that the operator opened for every visitor."""
+    visitors = Visitors()
+    requests = Requests(catalog, PAGES, shared, visitors.upload_of)
+
     def answer(request: dict[str, Any]) -> str:
         return requests.answer(request)
 
@@ -49,7 +57,7 @@ def build(requests: Requests, live_form: LiveForm, *, can_run: bool) -> gr.Block
     config |= {"home": "datasets"} if requests.shared else {}
     with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
-        upload_form(requests)
+        upload_form(visitors, catalog)
         forms = gr.Column()
         body = gr.HTML('<div id="j-body"></div>', js_on_load=_mount(config), server_functions=[answer], **BARE)
         with forms:

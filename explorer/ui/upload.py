@@ -5,14 +5,14 @@ from typing import Any
 
 import gradio as gr
 
-from ..detectors.evaluation import Evaluation
+from ..catalog import Catalog
 from ..errors import UserError
-from ..importers.flat import Columns, flatten, propose
+from ..importers.columns import Columns
+from ..importers.flat import flatten, propose
 from ..importers.tables import read_table
-from ..importers.user_files import file_study, known_layout
+from ..importers.user_files import file_study, importer_for
 from .forms import PRIVATE, hidden_text, markup, message
-from .requests import Requests
-from .visitors import Upload
+from .visitors import Upload, Visitors
 
 MAX_UPLOAD_MB = 50
 WRONG, RIGHT = "a wrong answer", "a right answer"
@@ -21,7 +21,7 @@ WITH_VISITOR = "(_, ...rest) => [JSpace.visitorKey(), ...rest]"
 OPEN_STUDY = "(opened) => { if (opened) JSpace.go({page: 'datasets', study: 'upload'}); }"
 
 
-def upload_form(requests: Requests) -> None:
+def upload_form(visitors: Visitors, catalog: Catalog) -> None:
     with gr.Column(elem_id="j-upload", elem_classes="j-form"):
         message(
             "Bring a table with one row per answer, a label and at least one score, or traces from the capture "
@@ -53,7 +53,7 @@ def upload_form(requests: Requests) -> None:
     def inspect(key: str, path: str) -> dict[Any, Any]:
         try:
             upload = _read(Path(path))
-            requests.visitors.put(key, upload)
+            visitors.put(key, upload)
         except UserError as error:
             return {
                 status: markup(str(error), "warning"),
@@ -61,28 +61,28 @@ def upload_form(requests: Requests) -> None:
                 confirm: gr.Button(visible=False),
                 file: None,
             }
-        is_flat = known_layout(upload.frame) is None
+        is_flat = importer_for(upload.table) is None
         advice = (
             "Check the proposed columns, and say what the label means." if is_flat else "It is in a known trace layout."
         )
         updates: dict[Any, Any] = {
-            status: markup(f"{upload.name} has {len(upload.frame):,} rows. {advice}", "finding"),
+            status: markup(f"{upload.name} has {len(upload.table):,} rows. {advice}", "finding"),
             columns: gr.Column(visible=is_flat),
             confirm: gr.Button(visible=True),
             meaning: None,
             file: None,
         }
-        names, guess = (list(flatten(upload.frame).columns), propose(upload.frame)) if is_flat else ([], {})
+        names, guess = (list(flatten(upload.table).columns), propose(upload.table)) if is_flat else ([], {})
         updates |= {box: gr.Dropdown(choices=[NONE, *names], value=guess.get(name, "")) for name, box in single.items()}
         return updates | {box: gr.Dropdown(choices=names, value=guess.get(name, [])) for name, box in multiple.items()}
 
     def open_study(key: str, means: str | None, label: str, *chosen: Any) -> tuple[str, str]:
         answer, truth, by, cluster, scores, confidences = chosen
         try:
-            if (upload := requests.visitors.get(key)) is None:
+            if (upload := visitors.get(key)) is None:
                 raise UserError("The upload has expired. Upload the file again.")
             mapping = Columns()
-            if known_layout(upload.frame) is None:
+            if importer_for(upload.table) is None:
                 if not (label and means):
                     raise UserError(
                         "Choose the label column, and say whether true means a wrong answer or a right one."
@@ -91,8 +91,8 @@ def upload_form(requests: Requests) -> None:
                     raise UserError("Choose at least one score or confidence column.")
                 wrong, correct = (label, "") if means == WRONG else ("", label)
                 mapping = Columns(wrong, correct, scores, confidences, answer, truth, by, cluster)
-            study = file_study(upload.frame, mapping, upload.name)
-            upload.evaluation = Evaluation(study, requests.catalog.cache, requests.catalog.new_jobs(), private=True)
+            study = file_study(upload.table, mapping, upload.name)
+            upload.evaluation = catalog.evaluate(study, private=True)
         except UserError as error:
             return markup(str(error), "warning"), ""
         return markup(f"{upload.name} is open. Change its columns here at any time.", "finding"), "yes"
@@ -104,6 +104,7 @@ def upload_form(requests: Requests) -> None:
 
 
 def _read(path: Path) -> Upload:
-    frame = read_table(path)
-    # Nested records take several times their size on disk, and the study made from them as much again.
-    return Upload(path.name, frame, 2 * max(int(frame.memory_usage(deep=True).sum()), 3 * path.stat().st_size))
+    table = read_table(path)
+    # A cell costs about 60 bytes beside its text, nested records several times their size on disk, and the study
+    # made from them as much again.
+    return Upload(path.name, table, 2 * (60 * len(table) * len(table.columns) + 3 * path.stat().st_size))

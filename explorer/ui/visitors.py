@@ -3,11 +3,11 @@
 import threading
 from dataclasses import dataclass
 
-import pandas as pd
 from cachetools import TTLCache
 
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
+from ..traces.table import Table
 
 KEPT_FOR_SECONDS = 2 * 3600
 TOTAL_BYTES = 600 * 2**20
@@ -17,7 +17,7 @@ KEY_LENGTH = 32
 @dataclass
 class Upload:
     name: str
-    frame: pd.DataFrame
+    table: Table
     n_bytes: int
     evaluation: Evaluation | None = None
 
@@ -40,3 +40,7 @@ class Visitors:
     def get(self, visitor: str) -> Upload | None:
         with self._lock:
             return self._uploads.get(visitor)
+
+    def upload_of(self, visitor: str) -> Evaluation | None:
+        upload = self.get(visitor)
+        return upload.evaluation if upload else None

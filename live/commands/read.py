@@ -36,7 +36,7 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Run one prompt, and read what each layer is disposed to say."""
-    from ...explorer.cli.commands import open_catalog
+    from ...explorer.cli.sources import open_catalog
     from ...explorer.pages.blocks import to_json
     from ...explorer.store.files import replacing
     from ..results import collect, read_result

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from ...explorer.detectors.fits import complete_rows, held_out_scores, matrix
-from ...explorer.detectors.probes import train
+from ...explorer.detectors.learners import LOGISTIC
 from ...explorer.importers import named_studies
 from ...explorer.importers.tables import read_table
-from ...explorer.importers.user_files import layout_study
+from ...explorer.importers.trace_files import TRACES
 from ...explorer.store.cache import cache_dir
 from ...explorer.traces.features import FAMILIES
 from ...explorer.traces.study import Study
@@ -34,7 +34,7 @@ CREDIT = (
 
 
 def write_study(traces: Path) -> Study:
-    study = layout_study(read_table(traces), "traces", named_studies.TITLES[named_studies.STARTER])
+    study = TRACES.study(read_table(traces), named_studies.TITLES[named_studies.STARTER])
     study = Study(replace(study.about, name=named_studies.STARTER, credit=CREDIT), study.table)
     study.save(named_studies.STARTER_PATH)
     return study
@@ -46,7 +46,7 @@ def write_detector(study: Study) -> None:
     rows = complete_rows(study, features, np.arange(len(study)))
     x, wrong = matrix(study, features, rows), study.wrong[rows]
     scores = held_out_scores(x, wrong, study.clusters[rows], np.arange(len(rows)))
-    probe = train(x, wrong, features, "logistic regression")
+    probe = LOGISTIC.train(x, wrong, features)
     STARTER_DETECTOR.write_text(
         json.dumps({"probe": asdict(probe), "scores": scores.tolist(), "wrong": wrong.astype(int).tolist()})
     )

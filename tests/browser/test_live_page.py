@@ -57,7 +57,7 @@ def test_a_stopped_run_makes_way_for_a_steered_one(visit, app_url):
 
 
 def test_run_live_brings_a_trace_s_prompt_to_the_form(visit, app_url, starter):
-    trace = starter.open("starter").study.table.set_index("id").loc["grounded_qa-1"]
+    trace = starter.open("starter").study.to_frame().set_index("id").loc["grounded_qa-1"]
     visitor = visit(app_url).open("traces", trace="grounded_qa-1").click("Run live", "button")
     expect(visitor.page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
     visitor.click("Run", "button").sees(trace["answer"][:80], ".j-answer")

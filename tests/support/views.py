@@ -2,8 +2,8 @@
 
 import json
 
+from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.registry import PAGES
-from jspace_explorer.explorer.ui.requests import Requests
 
 
 def ask(catalog, action, **params):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from jspace_explorer.explorer.detectors.scores import CONFIDENCE, ENTROPY
-from jspace_explorer.explorer.importers.flat import Columns
-from jspace_explorer.explorer.stats.quadrants import QUADRANT
+from jspace_explorer.explorer.detectors.feature import CONFIDENCE, ENTROPY
+from jspace_explorer.explorer.experiments.quadrants import QUADRANT, quadrant_axes, strata_of
+from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.explorer.traces.features import trace_features
 from tests.support.synthetic import read_jsonl
 
@@ -90,8 +90,8 @@ def test_answers_outside_the_options_stay_out_of_the_answer_only_figure(cli, sha
 
 def test_quadrants_work_on_that_csv(starter, shared):
     evaluation = starter.open_source(str(shared / QWEN), Columns(QWEN_FLAGS[1], "", [QWEN_FLAGS[3]], [QWEN_FLAGS[5]]))
-    rows = evaluation.scored_rows(evaluation.study.group("all"), *evaluation.quadrant_axes)
-    rates = evaluation.study.table["wrong"].iloc[rows].groupby(evaluation.strata(QUADRANT).codes[rows]).mean()
+    rows = evaluation.scored_rows(evaluation.study.group("all"), *quadrant_axes(evaluation))
+    rates = evaluation.study.to_frame()["wrong"].iloc[rows].groupby(strata_of(evaluation, QUADRANT).codes[rows]).mean()
     assert len(rates) == 4
     assert max(rates[0], rates[1]) < min(rates[2], rates[3])
 
@@ -129,7 +129,7 @@ def test_every_auroc_of_the_published_benchmark_is_reproduced(real, shared):
 
 
 def test_each_trace_counts_once_and_run_on_answers_are_cut(real):
-    table = real.open("cross-model").study.table
+    table = real.open("cross-model").study.to_frame()
     trivia = table[table["dataset"] == "trivia/gemma-4-12b-it"]
     assert len(trivia) == 500 and trivia["shape_top1_p_mean"].notna().all()
     ran_on = table[table["raw_answer"].str.contains("thought\n")]
@@ -151,8 +151,20 @@ def test_groups_that_span_datasets_say_what_is_in_sample_and_keep_unreliable_lab
 
 def test_no_probe_trains_on_a_question_that_it_scores_or_on_unreliable_labels(real):
     evaluation = real.open("cross-model")
-    table, fits = evaluation.study.table, evaluation.fits(evaluation.scores["lodo:logprob"])
+    table, fits = evaluation.study.to_frame(), [f.fit for f in evaluation.fits_of(evaluation.scores["lodo:logprob"])]
     assert len(fits) > 10
     for fit in fits:
-        assert not set(table["prompt"].iloc[fit.rows]) & set(table["prompt"].iloc[fit.training_rows])
-        assert not table["dataset"].iloc[fit.training_rows].str.match("fake|tools").any()
+        assert not set(table["prompt"][fit.rows]) & set(table["prompt"][fit.training_rows])
+        assert not table["dataset"][fit.training_rows].str.match("fake|tools").any()
+
+
+@pytest.mark.parametrize("scorers", [("single", "columns"), ("columns", "single")])
+def test_a_column_named_like_a_built_in_score_keeps_its_own_auroc(cli, scorers):
+    def aurocs(*flags):
+        results = cli("report", "starter", *flags, "--json").results
+        return {score: record["auroc"] for (group, score), record in results.items() if group == "capital_recall"}
+
+    built_in, own = aurocs("--scorer", "single"), aurocs("--score", CONFIDENCE)[CONFIDENCE]
+    assert own == pytest.approx(1 - built_in[CONFIDENCE]) and own < 0.45
+    both = aurocs("--score", CONFIDENCE, "--scorer", scorers[0], "--scorer", scorers[1])
+    assert both == built_in | {f"column:{CONFIDENCE}": own}

@@ -7,6 +7,7 @@ import pytest
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import fits
+from jspace_explorer.explorer.detectors.learners import Learner
 from jspace_explorer.explorer.experiments import gates
 from jspace_explorer.explorer.experiments.audit import audit
 from jspace_explorer.explorer.importers import campaign
@@ -28,7 +29,7 @@ def test_reproduce_matches_upstream_s_scripts_and_then_trains_nothing(cli, stand
         assert gate.keys() <= found[letter].keys() and gate["datasets"].keys() == found[letter]["datasets"].keys()
         assert found[letter]["verdict"] == "HIT"
 
-    monkeypatch.setattr(fits, "train", lambda *_: pytest.fail("It trained again."))
+    monkeypatch.setattr(fits.Fit, "run", lambda *_: pytest.fail("It trained again."))
     assert "these are not the published figures" in cli("reproduce", catalog=standin).out
 
 
@@ -85,8 +86,10 @@ def test_without_the_campaign_the_figures_are_labelled_as_published(starter):
 
 def test_gates_a_and_b_share_their_fits(cache, standin, monkeypatch):
     shutil.copytree(standin.cache / "downloads", cache / "downloads")
-    trained, train = [], fits.train
-    monkeypatch.setattr(fits, "train", lambda x, *rest: trained.append(1) or train(x[:300], rest[0][:300], *rest[1:]))
+    trained, train = [], Learner.train
+    monkeypatch.setattr(
+        Learner, "train", lambda self, x, y, names: trained.append(1) or train(self, x[:300], y[:300], names)
+    )
     evaluation = Catalog(cache).open("campaign")
     gates.gate_a(evaluation)
     assert len(trained) == 2 * 7

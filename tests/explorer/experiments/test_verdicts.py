@@ -86,8 +86,8 @@ def test_an_answer_maps_to_the_option_that_it_asserts(truths, answer, option):
 
 def test_folds_never_split_a_group_and_a_shuffled_probe_finds_nothing(starter):
     evaluation = starter.open("starter")
-    for fit in evaluation.fits(evaluation.scores["in_domain:workspace"]):
-        folds, groups = fit._scored()[1], evaluation.study.clusters[fit.rows]
+    for fitted in evaluation.fits_of(evaluation.scores["in_domain:workspace"]):
+        folds, groups = fitted.folds, evaluation.study.clusters[fitted.fit.rows]
         assert len(np.unique(np.c_[groups, folds], axis=0)) == len(np.unique(groups))
     shuffled = [
         evaluation.estimate(evaluation.scores["control:shuffled"], group).auroc.value

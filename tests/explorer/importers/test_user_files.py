@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from jspace_explorer.explorer.importers import tables
-from jspace_explorer.explorer.importers.flat import Columns, flat_study, propose
+from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.flat import flat_study, propose
+from jspace_explorer.explorer.traces.table import Table
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 
 CLEAN = "answer,is_wrong,risk\ncafé,0,0.1\nNone,1,0.5\nNA,0,0.5\nnull,1,0.9\n"
@@ -57,7 +59,7 @@ REFUSED = {
     "quote.csv": (CLEAN.replace("NA,", '"NA,'), "quotation mark"),
     "empty.csv": ("", "no rows"),
     "cut.jsonl": ('{"is_wrong": 1, "risk": 1}\n{"is_wro', "line 2"),
-    "deep.jsonl": ('{"a":' * 5000, "recursion limit"),
+    "deep.jsonl": ('{"a":' * 5000, "recursion depth"),
     "wide.csv": (",".join(map(str, range(2001))), "2,000 columns"),
     "fake.parquet": (CLEAN, "not Parquet"),
     "fake.xlsx": (CLEAN, "not an xlsx"),
@@ -126,6 +128,6 @@ def test_a_known_layout_needs_no_flags_and_a_broken_record_names_its_line(cli, c
 
 
 def test_the_proposal_names_columns_but_not_what_the_label_means():
-    assert propose(FRAME) == json.loads(
+    assert propose(Table(FRAME.to_dict("list"), range(4))) == json.loads(
         '{"label": "is_wrong", "scores": ["risk"], "confidences": [], "answer": "answer", "truth": "", "by": ""}'
     )

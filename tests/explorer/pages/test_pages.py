@@ -8,12 +8,11 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import fits
 from jspace_explorer.explorer.experiments.lesson import claims
 from jspace_explorer.explorer.experiments.transfer import learning_curve, transfer_matrix
-from jspace_explorer.explorer.importers.flat import Columns
+from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.breakdowns import trap_counts
 from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.explorer.pages.request import PageRequest
-from jspace_explorer.explorer.store.jobs import Jobs, Pending
-from jspace_explorer.explorer.ui.requests import Requests
 from tests.support.synthetic import write_csv
 from tests.support.views import ask, blocks_of, find, render, text_of
 
@@ -77,9 +76,9 @@ def test_search_filters_sorts_and_pages(starter):
 
 def test_a_card_s_pushes_come_from_the_probe_that_scored_it(starter):
     evaluation = starter.open("starter")
-    fit = evaluation.fits(evaluation.default_score)[0]
-    folds, scores = fit._scored()[1], fit.scores()
-    offsets = np.log(scores / (1 - scores)) - fit.contributions(fit.rows).sum(axis=1)
+    fitted = evaluation.fits_of(evaluation.default_score)[0]
+    fit, folds, scores = fitted.fit, fitted.folds, fitted.scores
+    offsets = np.log(scores / (1 - scores)) - fitted.contributions(fit.rows).sum(axis=1)
     assert all(np.ptp(offsets[folds == fold]) < 1e-6 for fold in range(5))
     card = ask(starter, "card", trace=evaluation.study.table["id"][fit.rows[0]])
     assert (card["score"], len(card["drivers"]), len(card["profile"])) == (scores[0], 6, 15)
@@ -124,8 +123,8 @@ def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the
 
 
 def test_slow_work_shows_progress_and_blocks_nobody(cache, monkeypatch):
-    release, train = threading.Event(), fits.train
-    monkeypatch.setattr(fits, "train", lambda *args: release.wait() and train(*args))
+    release, train = threading.Event(), fits.Fit.run
+    monkeypatch.setattr(fits.Fit, "run", lambda *args: release.wait() and train(*args))
     catalog = Catalog(cache, patience=0.05)
     try:
         while "Scoring" not in text_of(view := render(catalog, "datasets")):
@@ -149,18 +148,9 @@ def test_a_remembered_view_gives_way_when_a_fetch_brings_a_study(cli, cache, cam
     assert '"study":"campaign"' in requests.answer(request)
 
 
-def test_a_failed_job_is_tried_again():
-    jobs = Jobs()
-    with pytest.raises(ZeroDivisionError):
-        jobs.result("key", lambda _: 1 / 0)
-    assert jobs.result("key", lambda _: 2) == 2
-    with pytest.raises(Pending):
-        Jobs(patience=0).result("key", lambda _: threading.Event().wait(0.2))
-
-
 def test_the_starter_study_is_large_varied_and_has_its_rivals(starter):
     evaluation = starter.open("starter")
-    counts = evaluation.study.table.groupby("dataset")["wrong"].agg(["sum", "count"])
+    counts = evaluation.study.to_frame().groupby("dataset")["wrong"].agg(["sum", "count"])
     assert len(evaluation.study) >= 2500 and len(counts) >= 7
     assert (counts["sum"] >= 30).all() and (counts["count"] - counts["sum"] >= 30).all()
     rivals = {"rival:logit_lens", "rival:hidden", "p_true", "control:shuffled", "bl_answer_len"}

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import norm, t
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
 
 from jspace_explorer.explorer.experiments.gates import resampled_share_caught, share_caught
 from jspace_explorer.explorer.stats import confound
 from jspace_explorer.explorer.stats.curves import Curve
-from jspace_explorer.explorer.stats.intervals import Ranking, share_interval
+from jspace_explorer.explorer.stats.intervals import Ranking, share_interval, student_t
 from jspace_explorer.explorer.stats.pairs import Pairs, auroc, resample_weights
 
 SCORES = st.one_of(st.integers(-3, 3).map(float), st.floats(-1e6, 1e6))
@@ -116,3 +116,8 @@ def test_paired_intervals_cover_the_true_increment_93_to_97_times_in_100(group_s
         gain = Ranking(wrong, score, groups).minus(Ranking(wrong, score + rng.normal(size=240), groups))
         covered.append(gain.low <= truth <= gain.high)
     assert 0.93 <= np.mean(covered) <= 0.97
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 9, 40, 1000, 10**6])
+def test_student_s_t_equals_scipy_s(df):
+    assert student_t(df) == pytest.approx(t.ppf(0.975, df), rel=1e-8)

@@ -119,7 +119,7 @@ def test_the_judged_record_gives_the_text_and_the_feature_table_the_label(cli, c
     judged = {"answer": "judged text", "judge_grades": [{"verdict": "correct"}], "deterministic_grade": opposite}
     write_jsonl(folder / "z.jsonl", [first | judged])
     cli("fetch", "--from", folder)
-    row = named_studies.open_study(cache, "campaign").table.iloc[0]
+    row = named_studies.open_study(cache, "campaign").to_frame().iloc[0]
     assert (row["answer"], row["grader"], row["wrong"]) == ("judged text", "judge", opposite["correct"])
 
 

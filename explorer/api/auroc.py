@@ -1,0 +1,40 @@
+"""`jx.auroc`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..stats.intervals import Ranking
+from .inputs import as_clusters, as_labels, as_scores, check_lengths
+
+
+@dataclass(frozen=True)
+class Auroc:
+    """An AUROC with its 95% interval. All three are NaN unless there are both wrong and right rows."""
+
+    auroc: float
+    ci_low: float
+    ci_high: float
+    n: int
+    n_wrong: int
+    n_left_out: int
+
+
+def auroc(wrong: ArrayLike, score: ArrayLike, cluster: ArrayLike | None = None) -> Auroc:
+    """The chance that a wrong answer scores above a right one. Ties count half, and nothing is flipped.
+
+    `wrong` is 1 or True for a wrong answer. Rows that are equal in `cluster`, such as those of one question, are
+    resampled together. A row with a missing label or score is left out and counted.
+
+    >>> result = auroc([0, 1, 0, 1, None], [0.1, 0.5, 0.5, 0.9, 0.3])
+    >>> result.auroc, result.n, result.n_left_out
+    (0.875, 4, 1)
+    """
+    labels, scores = as_labels(wrong), as_scores(score)
+    clusters = as_clusters(cluster, len(labels))
+    check_lengths({"wrong": labels, "score": scores, "cluster": clusters})
+    kept = ~np.isnan(labels + scores)
+    ranking = Ranking(labels[kept], scores[kept], clusters[kept])
+    found, n = ranking.interval(), int(kept.sum())
+    return Auroc(found.value, found.low, found.high, n, ranking.n_wrong, len(kept) - n)

@@ -1,0 +1,84 @@
+"""A caller's lists, arrays, Series and tensors as checked arrays. Each is taken by position, never by index."""
+
+from collections.abc import Mapping, Sized
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import UserError
+from ..stats.arrays import Floats, Rows, factorize
+from ..traces.parsing import LARGEST
+
+
+def as_vector(values: Any, name: str) -> NDArray[Any]:
+    """Numbers stay numbers. Anything else becomes objects, with None where a value is missing."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [cell.tolist() for cell in values]
+    if hasattr(values, "detach"):
+        values = values.tolist()
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
+        raise UserError(f"{name} must have one value for each row, but it {found}.")
+    if array.dtype.kind in "biuf":
+        return array
+    # pandas's NA cannot be compared, and is known by its name so that pandas need not be imported.
+    cells = (None if type(cell).__name__ == "NAType" or cell != cell else cell for cell in array.tolist())
+    return np.fromiter((cell.item() if isinstance(cell, np.generic) else cell for cell in cells), object, len(array))
+
+
+def is_numeric(vector: NDArray[Any]) -> bool:
+    return vector.dtype != object or all(cell is None or isinstance(cell, Real) for cell in vector)
+
+
+def as_scores(values: Any, name: str = "score") -> Floats:
+    vector = as_vector(values, name)
+    if not is_numeric(vector):
+        at = next(i for i, cell in enumerate(vector) if not (cell is None or isinstance(cell, Real)))
+        raise UserError(f"{name} must be numbers, but has {str(vector[at])[:80]!r} at position {at}.")
+    return vector.astype(float).clip(-LARGEST, LARGEST)
+
+
+def as_labels(values: Any, name: str = "wrong") -> Floats:
+    vector = as_vector(values, name)
+    labels = vector.astype(float) if is_numeric(vector) else vector
+    bad = (i for i, label in enumerate(labels.tolist()) if label == label and label not in (0, 1, None))
+    if (at := next(bad, None)) is not None:
+        raise UserError(
+            f"{name} must be 1 or True for a wrong answer and 0 or False for a right one, "
+            f"but has {vector.tolist()[at]!r} at position {at}."
+        )
+    return labels
+
+
+def as_texts(values: Any, name: str) -> NDArray[Any]:
+    """A missing value is empty, and 1.0 is 1."""
+    codes, distinct = factorize(map(_text, as_vector(values, name).tolist()))
+    return np.array(distinct, dtype=object)[codes]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell).strip()
+
+
+def as_clusters(values: Any, n: int) -> Rows:
+    """A row with no cluster stands alone."""
+    if values is None:
+        return np.arange(n)
+    texts = as_texts(values, "cluster")
+    return np.where(texts == "", len(texts) + np.arange(len(texts)), factorize(texts)[0])
+
+
+def check_lengths(columns: Mapping[str, Sized]) -> None:
+    (first, expected), *others = ((name, len(column)) for name, column in columns.items())
+    for name, length in others:
+        if length != expected:
+            raise UserError(f"{name} has {length:,} rows, but {first} has {expected:,}.")

@@ -1,0 +1,31 @@
+"""The fetch command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import UserError
+from . import terminal
+
+
+def fetch(
+    folders: Annotated[list[Path] | None, typer.Option("--from", metavar="DIR", help="Copy from here instead.")] = None,
+) -> None:
+    """Fill the cache from the network, or from whichever of the files lie under DIR."""
+    from ..importers import named_studies
+    from ..store import fetch as downloads
+    from ..store.cache import cache_dir
+
+    cache = cache_dir()
+    problems = downloads.fetch(cache, folders or [], terminal.progress)
+    for name in named_studies.available(cache):
+        terminal.progress(f"Reading the {name} study")
+        try:
+            terminal.say(f"{name}: {len(named_studies.open_study(cache, name)):,} traces")
+        except UserError as error:
+            problems.append(str(error))
+    for name in (name for name in named_studies.TITLES if name not in named_studies.available(cache)):
+        terminal.say(f"{name}: not in the cache")
+    if problems:
+        raise UserError("\n".join(problems))

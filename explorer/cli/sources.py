@@ -1,0 +1,62 @@
+"""The flags that say how to read a SOURCE, shared by every command that takes one."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..importers.columns import Columns
+from . import terminal
+
+if TYPE_CHECKING:
+    from ..catalog import Catalog
+
+Source = Annotated[str, typer.Argument(help="A study (campaign, cross-model, starter) or a file.", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COL", help=meaning)
+
+
+def column_flags(
+    wrong: Annotated[str, _column("The label column, if true means a wrong answer.")] = "",
+    correct: Annotated[str, _column("The label column, if true means a right answer.")] = "",
+    score: Annotated[list[str] | None, _column("Higher is likelier wrong. Repeatable.")] = None,
+    confidence: Annotated[list[str] | None, _column("Higher is likelier right. Repeatable.")] = None,
+    answer: Annotated[str, _column("The model's answer.")] = "",
+    truth: Annotated[str, _column("The right answer.")] = "",
+    by: Annotated[str, _column("One result per value of this column.")] = "",
+    cluster: Annotated[str, _column("Rows equal in this column are resampled together.")] = "",
+    slice: Annotated[str, _column("The task or kind of question. The audit always holds it fixed.")] = "",
+    control: Annotated[list[str] | None, _column("The audit also holds this fixed. Repeatable.")] = None,
+) -> Columns:
+    return Columns(wrong, correct, score or (), confidence or (), answer, truth, by, cluster, slice, control or ())
+
+
+def takes_columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of `column_flags` in place of its parameter `columns`."""
+    flags = inspect.signature(column_flags).parameters
+
+    @wraps(command)
+    def with_flags(**options: Any) -> None:
+        columns = column_flags(**{name: options.pop(name) for name in flags})
+        command(columns=columns, **options)
+
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, own in inspect.signature(command).parameters.items()
+        for parameter in (flags.values() if name == "columns" else [own])
+    ]
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+def open_catalog() -> "Catalog":
+    from ..catalog import Catalog
+    from ..store.cache import cache_dir
+
+    return Catalog(cache_dir(), report=terminal.progress)

@@ -1,0 +1,48 @@
+"""Detectors that are just a column: of the study's table, or of a user's file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..stats.arrays import Floats, Rows
+from ..traces.study import META, Study
+from .base import Detector, Scorer
+from .fits import Fitted
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnDetector(Detector):
+    column: str
+
+    def values(self, study: Study, fits: Sequence[Fitted]) -> Floats:
+        return self.direction * study.numbers(self.column) + 0.0
+
+
+class OwnColumn(ColumnDetector):
+    def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
+        return "the file's own column"
+
+
+def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
+    how = f"The file's own column; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
+    # The study may have a built-in score of this name, in the other direction.
+    is_taken = name in study.table and study.table[name].dtype != object
+    return OwnColumn(
+        id=f"column:{name}" if is_taken else name,
+        family="own",
+        short=name,
+        label=name,
+        how=how,
+        column=META + name,
+        direction=direction,
+        cost="unknown",
+    )
+
+
+def own_columns(study: Study, _cache: Path) -> Scorer | None:
+    scores = [_own_column(study, name, direction) for name, direction in study.about.score_columns.items()]
+    scores.sort(key=lambda score: study.has(score.column))
+    filled = [score for score in scores if study.has(score.column)]
+    pair = (filled[-1], filled[0]) if len(filled) > 1 else (None, None)
+    how = "Columns of the file, as they are. Whether they were fitted on these rows is not known here."
+    return Scorer("columns", "The file's own scores", how, list(scores), *pair) if scores else None

@@ -1,0 +1,93 @@
+"""A trained scorer: standardise, then LightGBM or logistic regression. It is stored as JSON, never pickled."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..stats.arrays import Floats, Rows, expit
+
+
+@dataclass(frozen=True)
+class Probe:
+    features: list[str]
+    mean: list[float]
+    scale: list[float]
+    trees: str = ""
+    weights: list[float] = field(default_factory=list)
+    bias: float = 0.0
+
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.trees)
+
+    def standardise(self, x: Floats) -> Floats:
+        return np.asarray((x - self.mean) / self.scale)
+
+    def predict(self, x: Floats) -> Floats:
+        """Scores from 0 to 1. With balanced class weights they rank well, but are not probabilities."""
+        z = self.standardise(x)
+        scores = self._booster.predict(z, num_threads=1) if self.trees else expit(z @ self.weights + self.bias)
+        return np.asarray(scores)
+
+    def contributions(self, x: Floats) -> Floats:
+        """Each feature's push on the log-odds, as [n_rows, n_features]."""
+        z = self.standardise(x)
+        return np.asarray(self._booster.predict(z, pred_contrib=True)[:, :-1] if self.trees else z * self.weights)
+
+
+class Learner(ABC):
+    """A way to train a probe. Its library is imported on first use: that takes seconds, and a warm cache needs none."""
+
+    name: ClassVar[str]
+    settings: ClassVar[dict[str, Any]]
+
+    def train(self, x: Floats, wrong: Floats, features: Sequence[str] = ()) -> Probe:
+        mean, spread = x.mean(axis=0), x.std(axis=0)
+        scale = np.where(spread > 1e-12, spread, 1.0)
+        return self._fit(Probe(list(features), mean.tolist(), scale.tolist()), (x - mean) / scale, wrong.astype(int))
+
+    @abstractmethod
+    def _fit(self, untrained: Probe, z: Floats, labels: Rows) -> Probe: ...
+
+
+class Boosting(Learner):
+    name = "LightGBM"
+    # The preregistered settings, as recorded beside the frozen classifiers. With no bagging frequency, LightGBM
+    # ignores `subsample`.
+    settings: ClassVar[dict[str, Any]] = {
+        "n_estimators": 300,
+        "learning_rate": 0.05,
+        "num_leaves": 31,
+        "min_child_samples": 20,
+        "subsample": 0.9,
+        "colsample_bytree": 0.9,
+        "class_weight": "balanced",
+        "random_state": 0,
+        "deterministic": True,
+    }
+
+    def _fit(self, untrained: Probe, z: Floats, labels: Rows) -> Probe:
+        from lightgbm import LGBMClassifier
+
+        model = LGBMClassifier(**self.settings, n_jobs=1, force_col_wise=True, verbose=-1).fit(z, labels)
+        return replace(untrained, trees=model.booster_.model_to_string())
+
+
+class Logistic(Learner):
+    name = "logistic regression"
+    settings: ClassVar[dict[str, Any]] = {"class_weight": "balanced", "max_iter": 1000}
+
+    def _fit(self, untrained: Probe, z: Floats, labels: Rows) -> Probe:
+        from sklearn.linear_model import LogisticRegression
+
+        model = LogisticRegression(**self.settings).fit(z, labels)
+        return replace(untrained, weights=model.coef_[0].tolist(), bias=float(model.intercept_[0]))
+
+
+LIGHTGBM, LOGISTIC = Boosting(), Logistic()

@@ -1,0 +1,30 @@
+"""Every scorer, in the order of the menus."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..importers import campaign
+from ..traces.study import Study
+from . import column, feature, frozen, probe, rivals, router
+from .base import Scorer
+
+# Each takes a study and the cache folder, and gives None where it does not apply.
+SCORERS: tuple[Callable[[Study, Path], Scorer | None], ...] = (
+    column.own_columns,
+    frozen.frozen,
+    probe.in_domain,
+    probe.leave_one_out,
+    feature.single_features,
+    router.own_router,
+    router.e4b_router,
+    rivals.rivals,
+)
+
+
+def scorers_for(study: Study, cache: Path) -> list[Scorer]:
+    """The first is the default."""
+    scorers = [scorer for make in SCORERS if (scorer := make(study, cache))]
+    if study.about.name == campaign.NAME and scorers and scorers[0].id == "in_domain":
+        # Without the frozen classifiers, the campaign opens on scores that need no training.
+        scorers.sort(key=lambda scorer: scorer.id != "single")
+    return scorers

@@ -1,0 +1,39 @@
+"""Numbers and results as text."""
+
+import json
+import re
+from math import isnan
+
+from .stats.intervals import Interval
+
+UNDEFINED = "undefined"
+# JSON text up to its next number that JSON does not allow, skipping over strings.
+_UP_TO_NAN = re.compile(r'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"|-(?!I))*+)(NaN|-?Infinity|\Z)')
+
+
+def to_json(value: object) -> str:
+    """Arrays become lists, and NaN becomes null."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda array: array.tolist())
+    if "NaN" not in text and "Infinity" not in text:
+        return text
+    return _UP_TO_NAN.sub(lambda match: match[1] + "null" * bool(match[2]), text)
+
+
+def number(value: float, spec: str = ".3f") -> str:
+    return UNDEFINED if isnan(value) else format(value, spec.replace(".", "z.")).replace("-", "\u2212")
+
+
+def bounds(interval: Interval, spec: str = ".3f") -> str:
+    return "no interval" if isnan(interval.low) else f"{number(interval.low, spec)} to {number(interval.high, spec)}"
+
+
+def with_bounds(interval: Interval, spec: str = ".3f") -> str:
+    return f"{number(interval.value, spec)} ({bounds(interval, spec)})" if interval.defined else UNDEFINED
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def listed(items: list[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)

@@ -1,0 +1,73 @@
+"""A file in one of the known trace layouts: a capture, or a file of the campaign or the cross-model study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..errors import UserError
+from ..stats.arrays import rows_by
+from ..traces.answers import ABSTAIN
+from ..traces.features import FEATURES
+from ..traces.parsing import parse_numbers
+from ..traces.study import META, UNDIVIDED, About, Dataset, Study
+from ..traces.table import Column, Record, Table, columns_of, records_of
+from . import cross_model
+from .layouts import cross_model_row, feature_row, trace_row
+
+MAX_SLICES = 12
+
+
+@dataclass(frozen=True)
+class TraceLayout:
+    row_of: Callable[[Record], Record]
+    # A file has this layout if it has all the fields of one of these sets.
+    signatures: tuple[set[str], ...]
+    has_answers: bool = True
+
+    def recognises(self, table: Table) -> bool:
+        # Delimited text has only strings, so it cannot hold a layout's nested fields.
+        return table.is_typed and any(fields <= table.columns.keys() for fields in self.signatures)
+
+    def study(self, table: Table, title: str) -> Study:
+        rows, model = [], ""
+        for number, record in records_of(table):
+            try:
+                rows.append({"id": f"row {number}"} | self.row_of(record))
+                model = model or (record.get("capture") or {}).get("model", "")
+            except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+                fault = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+                raise UserError(
+                    f"{title}, line {number}, does not fit the layout of the other traces: {fault}."
+                ) from error
+        columns: dict[str, Any] = columns_of(rows)
+        for name in columns.keys() & FEATURES:
+            columns[name] = parse_numbers(Column(name, columns[name], table.row_numbers))
+
+        about = About("file", title, has_answers=self.has_answers)
+        if self is CROSS_MODEL and (key := cross_model.task_and_model(title)):
+            columns["dataset"] = ["/".join(key)] * len(rows)
+            about = replace(about, datasets={"/".join(key): cross_model.describe(*key)}, notes=[cross_model.NOTE])
+        else:
+            columns["dataset"] = [UNDIVIDED if row.get("dataset") is None else str(row["dataset"]) for row in rows]
+            columns["slice"] = [""] * len(rows)
+            for positions in rows_by(columns["dataset"]).values():
+                for position, name in zip(positions, _slices([rows[i] for i in positions]), strict=True):
+                    columns["slice"][position] = name
+            about = replace(about, datasets={name: Dataset(model=model) for name in columns["dataset"]})
+        return Study.build(about, columns)
+
+
+def _slices(dataset: list[Record]) -> list[Any]:
+    """A dataset's tasks are its slices; failing that, whether a question can be answered."""
+    tasks = [row.get(META + "task") for row in dataset]
+    if 1 < len(set(tasks) - {None}) <= MAX_SLICES:
+        return tasks
+    kinds = ["unanswerable" if row.get("truth") == ABSTAIN else "answerable" for row in dataset]
+    return kinds if len(set(kinds)) > 1 else [""] * len(dataset)
+
+
+FEATURE_TABLE = TraceLayout(feature_row, ({"example_id", "features"},), has_answers=False)
+TRACES = TraceLayout(
+    trace_row, ({"example_id", "answer", "logprob_features"}, {"example_id", "answer", "deterministic_grade"})
+)
+CROSS_MODEL = TraceLayout(cross_model_row, ({"q", "answer", "correct", "mean_entropy"},))

@@ -1,0 +1,69 @@
+"""The disk cache of slow results. Each is a few named arrays, filed under a digest of all that it was made from."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .files import replacing
+
+Arrays = Mapping[str, Any]
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
+
+
+def digest(description: str, *arrays: NDArray[Any]) -> str:
+    hasher = hashlib.sha256(description.encode())
+    for array in arrays:
+        hasher.update(np.ascontiguousarray(array).data)
+    return hasher.hexdigest()[:32]
+
+
+class ResultCache:
+    def __init__(self, folder: Path | None = None, shipped: Path | None = None) -> None:
+        """With no folder, as for a visitor's upload, results stay in memory. `shipped` is a zip to look in first."""
+        self.folder, self.shipped = folder, shipped
+        # The files that have been asked for so far.
+        self.used: set[Path] = set()
+        self._in_memory: dict[str, Arrays] = {}
+
+    def find(self, key: str, *names: str) -> list[Any] | None:
+        """None if the result is missing or damaged."""
+        if self.folder is None:
+            return [self._in_memory[key][name] for name in names] if key in self._in_memory else None
+        path = self.folder / f"{key}.npz"
+        if self.shipped:
+            with suppress(*UNREADABLE), zipfile.ZipFile(self.shipped) as archive:
+                return _read(archive.read(path.name), names)
+        self.used.add(path)
+        with suppress(*UNREADABLE):
+            return _read(path.read_bytes(), names)
+        return None
+
+    def arrays(self, key: str, compute: Callable[[], Arrays], *names: str) -> list[Any]:
+        if (found := self.find(key, *names)) is not None:
+            return found
+        arrays = compute()
+        if self.folder is None:
+            self._in_memory[key] = arrays
+        else:
+            with replacing(self.folder / f"{key}.npz") as scratch, scratch.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **arrays)
+        return [arrays[name] for name in names]
+
+    def json(self, key: str, compute: Callable[[], Any]) -> Any:
+        """For a result that JSON can hold. NaN stays NaN."""
+        [text] = self.arrays(key, lambda: {"json": np.array(json.dumps(compute()).encode())}, "json")
+        return json.loads(text.item())
+
+
+def _read(content: bytes, names: tuple[str, ...]) -> list[Any]:
+    with np.load(io.BytesIO(content)) as saved:
+        return [saved[name] for name in names]
