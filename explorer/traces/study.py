@@ -58,6 +58,12 @@ class About:
     # The source's own score columns: +1 if higher is likelier wrong, -1 if likelier right.
     score_columns: dict[str, int] = field(default_factory=dict)
     has_answers: bool = True
+    # Columns that the audit holds fixed: in every check, and one at a time.
+    slice_column: str = ""
+    controls: list[str] = field(default_factory=list)
+    # For a report on a user's file: its hash, and the column that plays each part.
+    sha256: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
