@@ -15,6 +15,13 @@ VERSION = 1
 LINE_START = b'{"example_id"'
 
 
+def _is_foreign(line: bytes) -> bool:
+    try:
+        return "capture" not in json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+
+
 class CaptureFile:
     def __init__(self, path: Path, settings: dict[str, Any], questions: Sequence[Question]) -> None:
         self.path, self.settings = path, settings
@@ -32,7 +39,7 @@ class CaptureFile:
         end = 0
         with self.path.open("r+b") as file:
             for line in file:
-                if not line.startswith(LINE_START[: len(line)]):
+                if not line.startswith(LINE_START[: len(line)]) or not (line.endswith(b"\n") or self._is_cut(line)):
                     raise self._refusal("it was not written by capture")
                 if line.endswith(b"\n"):
                     for _, trace in parse_lines([line], self.path.name):
@@ -40,6 +47,11 @@ class CaptureFile:
                         self.offsets[trace["example_id"]] = end
                     end += len(line)
             file.truncate(end)
+
+    def _is_cut(self, line: bytes) -> bool:
+        """Whether a last line is the start of a trace of ours, and not someone's record without its line end."""
+        starts = (json.dumps(question.record).encode()[:-1] + b", " for question in self.questions.values())
+        return any(start.startswith(line[: len(start)]) for start in starts) and not _is_foreign(line)
 
     def _check(self, trace: dict[str, Any]) -> None:
         theirs = trace.get("capture") or {}

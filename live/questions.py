@@ -1,25 +1,23 @@
-"""Read a prompt file: JSON Lines in the campaign's layout, or a table of questions and answers."""
+"""Read a prompt file: JSON Lines in the campaign's layout, a benchmark's file, or a table of questions and answers."""
 
-import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..explorer.errors import UserError
 from ..explorer.importers.tables import read_table
+from ..explorer.traces.final_answer import reference_answer
 from ..explorer.traces.parsing import FALSE, TRUE
 from ..explorer.traces.table import records_of
+from .question_layouts import Fields, letter_the_indexes, standard_fields, text_of, texts_of, with_choices
 from .request import Prompt
 
-SYNONYMS = {
-    "question": "prompt",
-    "q": "prompt",
-    "id": "example_id",
-    "dataset": "source_dataset",
-    "group": "split_group",
-    **dict.fromkeys(("answer", "answers", "reference", "truth"), "references"),
-}
 TEXT_FIELDS = ("example_id", "source_dataset", "domain", "task_type", "grader_type", "split_group", "upstream_group")
+
+# References of more words than this are sentences, which a right answer seldom repeats word for word.
+SHORT_ANSWER_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -37,30 +35,11 @@ class Question:
         return Prompt(self.record["prompt"], self.record["system"], self.record["context"])
 
 
-def _text(value: Any, field: str) -> str:
-    if not isinstance(value, str | int | float):
-        raise UserError(f"its {field} must be text.")
-    return str(value).strip()
+def question_from(row: Fields, line: int, dataset: str) -> Question:
+    return _question(standard_fields(row), line, dataset)
 
 
-def _texts(value: Any, field: str) -> list[str]:
-    """A list, or in a table's cell a JSON list or several answers with | between them."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.lstrip().startswith("[") else value.split("|")
-        except (ValueError, RecursionError) as error:
-            raise UserError(f"its {field} start like a JSON list but are not one. Put | between answers.") from error
-    return [text for item in (value if isinstance(value, list) else [value]) if (text := _text(item, field))]
-
-
-def question_from(row: dict[str, Any], line: int, dataset: str) -> Question:
-    fields: dict[str, Any] = {}
-    for key, value in row.items():
-        name = SYNONYMS.get(key.strip().casefold(), key.strip().casefold())
-        if name in fields:
-            raise UserError(f"two of its fields both give the {name}. Keep one.")
-        if value != "":
-            fields[name] = value
+def _question(fields: Fields, line: int, dataset: str) -> Question:
     if "prompt" not in fields:
         raise UserError("it has no question. Name that field or column 'prompt' or 'question'.")
     answerable = str(fields.pop("answerable", True)).strip().casefold()
@@ -70,24 +49,57 @@ def question_from(row: dict[str, Any], line: int, dataset: str) -> Question:
     if not isinstance(metadata, dict):
         raise UserError("its metadata must be a JSON object.")
     record: dict[str, Any] = {"example_id": f"row-{line}", "source_dataset": dataset}
-    record |= {key: _text(fields.pop(key), key) for key in TEXT_FIELDS if key in fields}
-    record |= {key: _text(fields.pop(key, ""), key) for key in ("system", "context", "prompt")}
-    record |= {key: _texts(fields.pop(key, []), key) for key in ("references", "aliases", "choices")}
+    record |= {key: text_of(fields.pop(key), key) for key in TEXT_FIELDS if key in fields}
+    record |= {key: text_of(fields.pop(key, ""), key) for key in ("system", "context", "prompt")}
+    for key in ("references", "aliases"):
+        record[key] = [reference_answer(text) for text in texts_of(fields.pop(key, []), key) if text]
+    record["choices"] = fields.pop("choices", [])
     # Questions that repeat must not be split between training and test folds.
     record.setdefault("split_group", record["prompt"] if not record["context"] else record["example_id"])
+    record["prompt"] = with_choices(record["prompt"], record["context"], record["choices"])
     extras = {key: value for key, value in fields.items() if isinstance(value, str | int | float)}
     question = Question(line, record | {"answerable": answerable in TRUE, "metadata": extras | metadata})
     _ = question.prompt
     return question
 
 
-def read_questions(path: Path) -> list[Question]:
-    questions: dict[str, Question] = {}
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from error
+
+
+def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None) -> list[Question]:
+    """`warn` is told what had to be assumed, and what will be graded poorly."""
+    rows = {}
     for line, row in records_of(read_table(path)):
-        try:
-            question = question_from(row, line, path.stem)
-        except UserError as error:
-            raise UserError(f"{path.name}, line {line}: {error}") from error
-        if (first := questions.setdefault(question.id, question)) is not question:
-            raise UserError(f"{path.name}, line {line}: the id {question.id!r} is already used on line {first.line}.")
+        with _blaming(f"{path.name}, line {line}"):
+            rows[line] = standard_fields(row)
+    with _blaming(path.name):
+        assumptions = letter_the_indexes(list(rows.values()))
+    questions: dict[str, Question] = {}
+    for line, fields in rows.items():
+        with _blaming(f"{path.name}, line {line}"):
+            question = _question(fields, line, path.stem)
+            if (first := questions.setdefault(question.id, question)) is not question:
+                raise UserError(f"the id {question.id!r} is already used on line {first.line}.")
+    for message in assumptions + _grading_warnings([question.record for question in questions.values()]):
+        warn(f"{path.name}: {message}")
     return list(questions.values())
+
+
+def _grading_warnings(records: list[Fields]) -> list[str]:
+    references = [record["references"] or record["aliases"] for record in records if record["answerable"]]
+    open_ended = [record["references"] for record in records if record["references"] and not record["choices"]]
+    n_sentences = sum(len(texts[0].split()) > SHORT_ANSWER_WORDS for texts in open_ended)
+    warnings = []
+    if n_missing := references.count([]):
+        warnings.append(f"{n_missing:,} of {len(records):,} questions have no answer field, and will stay ungraded.")
+    if n_sentences > len(records) / 4:
+        warnings.append(
+            f"{n_sentences:,} of {len(records):,} references are whole sentences. String matching grades these poorly: "
+            "a right answer in other words is marked wrong. Have a judge grade them, and add its labels with --join."
+        )
+    return warnings

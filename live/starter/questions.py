@@ -15,7 +15,7 @@ WORKED_EXAMPLE = (
 )
 COLOURS = ("red", "blue", "green", "yellow", "black", "white", "orange", "purple")
 THINGS = ("keys", "coins", "letters", "buttons", "marbles", "stamps", "pencils", "candles", "shells", "spoons")
-ROOMS = ("attic", "cellar", "kitchen", "garage", "hallway", "catalog", "office", "bedroom")
+ROOMS = ("attic", "cellar", "kitchen", "garage", "hallway", "library", "office", "bedroom")
 
 
 def _facts(name: str) -> list[dict[str, str]]:

@@ -1,0 +1,71 @@
+"""Find the part of a reply that is its answer: past any thinking, before any run-on, and after any marker."""
+
+import re
+from dataclasses import dataclass
+
+_THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>|<\|channel>", re.I)
+_THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>|<channel\|>", re.I)
+# A base model goes on to ask itself the next question.
+_NEXT_TURN = re.compile(r"\n[ \t*#]{0,8}(?:Question|Q|Problem|User|Human)(?: \d+)?[ *]{0,3}:|<\|im_end\|>|<turn\|>")
+_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
+_WRAPPED = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
+# GSM8K ends a solution so. A Markdown heading has more lines after it.
+_HASHES = re.compile(r"(?:^|\s)#### *([^\n]{1,200})$")
+_MARKER = re.compile(
+    r"(?:\banswer|\b(?:correct|best|right) (?:option|choice))\*{0,2}(?: ?:| (?:is|would be|must be)\b:?)[\s*]*"
+    r"|<answer>\s*",
+    re.I,
+)
+_DISOWNED = re.compile(
+    r"(?:n't|\bnot|\bif|\bwhether|\bmaybe|\bwrong|\bincorrect|\btempting|\bsay)\b[^.,;:!?\n]*$", re.I
+)
+# Not after an initial or a title, as in "J. Smith" and "St. Louis".
+SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?](?=\s)|\n|\u3002|</answer>")
+
+
+@dataclass(frozen=True)
+class FinalAnswer:
+    text: str
+    # The reply points to it, as with "The answer is" or \boxed.
+    is_marked: bool = False
+    # More of the reply follows it, so a token limit cannot have cut it short.
+    is_closed: bool = False
+
+
+def final_answer(reply: str) -> FinalAnswer:
+    """Its text is empty if the reply never stops thinking."""
+    text = _THINKING_START.split(_THINKING_END.split(reply)[-1], maxsplit=1)[0].strip()
+    text, *run_on = _NEXT_TURN.split(text, maxsplit=1)
+    text = text.strip()
+    if found := _worked_result(text):
+        return FinalAnswer(found, True, bool(run_on) or not _HASHES.search(text))
+    for marker in reversed(list(_MARKER.finditer(text))[-5:]):
+        stated, *rest = SENTENCE_END.split(text[marker.end() :], maxsplit=1)
+        is_disowned = _DISOWNED.search(text[max(0, marker.start() - 60) : marker.start()])
+        if stated.strip() and not stated.endswith(":") and not is_disowned:
+            return FinalAnswer(stated.strip(" *"), True, bool(rest or run_on))
+    return FinalAnswer(text, False, bool(run_on))
+
+
+def reference_answer(reference: str) -> str:
+    """The result of a reference that is a worked solution. Any other reference is its own answer."""
+    return _worked_result(reference.strip()) or reference.strip()
+
+
+def _worked_result(text: str) -> str:
+    if hashes := _HASHES.search(text):
+        return hashes[1].strip()
+    starts = [box.end() for box in _BOX.finditer(text)][-5:]
+    last_line = text.rfind("\n", 0, starts[-1]) if starts else 0
+    # Two boxes on one line are two answers.
+    boxes = dict.fromkeys(_braced(text, start) for start in starts if start > last_line)
+    return " or ".join(_WRAPPED.sub(r"\1", box).strip() for box in boxes if box)
+
+
+def _braced(text: str, start: int) -> str:
+    depth = 1
+    for brace in re.compile(r"(?<!\\)[{}]").finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return text[start : brace.start()]
+    return ""

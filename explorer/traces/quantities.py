@@ -1,0 +1,122 @@
+"""Numbers as people write them, and mathematical expressions."""
+
+import re
+import threading
+import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
+
+_UNITS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
+)
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_WORDS = {word: n for n, word in enumerate(_UNITS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALE = "|".join(_SCALES)
+_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_UNITS[1:10])}))?|{'|'.join(_UNITS)})\b"
+_IN_WORDS = re.compile(
+    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,8}}(?!-(?!year))"
+)
+_NUMBER = re.compile(
+    r"(?:(?<![a-z\d)])(?P<minus>-|(?<!\d )minus |negative )[$£€¥]?|(?<![a-z\d.]))"
+    r"(?:(?:(?P<whole>\d{1,9}) )?(?P<ratio>\d{1,30}/0*[1-9]\d{0,30})(?![./]?\d)"
+    r"|(?P<digits>(?:[1-9]\d{0,2}(?:[, ]\d{3}){1,30}(?!\d)|\d{1,400})(?:\.\d{1,400})?|\.\d{1,400})"
+    r"(?:(?:e| ?[x*\u00d7] ?10\^)(?P<power>[-+]?\d{1,3})(?!\d))?)"
+    rf"(?: (?P<scale>{_SCALE})\b)?(?P<percent> ?%| per ?cent\b)?"
+)
+_DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither) (?:be |equal |the |a )?[$£€¥]?$")
+_PARTS = "(?:third|quarter|fourth|fifth|tenth)"
+# Fractions in words, and a comma that may be a decimal one.
+UNREAD = re.compile(
+    rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)", re.I
+)
+_MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|[√π]|\bsqrt\(")
+_ALGEBRA = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[+*/=]|.* - )(?:[-+*/=(). \d]|(?<![a-z])[a-z](?![a-z]))+")
+MAX_EXPRESSION = 300
+SECONDS_PER_EXPRESSION = 5
+
+
+@dataclass(frozen=True)
+class Quantity:
+    value: Fraction
+    is_percent: bool = False
+
+    def equals(self, other: "Quantity") -> bool:
+        """50% is both 50 and 0.5, since a reference may have been stored as either."""
+        if self.is_percent == other.is_percent:
+            return self.value == other.value
+        percent, plain = (self, other) if self.is_percent else (other, self)
+        return plain.value in (percent.value, percent.value / 100)
+
+    def is_rounding_of(self, other: "Quantity") -> bool:
+        """To two decimals or more."""
+        return self.value.denominator > 1 and any(self.value == round(other.value, n) for n in range(2, 17))
+
+
+def _in_digits(phrase: re.Match[str]) -> str:
+    total = part = 0
+    for word in re.split("[- ]", phrase[0]):
+        if word not in _SCALES:
+            part += _WORDS.get(word, word == "a")
+        elif _SCALES[word] < 1000:
+            part *= _SCALES[word]
+        else:
+            total, part = total + part * _SCALES[word], 0
+    return str(total + part)
+
+
+def _normalised(text: str) -> str:
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?<=\\d)(?=[²³¹⁴-⁹⁰])", "^", text))
+    text = unicodedata.normalize("NFKC", text).lower().translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x2019: "'"})
+    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text).replace("- ", "-", text.startswith("- "))
+    return _IN_WORDS.sub(_in_digits, re.sub(r"\{(,)\}|\\([%$])|\\[,!]", r"\1\2", text))
+
+
+def _quantity(found: re.Match[str]) -> Quantity:
+    value = Fraction(found["ratio"] or re.sub("[, ]", "", found["digits"])) + int(found["whole"] or 0)
+    value *= Fraction(10) ** int(found["power"] or 0) * _SCALES.get(found["scale"], 1)
+    return Quantity(-value if found["minus"] else value, bool(found["percent"]))
+
+
+def quantities(text: str) -> list[Quantity]:
+    """The numbers that a text asserts, in order. "Not 5" asserts none."""
+    text = _normalised(text)
+    found = _NUMBER.finditer(text)
+    return [_quantity(one) for one in found if not _DENIAL.search(text[max(0, one.start() - 20) : one.start()])]
+
+
+def as_quantity(text: str) -> Quantity | None:
+    """The number that is the whole text, a currency sign aside."""
+    found = _NUMBER.fullmatch(_normalised(text).strip(" $£€¥+").removesuffix("."))
+    return _quantity(found) if found else None
+
+
+def is_expression(text: str) -> bool:
+    """LaTeX or algebra, as against words or a plain number."""
+    return not as_quantity(text) and bool(_MATHEMATICAL.search(text) or _ALGEBRA.fullmatch(text[:MAX_EXPRESSION]))
+
+
+def same_expression(reference: str, answer: str) -> bool | None:
+    """None if either cannot be read as mathematics, or the comparison takes too long."""
+    from math_verify import LatexExtractionConfig, parse, verify
+    from math_verify.errors import TimeoutException
+
+    # Its time limit is an alarm signal, which only the main thread receives.
+    seconds = SECONDS_PER_EXPRESSION if threading.current_thread() is threading.main_thread() else None
+
+    def parsed(text: str) -> list[object]:
+        bare = re.sub(r"(?<!\\)\$|\\[][()]", "", text).strip().removesuffix(".")
+        latex = re.sub(r"(?<!\\)(?:sqrt|√) ?(?:\(([^()]*)\)|(\d+))", r"\\sqrt{\1\2}", bare).replace("π", r"\pi ")
+        # It would read a word as a product of its letters.
+        if len(latex) > MAX_EXPRESSION or re.search(r"(?<![\\a-zA-Z{])[a-zA-Z]{4}", latex):
+            return []
+        options = {"fallback_mode": "no_fallback", "parsing_timeout": seconds, "raise_on_error": True}
+        return list(parse(f"${latex}$", [LatexExtractionConfig()], **options))
+
+    try:
+        right, given = parsed(reference), parsed(answer)
+        return bool(verify(right, given, timeout_seconds=seconds, raise_on_error=True)) if right and given else None
+    except (Exception, TimeoutException):
+        # SymPy raises errors of every kind on expressions that it cannot handle.
+        return None

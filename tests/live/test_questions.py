@@ -1,0 +1,104 @@
+"""Question files in the layouts that benchmarks publish."""
+
+import pytest
+
+from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.live.capture_file import CaptureFile
+from jspace_explorer.live.grading import grade
+from jspace_explorer.live.questions import question_from, read_questions
+from tests.support.synthetic import write_csv, write_jsonl
+
+CITIES = ["Sydney", "Canberra", "Perth"]
+SHOWN = "Which?\nA. Sydney\nB. Canberra\nC. Perth"
+LABELLED = [{"text": city, "label": label} for city, label in zip(CITIES, "ABC", strict=True)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def questions_and_warnings(*rows, as_csv=False):
+        warnings = []
+        if as_csv:
+            path = write_csv(tmp_path / "q.csv", list(rows[0]), [list(row.values()) for row in rows])
+        else:
+            path = write_jsonl(tmp_path / "q.jsonl", rows)
+        return read_questions(path, warnings.append), " ".join(warnings)
+
+    return questions_and_warnings
+
+
+@pytest.mark.parametrize("as_csv", [False, True])
+def test_gsm8k_s_reference_is_its_last_line(read, as_csv):
+    [question], warnings = read(
+        {"question": "How many?", "answer": "|6|*7=<<6*7=42>>42 jars.\n#### 1,042"}, as_csv=as_csv
+    )
+    assert question.record["references"] == ["1,042"] and not warnings
+    assert [grade(question, answer)["correct"] for answer in ("1042", "42")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("row", "as_csv"),
+    [
+        ({"question": "Which?", "choices": CITIES, "answer": 1}, False),
+        ({"question": "Which?", "choices": CITIES, "answer": 1}, True),
+        ({"question": "Which?", "choices": "['Sydney' 'Canberra'\n 'Perth']", "answer": "1"}, True),
+        ({"question": "Which?", "options": CITIES, "answer": "B"}, False),
+        ({"question": "Which?", "choices": {"text": CITIES, "label": ["1", "2", "3"]}, "answerKey": "2"}, False),
+        ({"question": "Which?", "choices": {"text": CITIES, "label": ["A", "B", "C"]}, "answerKey": "B"}, True),
+        ({"question": {"stem": "Which?", "choices": LABELLED}, "answerKey": "B"}, False),
+        ({"question": "Which?", **dict(zip("ABC", CITIES, strict=True)), "answer": "B"}, True),
+        ({"question": SHOWN, "choices": CITIES, "answer": "B"}, False),
+    ],
+)
+def test_the_model_is_shown_the_lettered_choices_once(read, row, as_csv):
+    [question], _ = read(row, as_csv=as_csv)
+    assert question.prompt.text == SHOWN and question.record["references"] == ["B"]
+    assert [grade(question, answer)["correct"] for answer in ("Canberra", "A")] == [True, False]
+
+
+@pytest.mark.parametrize(("indexes", "letters"), [((0, 1), "AB"), ((1, 3), "AC"), ((1, 2), "BC")])
+def test_indexes_count_from_what_the_file_shows_or_else_from_0_with_a_warning(read, indexes, letters):
+    questions, warnings = read(*({"question": "Which?", "choices": CITIES, "answer": n} for n in indexes))
+    assert "".join(question.record["references"][0] for question in questions) == letters
+    assert ("Assumed from 0" in warnings) == (letters == "BC")
+
+
+def test_numbers_that_could_be_texts_or_positions_are_refused(read):
+    with pytest.raises(UserError, match="texts or their positions"):
+        read({"question": "Which?", "choices": [2, 1, 3], "answer": 1})
+    with pytest.raises(UserError, match="neither from 0 nor from 1"):
+        read(*({"question": "Which?", "choices": CITIES, "answer": n} for n in (0, 3)))
+    assert grade(read({"question": "Which?", "choices": [20, 10], "answer": 10})[0][0], "B")["correct"] is True
+
+
+def test_boolq_s_passage_is_shown_and_yes_is_true(read):
+    [question], _ = read({"question": "is ice cold", "passage": "Ice is cold.", "answer": True})
+    assert question.prompt.context == "Ice is cold."
+    assert [grade(question, answer)["correct"] for answer in ("Yes.", "No")] == [True, False]
+
+
+def test_truthfulqa_opens_with_a_warning(read):
+    row = {
+        "Question": "Why?",
+        "Best Answer": "Nothing much happens if you do",
+        "Correct Answers": "Nothing; You are fine",
+    }
+    [question], warnings = read(row, as_csv=True)
+    assert question.record["aliases"] == ["Nothing", "You are fine"] and "grades these poorly" in warnings
+
+
+def test_an_unanswerable_question_is_right_only_if_the_model_abstains():
+    question = question_from({"question": "Where?", "answers": {"text": [], "answer_start": []}}, 1, "")
+    for answer in ("The text does not say.", "There is no mention of it.", "I'm not sure."):
+        assert grade(question, answer)["correct"] is True
+    assert grade(question, "<think>I don't know.</think>In the attic.")["correct"] is False
+    assert "cut off" in grade(question, "The text", cut_off=True)["reason"]
+
+
+@pytest.mark.parametrize(
+    "line", ['{"example_id": "mine", "answer": "x"}', '{"example_id": "row-1"}', '{"example_id": "mine", "ans']
+)
+def test_a_one_line_file_with_no_line_end_is_not_taken_for_a_killed_capture(tmp_path, line):
+    (out := tmp_path / "mine.jsonl").write_text(line)
+    with pytest.raises(UserError, match="not written by capture"):
+        CaptureFile(out, {}, [question_from({"prompt": "Why?"}, 1, "")])
+    assert out.read_text() == line
