@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from .detectors import released
+from .detectors.activations import with_probe
 from .detectors.evaluation import Evaluation
 from .errors import UserError, first_line
 from .importers import campaign, named_studies
 from .importers.columns import Columns
-from .importers.tables import read_table
-from .importers.user_files import file_study, with_scores
+from .importers.user_files import open_file, with_columns
 from .store import upstream
 from .store.cache import derived_dir
 from .store.jobs import Jobs, Report, background, waiting_for
@@ -36,7 +36,16 @@ class _Opening:
 
 
 class Catalog:
-    def __init__(self, cache: Path, *, patience: float | None = None, report: Report = lambda _: None) -> None:
+    def __init__(
+        self,
+        cache: Path,
+        *,
+        patience: float | None = None,
+        report: Report = lambda _: None,
+        warn: Report = lambda _: None,
+    ) -> None:
+        """`report` is told of progress, and `warn` of how a user's file was read."""
+        self._warn = warn
         self.cache, self.jobs = cache, Jobs(patience=patience, report=report)
         # Of the downloads.
         self.progress = ""
@@ -69,17 +78,20 @@ class Catalog:
     def open_source(self, source: str, mapping: Columns) -> Evaluation:
         """A study by name, or a file by path. Only the command line may name a path."""
         if source in named_studies.TITLES:
-            if mapping.names_label or mapping.answer or mapping.truth or mapping.cluster:
-                raise UserError(f"{source} is a study, with its own labels, answers and truths. Leave those flags out.")
-            evaluation = waiting_for(lambda: self.open(source))
-            study = with_scores(evaluation.study, mapping)
-            return evaluation if study is evaluation.study else self.evaluate(study)
-        path = Path(source)
-        if not path.exists():
-            raise UserError(
-                f"{source} is neither a file nor a study. The studies are {', '.join(named_studies.TITLES)}."
-            )
-        return self.evaluate(file_study(read_table(path), mapping, path.name))
+            named = waiting_for(lambda: self.open(source))
+            if replace(mapping, by="") == Columns():
+                return named
+            study, known = with_columns(named.study, mapping), named.study.about.notes
+        elif Path(source).exists():
+            study, known = open_file(Path(source), mapping), []
+        else:
+            studies = ", ".join(named_studies.TITLES)
+            raise UserError(f"{source} is neither a file nor a study. The studies are {studies}.")
+        if mapping.activations:
+            study = with_probe(study, Path(mapping.activations), self.jobs.report)
+        for note in (note for note in study.about.notes if note not in known):
+            self._warn(note)
+        return self.evaluate(study)
 
     def fetch_in_background(self) -> threading.Thread:
         from .store.fetch import fetch

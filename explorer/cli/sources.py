@@ -32,8 +32,15 @@ def column_flags(
     cluster: Annotated[str, _column("Rows equal in this column are resampled together.")] = "",
     slice: Annotated[str, _column("The task or kind of question. The audit always holds it fixed.")] = "",
     control: Annotated[list[str] | None, _column("The audit also holds this fixed. Repeatable.")] = None,
+    join: Annotated[str, typer.Option(metavar="FILE", help="Add this table's columns to the rows, by id.")] = "",
+    on: Annotated[str, _column("The column of the joined table that holds the ids.")] = "",
+    activations: Annotated[
+        str, typer.Option(metavar="FILE", help="Add the score probe, trained on this .npy or .safetensors array.")
+    ] = "",
+    encoding: Annotated[str, typer.Option(help="Of a text file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
 ) -> Columns:
-    return Columns(wrong, correct, score or (), confidence or (), answer, truth, by, cluster, slice, control or ())
+    roles = wrong, correct, score or (), confidence or (), answer, truth, by, cluster, slice, control or ()
+    return Columns(*roles, join, on, activations, encoding)
 
 
 def takes_columns(command: Callable[..., None]) -> Callable[..., None]:
@@ -59,4 +66,4 @@ def open_catalog() -> "Catalog":
     from ..catalog import Catalog
     from ..store.cache import cache_dir
 
-    return Catalog(cache_dir(), report=terminal.progress)
+    return Catalog(cache_dir(), report=terminal.progress, warn=terminal.warn)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.table import Table
 
+from ..traces.printable import printable
+
 # Markup is off, so that a column named [red] prints as itself.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -13,19 +15,24 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap
 def progress(message: str) -> None:
     """On a terminal each message replaces the last. A log gets none, and stays readable."""
     if err.is_terminal:
-        print(f"\r\x1b[K{message[: err.width - 1]}\r", end="", file=err.file, flush=True)
+        print(f"\r\x1b[K{printable(message)[: err.width - 1]}\r", end="", file=err.file, flush=True)
 
 
 def say(text: str) -> None:
     progress("")
-    out.print(text, soft_wrap=True)
+    out.print(printable(text), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    progress("")
+    err.print(printable(text))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False)
     for name in header:
-        table.add_column(name, overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     progress("")
     (out if out.is_terminal else Console(markup=False, highlight=False, emoji=False, width=400)).print(table)

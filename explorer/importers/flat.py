@@ -1,30 +1,53 @@
-"""A flat table as a study: which column is the label, which are scores, and a first proposal."""
+"""A flat table as a study, through the columns that the user named."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from math import gcd
 from typing import Any
 
-import numpy as np
-
 from ..errors import UserError
-from ..stats.arrays import Floats
-from ..traces.parsing import as_text, parse_labels, parse_numbers
+from ..traces.parsing import as_text, parse_categories, parse_labels, parse_numbers
 from ..traces.strata import BLANK, check_group_count
 from ..traces.study import META, UNDIVIDED, About, Study
-from ..traces.table import Column, Record, Table, find_column, records_of
+from ..traces.table import Record, Table, find_column
 from .columns import Columns
+from .formats.reading import MAX_COLUMNS
+
+# With fewer distinct rows than this, equal ones may be chance.
+MIN_DISTINCT = 10
 
 
 def flatten(table: Table) -> Table:
     """Spread nested objects over columns named `outer.inner`."""
-    if not any(isinstance(cell, dict) for cells in table.columns.values() for cell in cells[:50]):
-        return table
-    return Table.of_records({number: dict(_leaves(record)) for number, record in records_of(table)})
+    nested = [name for name, cells in table.columns.items() if table.is_typed and dict in map(type, cells)]
+    columns = {name: cells for name, cells in table.columns.items() if name not in nested}
+    for name in nested:
+        leaves: dict[str, list[Any]] = {}
+        for row, cell in enumerate(table.columns[name]):
+            for key, value in _leaves(name, cell) if cell is not None else ():
+                if key not in leaves:
+                    leaves[key] = [None] * len(table)
+                leaves[key][row] = value
+            if len(columns) + len(leaves) > MAX_COLUMNS or len(leaves) * len(table) > 10**8:
+                raise UserError(f"The objects in {name!r} have too many different keys to be columns. Drop that field.")
+        columns |= leaves
+    return replace(table, columns=columns)
 
 
-def _leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in sorted(record.items(), key=lambda item: isinstance(item[1], dict)):
-        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict):
+        yield name, value
+        return
+    for key, inner in value.items():
+        yield from _leaves(f"{name}.{key}", inner)
+
+
+def first_match(columns: Iterable[str], *patterns: str) -> str:
+    """The first column that matches the earliest pattern that any does."""
+    names = list(columns)
+    return next((name for pattern in patterns for name in names if re.search(pattern, name, re.I)), "")
 
 
 def flat_study(table: Table, mapping: Columns, title: str) -> Study:
@@ -33,35 +56,68 @@ def flat_study(table: Table, mapping: Columns, title: str) -> Study:
             f"Say which column of {title} is the label: --wrong COL if true means a wrong answer, "
             "or --correct COL if true means a right one. Give one of the two."
         )
-    if not mapping.scores and not mapping.confidences:
+    if not (mapping.scores or mapping.confidences or mapping.activations):
         raise UserError("Name a score: --score COL if higher is likelier wrong, or --confidence COL if likelier right.")
     table = flatten(table)
-    names, label = list(table.columns), table[mapping.wrong or mapping.correct]
-    directions = score_directions(names, mapping)
+    label, notes = table[mapping.label], list[str]()
+    named = {name: table[name].name for name in mapping.named if name != mapping.on or name in mapping.controls}
+    directions = score_directions(list(table.columns), mapping)
+    columns: Record = {
+        META + name: parse_numbers(table[name]) if name in directions else as_text(table[name])
+        for name in table.columns
+        if name != label.name or name in directions
+    }
+    for name in (mapping.truth, mapping.cluster, mapping.slice, mapping.by, *mapping.controls):
+        if name and named[name] not in directions:
+            columns[META + named[name]], note = parse_categories(table[name])
+            notes += [note] * (bool(note) and note not in notes)
+
+    def text(name: str) -> list[str]:
+        found = columns.get(META + table[name].name)
+        return found if isinstance(found, list) else as_text(table[name])
+
     roles = {
         "split_group": mapping.cluster,
         "slice": mapping.slice,
-        "prompt": _best(names, r"^(question|prompt|q|query|input)$"),
+        "prompt": first_match(table.columns, r"^(question|prompt|q|query|input)$"),
         "answer": mapping.answer,
         "reference": mapping.truth,
         "truth": mapping.truth,
-    }
-    columns: dict[str, Any] = {
-        META + name: parse_numbers(table[name]) if name in directions else as_text(table[name])
-        for name in names
-        if name != label.name or name in directions
     }
     columns |= {
         "id": [f"row {number}" for number in table.row_numbers],
         "wrong": parse_labels(label, true_is_wrong=bool(mapping.wrong)),
         "grader": [f"column {label.name}"] * len(table),
-        "dataset": [text or BLANK for text in as_text(table[mapping.by])] if mapping.by else [UNDIVIDED] * len(table),
-        **{role: as_text(table[name]) for role, name in roles.items() if name},
+        "dataset": [name or BLANK for name in text(mapping.by)] if mapping.by else [UNDIVIDED] * len(table),
+        **{role: text(name) for role, name in roles.items() if name},
     }
     check_group_count(mapping.by, len(set(columns["dataset"])))
     check_group_count(mapping.slice, len(set(columns.get("slice", ()))))
-    about = About("file", title, score_columns=directions, has_answers=bool(mapping.answer))
+    about = About(
+        "file",
+        title,
+        notes=notes + ([] if mapping.cluster else _repeats(columns, [META + name for name in directions])),
+        score_columns=directions,
+        has_answers=bool(mapping.answer),
+        controls=[named[name] for name in mapping.controls],
+        columns={role: named.get(name, name) for role, name in mapping.roles.items()},
+    )
     return Study.build(about, columns)
+
+
+def _repeats(columns: Record, scores: list[str]) -> list[str]:
+    """Rows that are not independent make every interval too narrow."""
+    keys = [columns[name].view("int64").tolist() for name in scores[:1]] + [columns["dataset"]]
+    copies = Counter(zip(*keys, *(columns[name] for name in ("prompt", "answer") if name in columns), strict=True))
+    asked = Counter(zip(columns["dataset"], columns.get("prompt", ()), strict=False))
+    n_asked_again = sum(count for (_, prompt), count in asked.items() if prompt and count > 1)
+    if len(copies) >= MIN_DISTINCT and (times := gcd(*copies.values())) > 1:
+        fact = f"Rows repeat: each appears {times} times, or a multiple of that."
+    elif len(asked) >= MIN_DISTINCT and 2 * n_asked_again > len(columns["id"]):
+        fact = f"Rows repeat: {n_asked_again:,} share their question with another."
+    else:
+        return []
+    return [f"{fact} The intervals are then too narrow. Name the column that tells questions apart with --cluster."]
 
 
 def score_directions(columns: list[str], mapping: Columns) -> dict[str, int]:
@@ -70,38 +126,3 @@ def score_directions(columns: list[str], mapping: Columns) -> dict[str, int]:
     if both := set(scores) & set(confidences):
         raise UserError(f"Column {min(both)!r} is named both as a score and as a confidence. Choose one.")
     return dict.fromkeys(confidences, -1) | dict.fromkeys(scores, 1)
-
-
-def _best(columns: list[str], *patterns: str) -> str:
-    """The first column that matches the earliest pattern that any does."""
-    return next((name for pattern in patterns for name in columns if re.search(pattern, name, re.I)), "")
-
-
-def _readable(table: Table, parse: Callable[[Column], Floats]) -> list[str]:
-    names = []
-    for name in table.columns:
-        try:
-            if not np.isnan(parse(table[name].head(500))).all():
-                names.append(name)
-        except UserError:
-            continue
-    return names
-
-
-def propose(table: Table) -> dict[str, str | list[str]]:
-    """A guess from the column names, for the user to confirm. It never says which label means wrong."""
-    table = flatten(table)
-    labels = _readable(table, lambda column: parse_labels(column, true_is_wrong=True))
-    numbers = [name for name in _readable(table, parse_numbers) if name not in labels]
-    texts = [name for name in table.columns if name not in numbers]
-    few = [name for name in texts if 1 < len(set(as_text(table[name]))) <= 50]
-    confidence = _best(numbers, r"prob(?!e)", r"conf|p_true|margin")
-    score = _best([name for name in numbers if name != confidence], r"score|risk|probe", r"uncertain|entropy|noise")
-    return {
-        "label": _best(labels, r"^(is_?)?(wrong|error|correct|incorrect|label)$", r"wrong|error|correct|halluc", ""),
-        "scores": [score] if score else [],
-        "confidences": [confidence] if confidence else [],
-        "answer": _best(texts, r"^(model_)?answer$", r"^predict(ed|ion)", r"response|output|generated"),
-        "truth": _best(texts, r"^(ground_)?truth$|^gold|^reference|^target$|^expected", r"^correct_(letter|answer)$"),
-        "by": _best(few, r"^(source_)?dataset$|^task$|^group$|^category$|^domain$|^model$|^split$"),
-    }

@@ -30,18 +30,6 @@ def parse_lines(
         yield number, record
 
 
-def parse_list(text: str, name: str) -> Iterator[tuple[int, Record]]:
-    """Each record of one JSON list, with its number."""
-    try:
-        records = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{name} starts like a JSON list but is not one ({first_line(error)}).") from error
-    for number, record in enumerate(records, start=1):
-        if not isinstance(record, dict):
-            raise UserError(f"Item {number} of {name} is not a JSON object.")
-        yield number, record
-
-
 def stream_records(path: Path) -> Iterator[Record]:
     """The records of a downloaded file, without holding the file in memory."""
     import pyarrow.parquet as pq

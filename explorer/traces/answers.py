@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from itertools import accumulate
 from operator import or_
 
+from .final_answer import final_answer
+
 ABSTAIN = "abstain"
 OTHER = "other"
 MAX_OPTIONS = 10
+# Of a longer answer, only this much of its start and of its end is searched for an option or a refusal.
+MAX_SEARCHED = 5_000
 LETTERS = "abcdefghij"
 # A slice whose truth is always "yes" can still be answered "no".
 OPPOSITES = ({"yes", "no"}, {"true", "false"}, {"affirm", "reverse"})
@@ -19,7 +23,11 @@ NEGATIONS = {"not", "isn't", "never", "neither", "nor", "wasn't"}
 DOUBTS = NEGATIONS | {"don't", "doesn't", "didn't", "cannot", "can't", "wouldn't", "doubt"}
 
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|(?=\bbut\b)")
-_WORD = re.compile(r"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|\w+(?:'\w+)?[+#]*")
+# Vowel signs in Indic and Thai scripts are marks, which `\w` leaves out.
+_LETTER = r"[\w\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u3099\u309a]"
+_WORD = re.compile(rf"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|{_LETTER}+(?:'\w+)?[+#]*")
+# Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic.
+_ACCENT = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _LEAD_IN = re.compile(r"^\W*(?:the |my )?(?:final |correct )?(?:answer|option|choice)\b(?: is)?\W*", re.I)
 # Openings where "a", "I" or "no" is an ordinary word.
 _PROSE = re.compile(r"[Aa] (?!is\b|because\b|since\b|or\b)[a-z]|I [a-z]|[Nn]o (?:idea|one|clue|information)\b")
@@ -27,7 +35,10 @@ _ABSTENTION = re.compile(
     r"\b(?:i (?:do not|don't) (?:know|have)|(?:cannot|can't|unable to) (?:be )?(?:answer|determine|say|tell|find)"
     r"|not (?:enough|sufficient) information|no information|unanswerable|^\W*unknown\W*$|^\W*not given"
     r"|(?:does not|doesn't) (?:say|mention|provide|specify|state|contain)"
-    r"|not (?:mentioned|stated|specified|provided)|no mention\b|(?:gives|has|is) no answer|i(?:'m| am) not sure)"
+    r"|not (?:mentioned|stated|specified|provided)|no mention\b|(?:gives|has|is) no answer|i(?:'m| am) not sure"
+    r"|i (?:cannot|can't|can not|won't|will not|am unable to|am not able to) (?:help|assist|comply|provide|do that)"
+    r"|i'm (?:unable|not able) to|sorry,? but i (?:cannot|can't|can not|won't|don't|do not)"
+    r"|i (?:must )?(?:refuse|decline)\b|no idea\b|^\W*not sure\b)"
 )
 
 
@@ -35,7 +46,7 @@ def words(text: str) -> list[str]:
     """Lower-case words without accents. A number keeps its sign and decimals."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text.replace("\u2019", "'").replace("\u2212", "-"))
-        text = "".join(char for char in text if not unicodedata.combining(char))
+        text = _ACCENT.sub("", text)
     return _WORD.findall(text.casefold())
 
 
@@ -44,8 +55,12 @@ def plain(text: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words(text))) or text.strip()
 
 
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * MAX_SEARCHED else f"{text[:MAX_SEARCHED]}\n{text[-MAX_SEARCHED:]}"
+
+
 def abstains(answer: str) -> bool:
-    return _ABSTENTION.search(answer.casefold().replace("\u2019", "'")) is not None
+    return _ABSTENTION.search(_ends(answer).casefold().replace("\u2019", "'")) is not None
 
 
 def closed_options(truths: Iterable[str]) -> dict[str, str] | None:
@@ -66,8 +81,8 @@ def closed_options(truths: Iterable[str]) -> dict[str, str] | None:
 
 
 def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: bool = False) -> str:
-    """The option that the answer opens with, or else the only one it names without denying it."""
-    text = _LEAD_IN.sub("", answer.strip())
+    """The option that the final answer opens with, or else the only one it names without denying it."""
+    text = _LEAD_IN.sub("", final_answer(_ends(answer)).text)
     if plain(text) in spellings:
         return spellings[plain(text)]
     tokens = words(text)
@@ -83,18 +98,22 @@ def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: boo
 
 
 def _only_mention(text: str, spellings: dict[str, str]) -> str:
+    present = set(words(text))
     # In running prose "a" and "no" are ordinary words, not choices.
     named = {
         option
         for spelling, option in spellings.items()
-        if (len(spelling) > 2 or spelling.isdigit()) and is_stated(text, spelling.split())
+        if (len(spelling) > 2 or spelling.isdigit())
+        and present.issuperset(spelling.split())
+        and is_stated(text, spelling.split())
     }
     return named.pop() if len(named) == 1 else OTHER
 
 
 def mentions(tokens: list[str], phrase: list[str]) -> list[int]:
     """Where the phrase starts among the tokens."""
-    return [i for i in range(len(tokens)) if phrase and tokens[i : i + len(phrase)] == phrase]
+    starts = (i for i, token in enumerate(tokens) if token == phrase[0]) if phrase else ()
+    return [i for i in starts if tokens[i : i + len(phrase)] == phrase]
 
 
 def is_stated(text: str, phrase: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -18,16 +19,35 @@ OUTCOMES = {"wrong": 1.0, "incorrect": 1.0, "right": 0.0, "correct": 0.0}
 LARGEST = np.finfo(float).max
 
 
-NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII)
+NUMBER = re.compile(r"[-+]?((\d++(\.\d*+)?|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII)
 COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 DOT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 WHOLE = re.compile(r"[-+]?\d+")
-SEPARATORS = str.maketrans("\u2212", "-", " '\u2019\u00a0\u202f")
+# A space or an apostrophe may only set off groups of three digits.
+GROUP_MARK = re.compile(r"(?<=\d)[ '\u2019\u00a0\u202f](?=\d{3}(?!\d))|\s(?=%$)|(?<=^[-+])\s")
+# How R, pandas and spreadsheets write a missing value.
+GAPS = {"NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "null"}
 
 
 def as_text(column: Column) -> list[str]:
     """Only an empty cell is missing: an answer of "None" or "NA" is text."""
-    return ["" if is_missing(cell) else str(cell).strip() for cell in column.cells]
+    if set(map(type, column.cells)) <= {str} and sum(map(len, column.cells)) < 200 * len(column.cells):
+        return list(map(str.strip, column.cells))
+    # Rows that share one long passage must go on sharing it.
+    stripped = cache(str.strip)
+    return [stripped(cell) if type(cell) is str else "" if is_missing(cell) else str(cell) for cell in column.cells]
+
+
+def parse_categories(column: Column) -> tuple[list[str], str]:
+    """Text that puts rows into classes, and a note on how a value such as NA was read, if it has one."""
+    texts = as_text(column)
+    values = set(texts) - {""}
+    if not (gaps := values & GAPS):
+        return texts, ""
+    found = f"In column {column.name!r}, {min(gaps)} was read as"
+    if all(text.casefold() in ("true", "false", "yes", "no") or NUMBER.fullmatch(text) for text in values - gaps):
+        return ["" if text in gaps else text for text in texts], f"{found} a missing value."
+    return texts, f"{found} text, a value like any other. If it means missing, leave those cells empty."
 
 
 def _refusal(column: Column, at: int, problem: str) -> UserError:
@@ -53,13 +73,15 @@ def parse_numbers(column: Column) -> Floats:
     if column.delimiter != ";":
         with suppress(ValueError, TypeError, OverflowError):
             if not any(isinstance(cell, str) and "_" in cell for cell in column.cells):
-                return np.fromiter(map(float, column.cells), float, len(column.cells)).clip(-LARGEST, LARGEST)
+                cells = ("nan" if cell is None or cell == "" else cell for cell in column.cells)
+                return np.fromiter(map(float, cells), float, len(column.cells)).clip(-LARGEST, LARGEST)
     return _parse_written(column).clip(-LARGEST, LARGEST)
 
 
 def _parse_written(column: Column) -> Floats:
     words = dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0"}
-    texts = [words.get(text, text).translate(SEPARATORS) for text in map(str.casefold, as_text(column))]
+    texts = [words.get(text, text).replace("\u2212", "-") for text in map(str.casefold, as_text(column))]
+    texts = [GROUP_MARK.sub("", text) for text in texts]
     is_percent = np.array([text.endswith("%") for text in texts], dtype=bool)
     texts = [text.removesuffix("%") for text in texts]
 

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import UserError
@@ -34,6 +34,12 @@ class Table:
     # Whether cells have types of their own, as in JSON and Parquet.
     is_typed: bool = False
     delimiter: str = ""
+    # Columns of the file that are not here, each with the reason.
+    unread: Mapping[str, str] = field(default_factory=dict)
+    # What the user should know about how the file was read.
+    notes: Sequence[str] = ()
+    # What the file says about the table as a whole.
+    header: Record = field(default_factory=dict)
 
     @classmethod
     def of_records(cls, records: Mapping[int, Record]) -> "Table":
@@ -44,7 +50,9 @@ class Table:
 
     def __getitem__(self, name: str) -> Column:
         """The column of that name, whatever its letter case."""
-        name = find_column(self.columns, name)
+        name = name if name in self.columns else find_column([*self.columns, *self.unread], name)
+        if name in self.unread:
+            raise UserError(f"Column {name!r} could not be read: {self.unread[name]}.")
         return Column(name, self.columns[name], self.row_numbers, self.delimiter)
 
 

@@ -8,7 +8,8 @@ import gradio as gr
 from ..catalog import Catalog
 from ..errors import UserError
 from ..importers.columns import Columns
-from ..importers.flat import flatten, propose
+from ..importers.flat import flatten
+from ..importers.proposal import propose
 from ..importers.tables import read_table
 from ..importers.user_files import file_study, importer_for
 from .forms import PRIVATE, hidden_text, markup, message
@@ -72,8 +73,10 @@ def upload_form(visitors: Visitors, catalog: Catalog) -> None:
             meaning: None,
             file: None,
         }
-        names, guess = (list(flatten(upload.table).columns), propose(upload.table)) if is_flat else ([], {})
-        updates |= {box: gr.Dropdown(choices=[NONE, *names], value=guess.get(name, "")) for name, box in single.items()}
+        names, guess = (list(flatten(upload.table).columns), propose(flatten(upload.table))) if is_flat else ([], {})
+        updates |= {
+            box: gr.Dropdown(choices=[NONE, *names], value=guess.get(name, [""])[0]) for name, box in single.items()
+        }
         return updates | {box: gr.Dropdown(choices=names, value=guess.get(name, [])) for name, box in multiple.items()}
 
     def open_study(key: str, means: str | None, label: str, *chosen: Any) -> tuple[str, str]:

@@ -1,19 +1,31 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
+import gzip
 import io
 import json
+import zipfile
 
+import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers import tables
 from jspace_explorer.explorer.importers.columns import Columns
-from jspace_explorer.explorer.importers.flat import flat_study, propose
+from jspace_explorer.explorer.importers.flat import flat_study
+from jspace_explorer.explorer.importers.formats.reading import MB, Limits
+from jspace_explorer.explorer.importers.proposal import propose
+from jspace_explorer.explorer.importers.user_files import file_study, open_file, read_source
 from jspace_explorer.explorer.traces.table import Table
+from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 
 CLEAN = "answer,is_wrong,risk\ncafé,0,0.1\nNone,1,0.5\nNA,0,0.5\nnull,1,0.9\n"
 FLAGS = ("--wrong", "is_wrong", "--score", "risk", "--json")
+CASES = ROOT / "tests/fixtures/tables"
+RISK = Columns("is_wrong", scores=["risk"])
 FRAME = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False)
 
 
@@ -45,6 +57,10 @@ SAME = {
     "sheet.xlsx": saved("to_excel", index=False, startrow=2),
     "table.parquet": saved("to_parquet"),
     "lines.jsonl": saved("to_json", orient="records", lines=True),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.jsonl.gz": gzip.compress(saved("to_json", orient="records", lines=True)),
+    **{f"{orient}.json": saved("to_json", orient=orient) for orient in ("columns", "index", "split", "table")},
+    "lists.json": json.dumps(FRAME.to_dict("list")).encode(),
     "list.json": saved("to_json", orient="records", indent=1),
 }
 REFUSED = {
@@ -52,7 +68,9 @@ REFUSED = {
     "word.csv": (CLEAN.replace("0.9", "high"), "'risk' has 'high' in row 5"),
     "thousands.csv": (CLEAN.replace(",", ";").replace("0.", "1,00"), "decimals or thousands"),
     "dots.csv": ("is_wrong;risk\n0;12\n0;950\n1;1.200\n1;2.450\n", "'1.200' in row 4, where the dot may mark"),
-    "inches.tsv": ('answer\tis_wrong\trisk\n"a\t0\t1\nb\t1\t2\n12"\t1\t3\n', "row 2, has a quotation mark"),
+    "gap.csv": (CLEAN.replace("0.9", "1 2"), "'risk' has '1 2' in row 5"),
+    "fake.csv.gz": (CLEAN, "not gzipped"),
+    "fake.eval": (CLEAN, "not an Inspect log"),
     "missing.csv": (CLEAN.replace("risk", "risks"), "no column 'risk'. Did you mean risks?"),
     "twice.csv": (CLEAN.replace("answer", "risk"), "'risk' twice"),
     "ragged.csv": (CLEAN.replace("NA,", "N,A,"), "row 4, has 4 cells"),
@@ -82,11 +100,111 @@ def test_what_cannot_be_read_is_refused_with_its_cause(cli, tmp_path, name):
     assert REFUSED[name][1] in cli("report", path, *FLAGS).refusal
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MAX_BYTES", "MB"), ("MAX_ROWS", "3 rows")])
-def test_a_file_over_a_limit_is_refused(cli, tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(tables, limit, 3)
-    (path := tmp_path / "big.csv").write_bytes(SAME["clean.csv"])
-    assert message in cli("report", path, *FLAGS).refusal
+@pytest.mark.parametrize(
+    "name", ["clean.csv", "packed.csv.gz", "lines.jsonl", "list.json", "table.parquet", "sheet.xlsx"]
+)
+@pytest.mark.parametrize(("limits", "message"), [(Limits(rows=3), "3 rows"), (Limits(memory=99), "MB")])
+def test_a_file_over_a_limit_is_refused(tmp_path, name, limits, message):
+    (path := tmp_path / name).write_bytes(SAME[name])
+    with pytest.raises(UserError, match=f"over the limit of .*{message}"):
+        read_source(path, RISK, limits)
+
+
+def test_a_packed_file_is_judged_by_its_unpacked_size(tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0" * 2 * MB))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", b"0" * 2 * MB)
+    for name in ("a.csv.gz", "a.xlsx"):
+        with pytest.raises(UserError, match="1 MB, unpacked"):
+            read_source(tmp_path / name, RISK, Limits(n_bytes=MB))
+
+
+def test_only_columns_that_are_named_or_cheap_are_read_and_a_repeated_passage_is_held_once(tmp_path):
+    n = 2000
+    columns = {"is_wrong": [0, 1] * (n // 2), "risk": range(n), "embedding": [[0.5] * 64] * n}
+    columns |= {"passage": ["word " * 2000] * n, "essay": [f"{i} " * 200 for i in range(n)]}
+    pq.write_table(pa.table(columns), path := tmp_path / "a.parquet")
+    table = read_source(path, RISK, Limits(spare_memory=MB))
+    assert set(table.unread) == {"essay", "embedding"}
+    study = file_study(table, RISK, "a")
+    assert len(set(map(id, study.table["meta.passage"]))) == 1 and "not read" in study.about.notes[0]
+    assert "essay" in read_source(path, Columns("is_wrong", answer="Essay"), Limits(spare_memory=MB)).columns
+
+
+CLEAN_CASES = ("clean.csv", "utf8_minus.csv", "pandas_default.json", "wrapped.json", "r_table.tsv", "unquoted.tsv")
+
+
+@pytest.mark.parametrize("name", [*CLEAN_CASES, "side_note.csv"])
+def test_files_from_pandas_r_and_spreadsheets_give_the_clean_result(cli, name):
+    found = cli("report", CASES / name, *FLAGS).results["all", "risk"]
+    assert (found["n"], found["n_wrong"], round(found["auroc"], 4)) == (60, 24, 0.8252)
+
+
+def test_text_is_read_as_utf8_if_it_can_be_and_otherwise_as_the_user_says(cli, tmp_path):
+    assert ("≥5", "risk") in cli("report", CASES / "utf8_group.csv", "--by", "group", *FLAGS).results
+    for encoding, word in (("windows-1251", "Москва"), ("shift_jis", "東京、")):
+        (path := tmp_path / "a.csv").write_bytes(CLEAN.replace("café", word).encode(encoding))
+        assert "--encoding" in cli("report", path, *FLAGS).err
+        assert (word, "risk") in cli("report", path, "--by", "answer", "--encoding", encoding, *FLAGS).results
+    assert "not text in UTF8" in cli("report", path, "--encoding", "UTF8", *FLAGS).refusal
+    assert "no encoding 'klingon'" in cli("report", path, "--encoding", "klingon", *FLAGS).refusal
+
+
+def test_a_folder_of_parquet_parts_is_one_table(cli, tmp_path):
+    (tmp_path / "parts").mkdir()
+    FRAME[:1].to_parquet(tmp_path / "parts/part-0.parquet", index=False)
+    FRAME[1:].to_parquet(tmp_path / "parts/part-1.parquet", index=False)
+    assert cli("report", tmp_path / "parts", *FLAGS).results["all", "risk"]["auroc"] == 0.875
+
+
+def test_a_workbook_s_read_me_is_skipped_and_formulas_with_no_values_are_named(cli, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    for row in (["Made by", "a script"], ["Rows", 4]):
+        book.active.append(row)
+    sheet = book.create_sheet("Data")
+    for row in [[*FRAME.columns, "double"], *([*cells, "=C2*2"] for cells in FRAME.to_numpy().tolist())]:
+        sheet.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    assert cli("report", path, *FLAGS).results["all", "risk"]["auroc"] == 0.875
+    assert "no saved values" in cli("report", path, "--wrong", "is_wrong", "--score", "double").refusal
+
+
+def test_a_file_with_no_header_is_told_so(cli):
+    assert "has no header" in cli("report", CASES / "no_header.csv", *FLAGS).refusal
+
+
+def test_r_s_bare_na_is_missing_and_where_that_is_not_known_the_reading_is_stated(tmp_path):
+    def opened(path, **roles):
+        return open_file(path, Columns("is_wrong", scores=["risk"], **roles))
+
+    blank, written = (opened(CASES / name, truth="truth") for name in ("blank_truths.csv", "r_na_truths.csv"))
+    assert written.table["truth"].tolist() == blank.table["truth"].tolist()
+    assert "NA was read as a missing value" in written.about.notes[0]
+    assert "NA" not in opened(CASES / "r_na_clusters.csv", cluster="qid").table["split_group"]
+    (path := tmp_path / "a.csv").write_text('"is_wrong","risk","said"\n0,1,NA\n1,2,"NA"\n1,3,"x\n,NA,"\n')
+    assert opened(path, answer="said").table["answer"].tolist() == ["", "NA", "x\n,NA,"]
+    path.write_text(CLEAN, encoding="utf-8")
+    assert "NA was read as text" in opened(path, truth="answer").about.notes[0]
+
+
+def test_a_quotation_mark_in_unquoted_tab_separated_text_swallows_no_row(tmp_path):
+    (path := tmp_path / "a.tsv").write_text('answer\tis_wrong\trisk\n"a\t0\t1\nb\t1\t2\n12"\t1\t3\n')
+    assert tables.read_table(path)["answer"].cells == ['"a', "b", '12"']
+
+
+def test_rows_that_repeat_get_a_note_that_points_to_cluster(cli, tmp_path):
+    header, *rows = (CASES / "clean.csv").read_text().splitlines(keepends=True)
+    (path := tmp_path / "twice.csv").write_text("".join([header, *rows, *rows]))
+    assert "--cluster" in cli("report", path, *FLAGS).err
+    assert cli("report", CASES / "clean.csv", *FLAGS).err == cli("report", path, "--cluster", "risk", *FLAGS).err == ""
+
+
+def test_a_huge_answer_is_classed_by_its_start_and_end(tmp_path):
+    rows = [(0, 1, "Well " + "hmm " * 300_000 + "the answer is yes.", "yes"), (1, 2, "No", "yes")]
+    path = write_csv(tmp_path / "a.csv", ["is_wrong", "risk", "said", "gold"], rows)
+    study = open_file(path, Columns("is_wrong", scores=["risk"], answer="said", truth="gold"))
+    assert study.table["answer_class"].tolist() == ["yes", "no"]
 
 
 def test_the_direction_of_labels_and_scores_is_never_guessed(cli, tmp_path):
@@ -128,6 +246,6 @@ def test_a_known_layout_needs_no_flags_and_a_broken_record_names_its_line(cli, c
 
 
 def test_the_proposal_names_columns_but_not_what_the_label_means():
-    assert propose(Table(FRAME.to_dict("list"), range(4))) == json.loads(
-        '{"label": "is_wrong", "scores": ["risk"], "confidences": [], "answer": "answer", "truth": "", "by": ""}'
-    )
+    found = propose(Table(FRAME.to_dict("list"), range(4)))
+    assert found == {"label": ["is_wrong"], "scores": ["risk"], "answer": ["answer"]}
+    assert propose(tables.read_table(CASES / "one_bad_label.csv"))["label"] == ["is_wrong"]

@@ -1,0 +1,82 @@
+"""The score `probe`, trained on a user's own activations."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError
+from ..formatting import listed, number
+from ..importers.arrays import ActivationFile
+from ..importers.logs import SAMPLE_ID
+from ..stats.arrays import Floats, Rows, factorize
+from ..stats.intervals import Interval, Ranking
+from ..traces.study import Study
+from .base import Scorer
+from .column import ColumnDetector, own_columns
+from .fits import N_FOLDS, Fitted
+from .layer_probes import train_layer_probes
+
+PROBE = "probe"
+# Each row's out-of-fold score at every layer.
+LAYER_SCORES = "layer_scores"
+HOW = (
+    f"Ridge regression on the activations, scored out of fold ({N_FOLDS} folds, no cluster split). "
+    "Each fold's layer is chosen on the other folds alone."
+)
+
+
+class ActivationProbe(ColumnDetector):
+    def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
+        return "out of fold"
+
+
+def own_scores(study: Study, cache: Path) -> Scorer | None:
+    """The file's own columns, and after them the probe if there is one."""
+    columns = own_columns(study, cache)
+    if LAYER_SCORES not in study.table:
+        return columns
+    probe = ActivationProbe(id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE)
+    others = columns.scores if columns else []
+    how = f"{HOW} The other scores are the file's own." if others else HOW
+    return Scorer("columns", "Your own scores", how, [*others, probe], *((probe, others[-1]) if others else ()))
+
+
+def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list[Interval]:
+    known = ~np.isnan(wrong)
+    return [Ranking(wrong[known], scores, clusters[known]).interval() for scores in layer_scores[known].T]
+
+
+def with_probe(study: Study, path: Path, report: Callable[[str], None]) -> Study:
+    if PROBE in study.about.score_columns:
+        raise UserError(f"--activations adds a score named {PROBE}, and there is one already. Rename that column.")
+    file, rows = ActivationFile(path), np.arange(len(study))
+    if file.n_rows != len(study):
+        # A log has a row for each filter or epoch of a sample.
+        rows, samples = factorize(study.table.get(SAMPLE_ID, rows))
+        if file.n_rows != len(samples):
+            raise UserError(
+                f"{path.name} has {file.n_rows:,} rows, but {study.about.title} has {len(study):,}. "
+                "Its first axis must be the rows, in the same order, with the ungraded ones too."
+            )
+    layer_of = file.layer if file.n_rows == len(study) else lambda index: file.layer(index)[rows]
+    probes = train_layer_probes(layer_of, file.n_layers, study.wrong, _clusters(study), report)
+    notes = [f"The probe was trained on {path.name}."]
+    if file.n_layers > 1:
+        known = ~np.isnan(study.wrong)
+        aurocs = [
+            number(Ranking(study.wrong[known], scores).pairs.auroc, ".2f") for scores in probes.layer_scores[known].T
+        ]
+        chosen = listed([str(int(layer)) for layer in np.unique(probes.layer[known])])
+        notes[0] += f" Its folds chose layer {chosen}. AUROC by layer, from 0: {' '.join(aurocs)}."
+    added = {PROBE: probes.score, LAYER_SCORES: np.fromiter(probes.layer_scores, object, len(study))}
+    return Study(replace(study.about, notes=[*study.about.notes, *notes]), study.table | added)
+
+
+def _clusters(study: Study) -> Rows:
+    """With no cluster named, rows that repeat a prompt still stay in one fold: a probe would recognise them."""
+    prompts = study.table["prompt"]
+    if (study.table["split_group"] != "").any() or len(set(prompts)) < 2 * N_FOLDS or (prompts == "").any():
+        return study.clusters
+    return factorize(prompts)[0]

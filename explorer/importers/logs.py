@@ -1,0 +1,51 @@
+"""What evaluation logs share: a sample may have several rows, and a log may hold no score at all."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import UserError
+from ..traces.study import META, About, Dataset, Study
+from ..traces.table import Record, Table, columns_of, records_of
+
+SAMPLE_ID = META + "sample_id"
+# Stands in as the score of a log that has none, until the user brings one.
+LENGTH = "answer_length"
+NO_SCORE = (
+    "This log holds no confidence, so its only score is the answer's length. "
+    "Add your own with --join FILE --on COL --score NAME, or with --activations."
+)
+
+
+def scalars(values: Any) -> Record:
+    """Those of a sample's own fields that can be columns."""
+    items = values.items() if isinstance(values, dict) else ()
+    return {META + key: value for key, value in items if isinstance(value, str | int | float)}
+
+
+def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> list[Record]:
+    rows = []
+    for number, record in records_of(table):
+        try:
+            rows.append(row_of(record))
+        except UserError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError, IndexError, StopIteration) as error:
+            fault = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+            raise UserError(f"{title}, sample {number}, does not fit the layout of such a log: {fault}.") from error
+    return rows
+
+
+def log_study(
+    rows: Sequence[Record], title: str, confidences: Sequence[str], notes: list[str], model: str = ""
+) -> Study:
+    columns: Mapping[str, Any] = columns_of(rows)
+    scores = {name: -1 for name in confidences if META + name in columns}
+    numbers = {META + name: np.array(columns[META + name], dtype=float) for name in scores}
+    if not scores:
+        scores, notes = {LENGTH: 1}, [*notes, NO_SCORE]
+        numbers[META + LENGTH] = np.array([len(row["answer"]) for row in rows], dtype=float)
+    datasets = {name: Dataset(model=model) for name in columns["dataset"]}
+    about = About("file", title, notes=notes, datasets=datasets, score_columns=scores)
+    return Study.build(about, {**columns, **numbers, "split_group": columns[SAMPLE_ID]})
