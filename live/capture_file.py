@@ -12,6 +12,8 @@ from ..explorer.store.records import parse_lines
 from .questions import Question
 
 VERSION = 1
+# The setting that records how a context was joined to its question, under the campaign's protocol.
+CONTEXT_TURN = "context_turn"
 LINE_START = b'{"example_id"'
 
 
@@ -55,7 +57,13 @@ class CaptureFile:
 
     def _check(self, trace: dict[str, Any]) -> None:
         theirs = trace.get("capture") or {}
-        if changed := [key for key, value in self.settings.items() if theirs.get(key) != value]:
+        changed = [key for key, value in self.settings.items() if theirs.get(key) != value]
+        if changed == [CONTEXT_TURN] and trace.get("context"):
+            raise UserError(
+                f"Cannot resume {self.path}: its contexts were joined to their questions in another way than the "
+                "campaign's, and the two must not be mixed. It still opens as a study. Capture into a new file."
+            )
+        if changed := [key for key in changed if key != CONTEXT_TURN]:
             raise self._refusal(f"it was made with other settings ({', '.join(changed)})")
         question = self.questions.get(trace["example_id"])
         if question is None or any(trace.get(key) != value for key, value in question.record.items()):

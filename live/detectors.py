@@ -1,71 +1,119 @@
-"""The detector made for each model, and the study in which it can be judged."""
+"""The detector made for each preset model, the runs that it applies to, and the study in which it can be judged."""
 
 import json
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from ..explorer.catalog import Catalog
 from ..explorer.detectors import released
 from ..explorer.detectors.learners import Probe
-from ..explorer.errors import UserError
-from ..explorer.importers import campaign, cross_model
+from ..explorer.importers import campaign, cross_model, named_studies
 from ..explorer.stats.arrays import Floats
 from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.readouts import Readout
 from ..explorer.traces.study import EVERYTHING
-from .presets import ASSETS, ModelSpec
-from .request import CAMPAIGN
+from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
+from .protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
 
 STARTER_DETECTOR = ASSETS / "smollm2_135m_detector.json"
-E4B_TRIVIA = f"trivia/{released.E4B}"
 
 
-@dataclass(frozen=True)
-class Detector:
-    name: str
-    probe: Probe
-    caveat: str
-    # Its scores and the labels in a study, if that study is in the cache.
-    study: str
-    scores: Floats
-    wrong: Floats
+class LiveDetector(ABC):
+    """A probe for live answers. Add one by subclassing this and listing it in `DETECTORS`."""
+
+    name: ClassVar[str]
+    caveat: ClassVar[str]
+    # The model and lens that it was made for, and how its study's prompts were run.
+    spec: ClassVar[ModelSpec]
+    protocol: ClassVar[Protocol]
+    new_tokens: ClassVar[int]
+    # That model's traces, and how a sentence names them.
+    study: ClassVar[str]
+    group: ClassVar[str] = EVERYTHING
+    judged_on: ClassVar[str]
+
+    @abstractmethod
+    def probe(self, cache: Path) -> Probe: ...
+
+    @abstractmethod
+    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
+        """Its scores and the labels there. Both are empty if the study is not in the cache."""
+
+    def objection(self, readout: Readout) -> str:
+        """Why it does not apply to this run, if it does not."""
+        prompt = readout["prompt"]
+        if prompt["raw"] or prompt["prefill"]:
+            return "The detectors were trained on answers that the model began itself, in chat."
+        if prompt["history"]:
+            return "The detectors were trained on single questions, and this is a later turn of a conversation."
+        return ""
 
 
-def _in_study(catalog: Catalog, name: str, score_id: str, group: str) -> tuple[Floats, Floats]:
-    if name not in catalog.titles():
-        return np.empty(0), np.empty(0)
-    evaluation = waiting_for(lambda: catalog.open(name))
-    score = evaluation.scores[score_id]
-    rows = waiting_for(lambda: evaluation.scored_rows(evaluation.study.group(group), score))
-    return evaluation.values(score)[rows], evaluation.study.wrong[rows]
+class Starter(LiveDetector):
+    name = "the starter detector"
+    caveat = "It was trained on the starter study's short questions, and largely tells their kinds apart."
+    spec, protocol, new_tokens = SMOLLM2, Protocol.STANDARD, 48
+    study, judged_on = named_studies.STARTER, "the starter study, out of fold"
 
+    def probe(self, cache: Path) -> Probe:
+        return Probe(**json.loads(STARTER_DETECTOR.read_bytes())["probe"])
 
-def detector_for(spec: ModelSpec, readout: Readout, catalog: Catalog) -> Detector:
-    """Raises with the reason if no detector was made for a run like this one."""
-    if not spec.detector:
-        raise UserError(f"No detector was trained for {spec.model} with this lens.")
-    if readout["prompt"]["raw"] or readout["prompt"]["prefill"]:
-        raise UserError("The detectors were trained on answers that the model began itself, in chat.")
-    if spec.detector == "starter":
+    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
         saved = json.loads(STARTER_DETECTOR.read_bytes())
-        caveat = "It was trained on the starter study's short questions, and largely tells their kinds apart."
-        scores, wrong = np.array(saved["scores"]), np.array(saved["wrong"], dtype=float)
-        return Detector(
-            "the starter detector", Probe(**saved["probe"]), caveat, "the starter study, out of fold", scores, wrong
-        )
-    if readout["precision"] != "bfloat16":
-        raise UserError(f"This model's detector was trained in bf16, and this run is in {readout['precision']}.")
-    if spec.detector == "router":
-        caveat = "It was fitted on trivia answers that ran past the end of the turn, and is unvalidated on live ones."
-        reference = _in_study(catalog, cross_model.NAME, "router:workspace", E4B_TRIVIA)
-        probe = released.routers(catalog.cache, "workspace")[released.E4B]
-        return Detector("the published workspace router", probe, caveat, "E4B's trivia answers, in-sample", *reference)
-    if readout["protocol"] != CAMPAIGN:
-        raise UserError("The frozen classifiers apply only under the campaign's protocol. Choose it to get a score.")
-    probe = released.frozen(catalog.cache, "combined")
+        return np.array(saved["scores"]), np.array(saved["wrong"], dtype=float)
+
+
+class _Released(LiveDetector):
+    score_id: ClassVar[str]
+
+    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
+        if self.study not in catalog.titles():
+            return np.empty(0), np.empty(0)
+        evaluation = waiting_for(lambda: catalog.open(self.study))
+        score = evaluation.scores[self.score_id]
+        rows = waiting_for(lambda: evaluation.scored_rows(evaluation.study.group(self.group), score))
+        return evaluation.values(score)[rows], evaluation.study.wrong[rows]
+
+    def objection(self, readout: Readout) -> str:
+        if objection := super().objection(readout):
+            return objection
+        if readout["precision"] != "bfloat16":
+            return f"This model's detector was trained in bf16, and this run is in {readout['precision']}."
+        if readout["protocol"] != self.protocol:
+            return f"This model's detector applies only under the {self.protocol} protocol. Choose it to get a score."
+        return ""
+
+
+class Router(_Released):
+    name = "the published workspace router"
+    caveat = "It was fitted on trivia answers that ran past the end of the turn, and is unvalidated on live ones."
+    spec, protocol, new_tokens = GEMMA_E4B, Protocol.ROUTER, DEFAULT_NEW_TOKENS
+    study, group, judged_on = cross_model.NAME, f"trivia/{released.E4B}", "E4B's trivia answers, in-sample"
+    score_id = "router:workspace"
+
+    def probe(self, cache: Path) -> Probe:
+        return released.routers(cache, "workspace")[released.E4B]
+
+
+class Frozen(_Released):
+    name = "the frozen combined classifier"
     caveat = (
         "It is unvalidated on live answers: the authors' own rerun seldom gave the same text, and it missed Gate D."
     )
-    reference = _in_study(catalog, campaign.NAME, "frozen:combined", EVERYTHING)
-    return Detector("the frozen combined classifier", probe, caveat, "the campaign's Stage 2", *reference)
+    spec, protocol, new_tokens = GEMMA_12B, Protocol.CAMPAIGN, CAMPAIGN_NEW_TOKENS
+    study, judged_on = campaign.NAME, "the campaign's Stage 2"
+    score_id = "frozen:combined"
+
+    def probe(self, cache: Path) -> Probe:
+        return released.frozen(cache, "combined")
+
+
+DETECTORS = (Starter(), Router(), Frozen())
+
+
+def detector_for(spec: ModelSpec) -> LiveDetector | None:
+    """Another lens gives other features, so a preset's detector goes with the preset's lens only."""
+    return next((d for d in DETECTORS if (d.spec.model, d.spec.lens) == (spec.model, spec.lens)), None)

@@ -9,14 +9,16 @@ GEMMA_LENSES = "solarkyle/jspace-lenses/{}/lens.pt@1d95a2fc8a5c5a26c75a8c01c1451
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """What to load."""
+
     model: str
     revision: str | None = None
     # A file, or OWNER/REPO/PATH[@REVISION] on the Hub. Empty means the logit lens.
     lens: str = ""
     lens_sha256: str = ""
     four_bit: bool = False
-    # Which detector was made for this model with this lens, if any.
-    detector: str = ""
+    # On a CPU too. An accelerator always uses it.
+    bf16: bool = False
 
 
 GEMMA_12B = ModelSpec(
@@ -24,17 +26,13 @@ GEMMA_12B = ModelSpec(
     "5926caa4ec0cac5cbfadaf4077420520de1d5205",
     GEMMA_LENSES.format("gemma-4-12b-it"),
     "214ba70486c648d97cccb3c88d05cfb17adf9467c93b5d1f268fc4902e360048",
-    detector="frozen",
 )
 GEMMA_E4B = ModelSpec(
     "google/gemma-4-E4B-it",
     "fee6332c1abaafb77f6f9624236c63aa2f1d0187",
     GEMMA_LENSES.format("gemma-4-e4b-it"),
-    detector="router",
 )
-SMOLLM2 = ModelSpec(
-    "HuggingFaceTB/SmolLM2-135M-Instruct", lens=str(ASSETS / "smollm2_135m_lens.pt"), detector="starter"
-)
+SMOLLM2 = ModelSpec("HuggingFaceTB/SmolLM2-135M-Instruct", lens=str(ASSETS / "smollm2_135m_lens.pt"))
 PRESETS = {spec.model.lower(): spec for spec in (GEMMA_12B, GEMMA_E4B, SMOLLM2)}
 
 # GB of accelerator memory: weights, lens, and about 3 for activations. Computed from sizes, not measured.
@@ -43,15 +41,17 @@ LADDER = ((29, GEMMA_12B), (20, GEMMA_E4B), (11.5, replace(GEMMA_12B, four_bit=T
 
 
 def best_fit(memory_gb: float, *, can_quantise: bool) -> ModelSpec:
+    """The first preset that this much accelerator memory can hold."""
     fitting = (spec for needed, spec in LADDER if memory_gb >= needed and (can_quantise or not spec.four_bit))
     return next(fitting, SMOLLM2)
 
 
 def spec_for(model: str, lens: str = "", *, four_bit: bool = False) -> ModelSpec:
+    """A preset by its model's id, or any other model."""
     return with_options(PRESETS.get(model.lower(), ModelSpec(model)), lens, four_bit=four_bit)
 
 
 def with_options(spec: ModelSpec, lens: str, *, four_bit: bool) -> ModelSpec:
-    """Another lens gives other features, so the preset's detector no longer applies."""
+    """The spec with the user's lens and precision."""
     spec = replace(spec, four_bit=four_bit or spec.four_bit)
-    return replace(spec, lens=lens, lens_sha256="", detector="") if lens and lens != spec.lens else spec
+    return replace(spec, lens=lens, lens_sha256="") if lens and lens != spec.lens else spec

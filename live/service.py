@@ -1,20 +1,21 @@
 """The models that the operator configured, loaded on first use. Visitors can name no other.
 
-`patches` and `pin` are the GPU work. They take and return plain data and keep nothing between calls,
-because ZeroGPU runs them in a forked worker. Failures travel as data too, since its exceptions lose their text.
+`patches` is the GPU work. It takes and returns plain data and keeps nothing between calls,
+because ZeroGPU runs it in a forked worker. Failures travel as data too, since its exceptions lose their text.
 """
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..explorer.errors import UserError
 from ..explorer.traces.readouts import Patch
+from .hardware import memory_explained
 from .presets import ModelSpec, spec_for, with_options
-from .request import MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Request
+from .protocols import MAX_NEW_TOKENS
+from .request import MAX_PROMPT_TOKENS, PinRequest, Request
 
 if TYPE_CHECKING:
     from .engine.loading import Loaded
@@ -23,51 +24,47 @@ INSTALL = 'Live runs need torch and transformers. In a checkout, run: pip instal
 
 
 def is_installed() -> bool:
+    """Whether the libraries that a live run needs are here."""
     return all(find_spec(name) for name in ("torch", "transformers", "accelerate"))
 
 
-def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False) -> ModelSpec:
+def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False, bf16: bool = False) -> ModelSpec:
     """With no model named, the best that fits this machine."""
     if not is_installed():
         raise UserError(INSTALL)
     if model:
-        return spec_for(model, lens, four_bit=four_bit)
-    from .engine.loading import default_spec
+        spec = spec_for(model)
+    else:
+        from .engine.loading import default_spec
 
-    return with_options(default_spec(), lens, four_bit=four_bit)
-
-
-@contextmanager
-def memory_explained() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not any(
-            text in str(error) for text in ("out of memory", "allocate memory")
-        ):
-            raise
-        raise UserError(
-            "The model ran out of memory. Try a shorter prompt, a smaller batch or model, or --four-bit."
-        ) from error
+        spec = default_spec()
+    return replace(with_options(spec, lens, four_bit=four_bit), bf16=bf16)
 
 
 @dataclass
 class LiveService:
+    """The models on offer."""
+
     # Model names as given to --model. An empty name means the best that fits.
     models: Sequence[str] = ("",)
     lenses: Sequence[str] = ()
     four_bit: bool = False
     max_prompt_tokens: int = MAX_PROMPT_TOKENS
+    bf16: bool = False
     _loaded: dict[str, "Loaded"] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def spec(self, model: str) -> ModelSpec:
+        """What this name loads."""
         if model not in self.models:
             raise UserError("That model is not one of those configured here.")
         lens = dict(zip(self.models, self.lenses, strict=False)).get(model, "")
-        return self._loaded[model].spec if model in self._loaded else choose_spec(model, lens, four_bit=self.four_bit)
+        if model in self._loaded:
+            return self._loaded[model].spec
+        return choose_spec(model, lens, four_bit=self.four_bit, bf16=self.bf16)
 
     def loaded(self, model: str) -> "Loaded":
+        """The model, loaded on the first call."""
         spec = self.spec(model)
         from .engine.loading import load
 
@@ -76,22 +73,17 @@ class LiveService:
                 self._loaded[model] = load(spec)
             return self._loaded[model]
 
-    def patches(self, model: str, request: Request) -> Iterator[Patch]:
+    def patches(self, model: str, request: Request | PinRequest) -> Iterator[Patch]:
+        """One run, or the one patch that pins a word on a run."""
         try:
             loaded = self.loaded(model)
-            from .engine.running import run
+            from .engine.running import ranks_for, run
 
             with memory_explained():
-                yield from run(loaded, request)
+                if isinstance(request, Request):
+                    yield from run(loaded, request)
+                else:
+                    pins = ranks_for(loaded, request, self.max_prompt_tokens + MAX_NEW_TOKENS)
+                    yield {"add": {"lenses": {}, "vocab": {}, "pins": pins}, "set": {}}
         except UserError as error:
             yield {"set": {"error": str(error)}}
-
-    def pin(self, model: str, shown: dict[str, Any], word: str | int) -> dict[str, Any]:
-        try:
-            loaded = self.loaded(model)
-            from .engine.running import ranks_for
-
-            with memory_explained():
-                return ranks_for(loaded, shown, word, self.max_prompt_tokens + MAX_NEW_TOKENS)
-        except UserError as error:
-            return {"error": str(error)}

@@ -1,26 +1,32 @@
-"""The Live page without a model: recorded readouts. The app adds its form above."""
+"""The Live page without a model: recorded readouts. In the app, its script adds the forms."""
 
 from collections.abc import Iterator
 
 from ..traces.examples import EXAMPLES
+from ..traces.features import FEATURES
 from ..traces.readouts import recorded
 from . import blocks as b
 from . import gemma_readouts
 from .blocks import Block, Link
 from .request import Page, PageRequest
-from .shapes import Choice
+from .shapes import ReadoutPanel
 
 
 def view(request: PageRequest) -> list[Block]:
+    """One panel, which holds the chosen example."""
     titles = {name: example.title for name, example in EXAMPLES.items()} | gemma_readouts.TITLES
-    choice = request.choose("example", "Recorded readouts", titles, resets=["*"])
-    name, more = choice["value"], list[Choice]()
-    if name in EXAMPLES:
-        panel: Block = {"type": "readout", "readout": recorded()[name], "blocks": [b.note(EXAMPLES[name].look_for)]}
+    choice = request.choose("example", "Readout", titles, resets=["*"])
+    labels = {name: feature.label for name, feature in FEATURES.items()}
+    panel: ReadoutPanel = {"type": "readout", "examples": choice, "feature_labels": labels, "blocks": []}
+    if (name := choice["value"]) in EXAMPLES:
+        panel["readout"], panel["blocks"] = (
+            recorded()[name],
+            [b.paragraph([b.muted("Recorded. "), EXAMPLES[name].look_for])],
+        )
     else:
         more, blocks = gemma_readouts.example(request, name)
-        panel = {"type": "readout", "blocks": blocks}
-    return [*[b.needs_app("Running a new prompt")] * (request.exported is not None), b.controls(choice, *more), panel]
+        panel["blocks"] = [b.controls(*more), *blocks]
+    return [*[b.needs_app("Running a new prompt")] * (request.exported is not None), panel]
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:

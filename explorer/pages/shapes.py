@@ -177,6 +177,8 @@ class Drivers(TypedDict):
 
 class ReadoutPanel(TypedDict):
     type: Literal["readout"]
+    examples: Choice
+    feature_labels: dict[str, str]
     readout: NotRequired[Readout]
     blocks: Sequence["Block"]
 

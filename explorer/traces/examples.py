@@ -6,21 +6,44 @@ BRIEF = "Answer with just the answer, nothing else."
 
 
 class Example(NamedTuple):
+    """A prompt, and what to look for in its readout."""
+
     title: str
     prompt: str
     pins: list[str]
     look_for: str
     raw: bool = False
+    # Two words to swap, or a second prompt to show beside the first.
+    swap: tuple[str, str] | None = None
+    compared: str = ""
 
     @property
     def system(self) -> str:
         return "" if self.raw else BRIEF
 
 
+TWO_HOP = "The Eiffel Tower stands in a country whose official language is"
+# The first opens the page.
 EXAMPLES = {
+    "swap": Example(
+        "Swap France for Spain",
+        TWO_HOP,
+        ["French", "Spanish"],
+        "The prompt names neither country. Not every swap works; that is what the controls are for.",
+        raw=True,
+        swap=("France", "Spain"),
+    ),
+    "claims": Example(
+        "A true claim beside a false one",
+        "Is Paris the capital of France? Answer yes or no.",
+        ['"Yes"', '"No"'],
+        "At answer onset the lens reads the coming \u201cYes\u201d or \u201cNo\u201d. Where the right answer never "
+        "changes, a probe that reads only this looks like a perfect error detector. That is the confound.",
+        compared="Is Paris the capital of Japan? Answer yes or no.",
+    ),
     "two-hop": Example(
         "A two-hop fact",
-        "The Eiffel Tower stands in a country whose official language is",
+        TWO_HOP,
         ["France", "French"],
         "The prompt never names the country. Colour by the rank of France to see whether the model passes through it.",
         raw=True,
@@ -38,16 +61,16 @@ EXAMPLES = {
         "There is no such country. See whether any layer leans towards saying so.",
     ),
     "true-claim": Example(
-        "Yes or no: a true claim",
+        "A true claim, denied",
         "Is Rome the capital of Italy? Answer yes or no.",
         ['"Yes"', '"No"'],
         "At answer onset, the late layers rank the two words. Reading them is all that a confounded probe needs.",
     ),
     "false-claim": Example(
-        "Yes or no: a false claim",
+        "A false claim, denied",
         "Is Oslo the capital of Italy? Answer yes or no.",
         ['"Yes"', '"No"'],
-        "Compare the column at answer onset with the true claim's.",
+        "The model denies the true claim about Rome as well, so this right answer shows no knowledge.",
     ),
     "emotion": Example(
         "A concealed emotion",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Final, Literal, NotRequired, TypedDict, cast
 
 FORMAT: Final = "jspace-readout"
-VERSION: Final = 1
+VERSION: Final = 2
 RECORDED = Path(__file__).with_name("recorded_readouts.json.gz")
 
 Stop = Literal["end", "limit", "at once", "none asked"]
@@ -23,6 +23,8 @@ class PromptFields(TypedDict):
     context: str
     prefill: str
     raw: bool
+    # The earlier turns, each a question and its answer.
+    history: list[list[str]]
 
 
 class Header(TypedDict):
@@ -40,6 +42,7 @@ class Header(TypedDict):
     band: list[int]
     vocab_size: int
     n_prompt: int
+    max_new_tokens: int
     # The token that each word was pinned as.
     pinned_ids: dict[str, int]
 
@@ -86,53 +89,122 @@ class Ending(TypedDict):
 
 
 class Trial(TypedDict):
-    """One run of a comparison with controls."""
+    """One run of a comparison. `logprob` and `rank` are those of the comparison's word, as the first token."""
 
     answer: str
     logprob: float
     rank: int
     effect: float
+    # The first token that the run gave. Version 1 did not keep it.
+    top: NotRequired[str]
+    top_prob: NotRequired[float]
+
+
+class InterventionFields(TypedDict):
+    """Enough to repeat an intervention. A word is text or a token's id."""
+
+    kind: Literal["steer", "swap", "ablate"]
+    word: str | int
+    layers: str
+    new: NotRequired[str | int]
+    strength: NotRequired[float]
+    throughout: NotRequired[bool]
 
 
 class Comparison(TypedDict):
     """An intervention beside its random controls."""
 
+    asked: InterventionFields
+    # The tokens whose directions were used, and the layers edited.
+    words: list[str]
+    layers: list[int]
+    # The first token that is followed: the steered word's, or else the unedited answer's.
     word: str
     id: int
-    strength: float
-    layers: list[int]
-    throughout: bool
     plain: Trial
-    steered: Trial
+    edited: Trial
     controls: list[Trial]
     p_value: float
     stands_out: bool
+    verdict: str
+
+
+class RiskDriver(TypedDict):
+    label: str
+    value: float
+    push: float
+
+
+class Standing(TypedDict):
+    """Where a score falls in the detector's study. `right` and `wrong` are shares in equal bins from 0 to 1."""
+
+    text: str
+    right: list[float]
+    wrong: list[float]
+
+
+class Risk(TypedDict):
+    score: float
+    detector: str
+    drivers: list[RiskDriver]
+    warnings: list[str]
+    caveat: str
+    standing: NotRequired[Standing]
+
+
+class NoRisk(TypedDict):
+    score: None
+    reason: str
+
+
+class ViewSettings(TypedDict):
+    """What the page was showing. `offset` counts positions from the answer's onset, and `row` indexes `layers`."""
+
+    lens: str
+    colour: str
+    pin: str
+    words_only: bool
+    offset: int
+    row: int
+
+
+class Origin(TypedDict):
+    """The trace that a run repeats."""
+
+    id: str
+    answer: str
+    reference: str
+    outcome: str
+    score: str
 
 
 class Run(Header, Columns, Transcript, Ending):
     """One pass over a prompt and its answer."""
 
 
-class Afterword(TypedDict, total=False):
-    """What is added to a run once it has ended."""
+class Additions(TypedDict, total=False):
+    """What a run may gain once it has ended."""
 
-    steered: Run
-    steering: Comparison
-    risk: dict[str, Any]
-    notes: list[Any]
+    risk: Risk | NoRisk
+    edited: Run
+    intervention: Comparison
+    # Another prompt's readout, shown beside this one.
+    compared: "Readout"
+    origin: Origin
+    view: ViewSettings
     error: str
 
 
-class Readout(Run, Afterword):
+class Readout(Run, Additions):
     """A run, with its intervention and its risk if it has them."""
 
 
 class Patch(TypedDict):
     """`add` is merged in, extending lists; `set` replaces fields; `into` names the run nested in the readout."""
 
-    into: NotRequired[Literal["steered"]]
+    into: NotRequired[Literal["edited"]]
     add: NotRequired[Columns]
-    set: Header | Transcript | Ending | Afterword
+    set: Header | Transcript | Ending | Additions
 
 
 def assemble(patches: Iterable[Patch]) -> Readout:

@@ -45,6 +45,7 @@ export async function mount(server, trigger, config) {
       return reply;
     };
   const requests = { view: call("view"), search: call("search"), card: call("card"), status: call("status") };
-  const live = config.live ? liveRequests(trigger) : {};
+  const offer = config.live && (await element("#j-offer")).getAttribute("data-offer");
+  const live = offer ? liveRequests(trigger, JSON.parse(offer)) : {};
   start({ isApp: true, ...config, ...requests, ...live }, await element("#j-top"), await element("#j-body"));
 }

@@ -1,40 +1,70 @@
-// Joins the Live page's viewer to its Gradio form in live/ui/form.py.
+// The app's model, as the Live page calls it: through the events of live/ui/form.py, and so through Gradio's queue.
 
+/** @import { Model, Offer } from "../web/live/model.js" */
 /** @import { Source } from "../web/source.js" */
-import { feedRun, stopRun } from "../web/live/viewer.js";
-import { go } from "../web/router.js";
+import { runTrace } from "../web/live/viewer.js";
 
 /** @typedef {(event: string, data: object) => void} Trigger */
 
-/** @type {Map<string, (reply: any) => void>} Pins that await their ranks, by ticket. */
-const pins = new Map();
+/** @type {{ feed: (stream: string) => void, fail: () => void } | undefined} The call that awaits its patches. */
+let current;
 
-/** @param {string} text */
-function pinned(text) {
-  const reply = JSON.parse(text || "{}");
-  pins.get(reply.ticket)?.(reply);
-  pins.delete(reply.ticket);
+// What the events call, as `JSpace.name`.
+export const formCallbacks = {
+  feedCall: (/** @type {string} */ stream) => current?.feed(stream),
+  failCall: () => current?.fail(),
+};
+
+/**
+ * Each call has a ticket, so that what a stopped call still sends is never taken for the next one's.
+ * @param {Trigger} trigger
+ * @param {Parameters<Model["call"]>} asked
+ * @returns {Promise<void>}
+ */
+function send(trigger, ...[call, onpatch, signal]) {
+  const ticket = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  let nRead = 1;
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) return resolve();
+    const halt = () => {
+      trigger("halt", { ticket });
+      settle();
+    };
+    /** @param {string} [error] */
+    const settle = (error) => {
+      current = undefined;
+      signal?.removeEventListener("abort", halt);
+      if (error) reject(new Error(error));
+      else resolve();
+    };
+    /** @param {string} stream All that was sent so far: the ticket, a line per patch, and at the end an empty line. */
+    const feed = (stream) => {
+      if (!stream.startsWith(`${ticket}\n`)) return;
+      const lines = stream.split("\n").slice(nRead, -1);
+      nRead += lines.length;
+      for (const line of lines) {
+        const patch = line && JSON.parse(line);
+        if (!patch || patch.set.error) return settle(patch.set?.error);
+        onpatch(patch);
+      }
+    };
+    current = { feed, fail: () => settle("The app is busy or not answering. Try again.") };
+    signal?.addEventListener("abort", halt);
+    trigger("call", { ticket, call: JSON.stringify(call) });
+  });
 }
-
-// What the form's events call, as `JSpace.name`.
-export const formCallbacks = { feedRun, stopRun, pinned };
 
 /**
  * @param {Trigger} trigger Fires an event of the page's component. Give its name as a literal, for server.py to find.
- * @returns {Pick<Source, "runLive" | "pin">}
+ * @param {Offer} offer
+ * @returns {Pick<Source, "runLive" | "model">}
  */
-export function liveRequests(trigger) {
-  return {
-    runLive(card) {
-      go({ page: "live" });
-      trigger("bring", { prompt: card.prompt, system: card.system ?? "", context: card.context ?? "" });
-    },
-    // Pins need the GPU, so they go through Gradio's queue like any model call.
-    pin: (shown, word) =>
-      new Promise((resolve, reject) => {
-        const ticket = `${Date.now()}-${Math.random()}`;
-        pins.set(ticket, (reply) => (reply.error ? reject(new Error(reply.error)) : resolve(reply)));
-        trigger("pin", { request: JSON.stringify({ ticket, shown, word }) });
-      }),
+export function liveRequests(trigger, offer) {
+  let previous = Promise.resolve();
+  /** @type {Model} */
+  const model = {
+    offer,
+    call: (...asked) => (previous = previous.catch(() => {}).then(() => send(trigger, ...asked))),
   };
+  return { model, runLive: (card) => runTrace(model, card) };
 }

@@ -18,7 +18,7 @@
  * @property {(query: State) => Promise<Py.Card>} card
  * @property {() => Promise<Status>} [status] How the background downloads are going.
  * @property {(card: Py.Card) => void} [runLive]
- * @property {(shown: object, word: string | number) => Promise<{ id: number, pin: Py.PinnedWord }>} [pin]
+ * @property {import("./live/model.js").Model} [model]
  */
 
 /** @type {Source} */

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from ...explorer.errors import UserError
-from ..request import STANDARD, Rival, new_token_limit
-from .options import FourBit, LensPath, Model, NewTokens, Protocol
+from ..protocols import Protocol
+from ..request import Rival
+from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
 
 CAPTURE_NEW_TOKENS = 64
 
@@ -19,29 +20,32 @@ def capture(
     max_new_tokens: NewTokens = None,
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N prompts.")] = None,
     rival: Annotated[list[Rival] | None, typer.Option(help="Also record this rival signal. Repeatable.")] = None,
-    batch_size: Annotated[int, typer.Option(min=1, help="The most prompts to run together.")] = 64,
-    protocol: Protocol = STANDARD,
+    batch_size: Annotated[
+        int, typer.Option(min=1, help="The most prompts to run together. Fewer if memory is short.")
+    ] = 64,
+    protocol: ProtocolName = Protocol.STANDARD,
     model: Model = "",
     lens: LensPath = "",
     four_bit: FourBit = False,
+    bf16: Bf16 = False,
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
     from ...explorer.store.records import stream_records
+    from ..hardware import memory_explained
     from ..questions import read_questions
-    from ..service import choose_spec, memory_explained
+    from ..service import choose_spec
 
-    questions, n_new = read_questions(prompts)[:first], new_token_limit(protocol, max_new_tokens, CAPTURE_NEW_TOKENS)
+    questions, n_new = read_questions(prompts)[:first], protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
-    spec = choose_spec(model, lens, four_bit=four_bit)
+    spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
     from ..engine import capturing, loading
 
     with memory_explained():
         loaded = loading.load(spec)
-        rivals = [str(name) for name in rival or []]
         wrote = capturing.capture(
-            loaded, questions, out, n_new=n_new, protocol=protocol, rivals=rivals, batch_size=batch_size
+            loaded, questions, out, n_new=n_new, protocol=protocol, rivals=rival or [], batch_size=batch_size
         )
     if wrote:
         grades = [trace["deterministic_grade"] for trace in stream_records(out)]

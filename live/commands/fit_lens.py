@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..request import parse_layers
+from ..interventions import parse_layers
 from .options import FourBit, Model
 
 
@@ -17,19 +17,24 @@ def fit_lens(
     passages: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N.")] = None,
     tokens: Annotated[int, typer.Option(min=18, metavar="N", help="Tokens per passage.")] = 128,
     layers: Annotated[str, typer.Option(help="Such as 8-12,20. Default: all.")] = "",
-    dim_batch: Annotated[int, typer.Option(min=1, help="Rows of the Jacobian per backward pass.")] = 16,
+    dim_batch: Annotated[
+        int | None, typer.Option(min=1, help="Rows of the Jacobian per backward pass. Default: as memory allows.")
+    ] = None,
     model: Model = "",
     four_bit: FourBit = False,
 ) -> None:
     """Fit a Jacobian lens. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
     from ..corpus import read_corpus
-    from ..service import choose_spec, memory_explained
+    from ..hardware import memory_explained
+    from ..service import choose_spec
 
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
     spec = choose_spec(model, four_bit=four_bit)
     from ..engine import fitting, loading
+    from ..engine.lens import require_replaceable
 
+    require_replaceable(out)
     with memory_explained():
         n_used = fitting.fit_lens(
             loading.load_decoder(spec), texts, out, n_tokens=tokens, dim_batch=dim_batch, layers=wanted

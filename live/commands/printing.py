@@ -1,13 +1,15 @@
 """A readout as `read` prints it for a terminal."""
 
-from typing import Any
-
 from ...explorer.cli import terminal
+from ...explorer.traces.examples import BRIEF
 from ...explorer.traces.readouts import Readout
-from ..risk import steering_summary
+from ..protocols import Protocol
+from ..results import read_result
 
 
-def print_readout(readout: Readout, result: dict[str, Any]) -> None:
+def print_readout(readout: Readout) -> None:
+    """The layers at the answer's onset, then the answer, any intervention, and the risk."""
+    result, prompt = read_result(readout), readout["prompt"]
     onset, risk = result["n_prompt"] - 1, result["risk"]
     terminal.say(
         f"{result['model']}, {result['lens']} lens, at answer onset (after {result['tokens'][onset]!r}); * is the band"
@@ -28,8 +30,10 @@ def print_readout(readout: Readout, result: dict[str, Any]) -> None:
         *result["notes"],
         f"Answer: {result['answer']}" + " [cut off at the token limit]" * result["hit_token_limit"],
     ]
-    if "steering" in result:
-        lines += [f"Steered: {result['steered']['answer']}", steering_summary(result["steering"])]
+    if comparison := readout.get("intervention"):
+        lines += [f"Edited: {readout['edited']['answer']}", comparison["verdict"]]
+    if not prompt["raw"] and not prompt["system"] and readout["protocol"] == Protocol.STANDARD:
+        lines.append(f'No system prompt was given. The Live page starts with --system "{BRIEF}"')
     if risk["score"] is None:
         lines.append(f"No score. {risk['reason']}")
     else:

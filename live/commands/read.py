@@ -1,61 +1,88 @@
 """The `read` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..request import STANDARD, Prompt, Request, Steering, parse_layers
-from .options import FourBit, Json, LensPath, Model, NewTokens, Protocol
+from ...explorer.cli.sources import Json
+from ...explorer.errors import UserError
+from ...explorer.traces.examples import BRIEF
+from ..interventions import Steer, only_intervention
+from ..protocols import Protocol
+from ..request import Prompt, Request
+from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
+
+Texts = list[str] | None
 
 
 def read(
     prompt: str,
     raw: Annotated[bool, typer.Option("--raw", help="Continue the text as it is, with no chat template.")] = False,
-    system: Annotated[str, typer.Option(help="The system prompt.")] = "",
+    system: Annotated[str, typer.Option(help=f"The system prompt. Default: none; the page starts with: {BRIEF}")] = "",
     context: Annotated[str, typer.Option(help="A passage to put before the question.")] = "",
     prefill: Annotated[str, typer.Option(help="The start of the answer.")] = "",
+    turn: Annotated[
+        Texts, typer.Option(metavar="TEXT", help="An earlier question, then its answer. Repeatable.")
+    ] = None,
     max_new_tokens: NewTokens = None,
-    pin: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Follow this word's rank. Repeatable.")] = None,
+    pin: Annotated[Texts, typer.Option(metavar="WORD", help="Follow this word's rank. Repeatable.")] = None,
     logit_lens: Annotated[bool, typer.Option("--logit-lens", help="Show the logit lens instead.")] = False,
-    steer: Annotated[str, typer.Option(metavar="WORD", help="Also run with this word's direction added.")] = "",
+    swap: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Also run with these two words exchanged.")
+    ] = None,
+    ablate: Annotated[Texts, typer.Option(metavar="WORD", help="Also run with this word's direction removed.")] = None,
+    steer: Annotated[Texts, typer.Option(metavar="WORD", help="Also run with this word's direction added.")] = None,
     strength: Annotated[
-        float, typer.Option(help="A share of the residual's norm, spread over the layers. Negative removes.")
-    ] = Steering.strength,
-    steer_layers: Annotated[str, typer.Option(metavar="LAYERS", help="Such as 8-12,20. Default: the band.")] = "",
+        float, typer.Option(help="Of a steer: a share of the residual's norm, spread over the layers.")
+    ] = Steer.strength,
+    layers: Annotated[
+        str, typer.Option("--layers", "--steer-layers", help="Those to edit, such as 8-12,20. Default: the band.")
+    ] = "",
     throughout: Annotated[
         bool, typer.Option("--throughout", help="Steer the answer too, not only the prompt.")
     ] = False,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a readout that the Live page can open.")
     ] = None,
-    protocol: Protocol = STANDARD,
+    protocol: ProtocolName = Protocol.STANDARD,
     model: Model = "",
     lens: LensPath = "",
     four_bit: FourBit = False,
+    bf16: Bf16 = False,
     as_json: Json = False,
 ) -> None:
     """Run one prompt, and read what each layer is disposed to say."""
     from ...explorer.cli.sources import open_catalog
-    from ...explorer.pages.blocks import to_json
-    from ...explorer.store.files import replacing
-    from ..results import collect, read_result
+    from ...explorer.formatting import to_json
+    from ..detectors import detector_for
+    from ..results import collect, read_result, require_replaceable, save_readout
     from ..risk import assess
     from ..service import LiveService
     from .printing import print_readout
 
-    steering = Steering(steer, strength, parse_layers(steer_layers), throughout) if steer else None
-    lenses = ("logit",) if logit_lens else ("jacobian", "logit") if save else ("jacobian",)
-    request = Request(
-        Prompt(prompt, system, context, prefill, raw), max_new_tokens, pin or [], protocol, steering, lenses
+    turns = turn or []
+    if len(turns) % 2:
+        raise UserError("Give --turn twice for each earlier turn: its question, then its answer.")
+    history = tuple(zip(turns[::2], turns[1::2], strict=True))
+    # Typer keeps only the last of a repeated pair.
+    swaps = [swap] * max(1, sys.argv.count("--swap")) if swap else []
+    steers = [word for word in steer or [] if word]
+    intervention = only_intervention(
+        steers, swaps, ablate or [], strength=strength, layers=layers, throughout=throughout
     )
-    service = LiveService([model], [lens], four_bit)
-    readout = collect(service.patches(model, request))
+    lenses = ("logit",) if logit_lens else ("jacobian", "logit") if save else ("jacobian",)
+    asked = Prompt(prompt, system, context, prefill, raw, history)
+    request = Request(asked, max_new_tokens, [*(pin or [])], protocol, intervention, lenses)
     if save:
-        with replacing(save) as scratch:
-            scratch.write_text(to_json(readout), encoding="utf-8")
-    result = read_result(readout) | {"risk": assess(service.spec(model), readout, open_catalog())[0]}
+        require_replaceable(save)
+    service = LiveService([model], [lens], four_bit, bf16=bf16)
+    readout = collect(service.patches(model, request))
+    readout["risk"] = assess(detector_for(service.spec(model)), readout, open_catalog())
+    if save:
+        save_readout(readout, save)
     if as_json:
-        print(to_json(result))
+        print(to_json(read_result(readout)))
     else:
-        print_readout(readout, result)
+        print_readout(readout)

@@ -1,7 +1,9 @@
 """Capture a prompt file: length-sorted batches, shared among processes, written as each round finishes."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +12,26 @@ from tqdm import tqdm
 
 from ...explorer.errors import UserError
 from ...explorer.store.files import only_writer
-from ..capture_file import VERSION, CaptureFile
+from ..capture_file import CONTEXT_TURN, VERSION, CaptureFile
 from ..grading import grade
+from ..protocols import Protocol
 from ..questions import Question
-from ..request import MAX_PROMPT_TOKENS, STANDARD
+from ..request import MAX_PROMPT_TOKENS, Rival
+from .agreement import can_batch
+from .devices import BatchSize, processes
 from .features import require_band
-from .loading import Loaded, processes
+from .generation import batch_tokens
+from .loading import Loaded
 from .tokens import encode
 from .tracing import trace_batch
 
-# Padded tokens per batch, prompt and answer together. This bounds the KV cache.
-BATCH_TOKENS = 8192
 
-
-def batches(lengths: dict[int, int], batch_size: int) -> Iterator[list[int]]:
-    """Longest first, so that running out of memory happens at the start or not at all."""
+def batches(lengths: dict[int, int], batch_size: int, n_tokens: int) -> Iterator[list[int]]:
+    """Of at most `n_tokens` padded tokens. Longest first, so that memory runs out at the start or not at all."""
     order = sorted(lengths, key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        size = max(1, min(batch_size, BATCH_TOKENS // lengths[order[start]]))
+        size = max(1, min(batch_size, n_tokens // lengths[order[start]]))
         yield order[start : start + size]
         start += size
 
@@ -39,8 +42,8 @@ def capture(
     out: Path,
     *,
     n_new: int,
-    protocol: str = STANDARD,
-    rivals: Sequence[str] = (),
+    protocol: Protocol = Protocol.STANDARD,
+    rivals: Sequence[Rival] = (),
     batch_size: int = 64,
 ) -> bool:
     """Returns whether this process is the one that wrote the file."""
@@ -56,6 +59,8 @@ def capture(
         "protocol": protocol,
         "rivals": sorted(set(rivals)),
     }
+    if protocol is Protocol.CAMPAIGN:
+        settings[CONTEXT_TURN] = protocol.user_turn("{prompt}", "{context}")
 
     def ids_of(question: Question) -> list[int]:
         try:
@@ -75,6 +80,24 @@ def capture(
 
     team = processes()
     lengths = [len(ids_of(question)) + n_new for question in questions]
+    if batch_size > 1 and not can_batch(loaded.decoder):
+        tqdm.write(f"{loaded.decoder.name} answers differently in a padded batch, so prompts go singly.", sys.stderr)
+        batch_size = 1
+    # Every process must plan the same batches.
+    batch_size, n_tokens = map(
+        min, zip(*gather_object([(batch_size, batch_tokens(loaded.decoder, max(lengths)))]), strict=True)
+    )
+    room = BatchSize(min(n_tokens, batch_size * max(lengths)))
+
+    def first_traces(batch: list[int], n_tokens: int) -> list[dict[str, Any]]:
+        return traces_of([questions[i] for i in batch[: max(1, n_tokens // lengths[batch[0]])]])
+
+    def all_traces(batch: list[int]) -> Iterator[dict[str, Any]]:
+        while batch:
+            traces = room.attempt(partial(first_traces, batch))
+            yield from traces
+            batch = batch[len(traces) :]
+
     with ExitStack() as stack:
         # Only the first process touches the file, so the machines need no shared disk.
         file = None
@@ -82,11 +105,11 @@ def capture(
             stack.enter_context(only_writer(out))
             file = CaptureFile(out, settings, questions)
         [done] = broadcast_object_list([set(file.offsets) if file else None])
-        todo = list(batches({i: lengths[i] for i, q in enumerate(questions) if q.id not in done}, batch_size))
+        todo = list(batches({i: lengths[i] for i, q in enumerate(questions) if q.id not in done}, batch_size, n_tokens))
         bar = stack.enter_context(tqdm(total=len(questions), initial=len(done), unit="trace", disable=file is None))
         for start in range(0, len(todo), team.num_processes):
             mine = todo[start : start + team.num_processes][team.process_index :][:1]
-            traces = gather_object([trace for batch in mine for trace in traces_of([questions[i] for i in batch])])
+            traces = gather_object([trace for batch in mine for trace in all_traces(batch)])
             if file:
                 file.append(traces)
             bar.update(len(traces))

@@ -1,24 +1,60 @@
-"""A Hugging Face decoder as the lens sees it: a stack of blocks, then norm, head and softcap."""
+"""A Hugging Face decoder as the lens sees it: a stack of blocks, then norm, head, scale and softcap."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from ...explorer.errors import UserError
+from ...explorer.errors import UserError, first_line
+from ..hardware import is_out_of_memory
+from .devices import sound_attention
 
-BLOCK_NAMES = ("layers", "h")
-NORM_NAMES = ("norm", "ln_f", "final_layer_norm", "final_layernorm")
+BLOCK_NAMES = ("layers", "h", "blocks")
+NORM_NAMES = ("norm", "ln_f", "norm_f", "final_layer_norm", "final_layernorm", "final_norm", "embedding_norm")
+# Put in place of the head's output, these come back as the model's scale and its softcap.
+TINY_LOGIT, HUGE_LOGIT = 2.0**-12, 2.0**30
 
 # Called with a block's index and output [batch, tokens, d_model]; returns a replacement or None.
 Tap = Callable[[int, Tensor], Tensor | None]
 
 
+@dataclass(frozen=True)
+class Behaviour:
+    """What a model was measured to do. Its configuration does not say: each family names such things its own way."""
+
+    logit_scale: float
+    softcap: float | None
+    cache_layers: frozenset[type]
+    # Between our last layer and the model's own logits, by `logit_gap`.
+    gap: float
+
+    @property
+    def caches_keys_only(self) -> bool:
+        """False if the cache holds a recurrent state, which is updated in place."""
+        return self.cache_layers <= {DynamicLayer, DynamicSlidingWindowLayer}
+
+
+def logit_gap(ours: Tensor, theirs: Tensor) -> float:
+    """The worst row's distance between two sets of logits, as a share of their spread. An offset does not count."""
+    return float(((ours - theirs).std(dim=-1) / theirs.std(dim=-1)).nan_to_num(torch.inf).max())
+
+
+def _finish(raw_logits: Tensor, scale: float, softcap: float | None) -> Tensor:
+    logits = raw_logits.float()
+    if softcap:
+        return logits.mul_(scale / softcap).tanh_().mul_(softcap)
+    return logits if scale == 1 else logits.mul_(scale)
+
+
 class Decoder:
+    """A causal language model and its tokenizer."""
+
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name = name
         self._lock = threading.Lock()
@@ -29,26 +65,29 @@ class Decoder:
         self.blocks = self._part(BLOCK_NAMES)
         self.norm = self._part(NORM_NAMES)
         self.head: nn.Linear = model.get_output_embeddings()
-        self.softcap: float | None = getattr(self.config, "final_logit_softcapping", None)
+        if not isinstance(self.head, nn.Linear):
+            raise self._refusal("it has no linear head")
         self.n_layers: int = len(self.blocks)
         self.vocab_size, self.d_model = self.head.weight.shape
-        # Cohere multiplies its logits by a constant and Granite divides them.
-        self.logit_scale: float = (getattr(self.config, "logit_scale", None) or 1.0) / (
-            getattr(self.config, "logits_scaling", None) or 1.0
+
+    def _refusal(self, reason: str) -> UserError:
+        return UserError(
+            f"The lens cannot read {self.name}: {reason}. Use a decoder such as Gemma, Llama, Qwen, Mistral or GPT-2."
         )
 
     def _part(self, names: tuple[str, ...]) -> Any:
         for name in names:
             if (part := getattr(self.body, name, None)) is not None:
                 return part
-        raise UserError(
-            f"{self.name} is laid out in a way the lens cannot read: its decoder has none of "
-            f"{', '.join(names)}. Use a decoder such as Gemma, Llama, Qwen, Mistral or GPT-2."
-        )
+        raise self._refusal(f"its decoder has none of {', '.join(names)}")
 
     @property
     def device(self) -> torch.device:
         return self.head.weight.device
+
+    @property
+    def is_fp32(self) -> bool:
+        return self.head.weight.dtype == torch.float32
 
     @property
     def band(self) -> range:
@@ -67,8 +106,42 @@ class Decoder:
         return [i for i in self.model.generation_config.suppress_tokens or [] if i < self.vocab_size]
 
     @property
-    def has_sliding_window(self) -> bool:
-        return bool(getattr(self.config, "sliding_window", None) or getattr(self.config, "window_size", None))
+    def skips_padding(self) -> bool:
+        """Whether padding may lie between tokens. It would count towards a window, and decay a recurrent state."""
+        return self.behaviour.cache_layers == {DynamicLayer} and not getattr(self.config, "window_size", None)
+
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        """Measured on first use. A model whose last layer does not give its own logits is refused."""
+        try:
+            behaviour = self._measure()
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            raise self._refusal(f"a trial pass failed ({first_line(error)})") from error
+        if not behaviour.gap < (1e-3 if self.is_fp32 else 0.03):
+            raise self._refusal("its last block, norm and head do not give its own logits")
+        return behaviour
+
+    @torch.no_grad()
+    def _measure(self) -> Behaviour:
+        ids, last = torch.linspace(10, len(self.tokenizer) // 2, 6).long()[None].to(self.device), []
+
+        def plant(_head: nn.Module, _inputs: Any, raw: Tensor) -> Tensor:
+            planted = raw.to(torch.float32, copy=True)
+            planted[0, 0], planted[0, 1] = TINY_LOGIT, HUGE_LOGIT
+            return planted
+
+        with self.head.register_forward_hook(plant):
+            output = self._call(self.model, ids, [self.n_layers - 1], lambda _, hidden: last.append(hidden.clone()))
+        logits = output.logits[0].float()
+        scale, largest = (float(f"{value:.6g}") for value in (logits[0].median() / TINY_LOGIT, logits[1].median()))
+        softcap = largest if largest < scale * HUGE_LOGIT / 2 else None
+        ours = _finish(self.head(self.normed(last[0][0, 2:])), scale, softcap)
+        # The engine goes on to use the cache in these ways.
+        output.cache.reorder_cache(torch.zeros(2, dtype=torch.long, device=self.device))
+        self.forward(ids[:, :1].expand(2, 1), cache=output.cache)
+        return Behaviour(scale, softcap, frozenset(map(type, output.cache.layers)), logit_gap(ours, logits[2:]))
 
     def normed(self, hidden: Tensor) -> Tensor:
         """Residuals [..., d_model] as the head receives them."""
@@ -77,15 +150,17 @@ class Decoder:
 
     def finish(self, raw_logits: Tensor) -> Tensor:
         """The head's output as the model's logits in fp32. Overwrites an fp32 argument."""
-        logits = raw_logits.float()
-        if self.logit_scale != 1.0:
-            logits.mul_(self.logit_scale)
-        if self.softcap:
-            logits.div_(self.softcap).tanh_().mul_(self.softcap)
-        return logits
+        return _finish(raw_logits, self.behaviour.logit_scale, self.behaviour.softcap)
 
     def unembed(self, hidden: Tensor) -> Tensor:
+        """Residuals [..., d_model] of the last block as logits."""
         return self.finish(self.head(self.normed(hidden)))
+
+    @torch.no_grad()
+    def own_logits(self, ids: Sequence[int]) -> Tensor:
+        """[len(ids), vocab_size] from the model's own forward pass, to compare ours with."""
+        logits: Tensor = self._call(self.model, torch.tensor([ids], device=self.device), use_cache=False).logits
+        return logits[0].float()
 
     def forward(self, ids: Tensor, layers: Iterable[int] = (), tap: Tap = lambda *_: None, **inputs: Any) -> Any:
         """Run the blocks, calling `tap` on these layers' outputs.
@@ -93,13 +168,17 @@ class Decoder:
         `hidden_states` will not do: its last entry is post-norm. The hooks live for this one call, under a
         lock, so a cancelled run leaves none behind and no run sees another's activations.
         """
+        return self._call(self.body, ids, layers, tap, **inputs)
 
+    def _call(
+        self, module: nn.Module, ids: Tensor, layers: Iterable[int] = (), tap: Tap = lambda *_: None, **inputs: Any
+    ) -> Any:
         def hook(layer: int, _block: nn.Module, _inputs: Any, output: Any) -> Any:
-            is_tuple = isinstance(output, tuple)
+            is_tuple = isinstance(output, tuple | list)
             replaced = tap(layer, output[0] if is_tuple else output)
             return (replaced, *output[1:]) if is_tuple and replaced is not None else replaced
 
-        with self._lock, ExitStack() as hooks:
+        with self._lock, sound_attention(), ExitStack() as hooks:
             for layer in layers:
                 hooks.enter_context(self.blocks[layer].register_forward_hook(partial(hook, layer)))
-            return self.body(input_ids=ids, use_cache=True, **inputs)
+            return module(input_ids=ids, **{"use_cache": True} | inputs)

@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,9 @@ from tqdm import tqdm
 from ...explorer.errors import UserError
 from ...explorer.store.files import only_writer
 from .decoder import Decoder
-from .jacobian import MIN_PASSAGE_TOKENS, passage_jacobians
+from .devices import BatchSize, processes
+from .jacobian import MIN_PASSAGE_TOKENS, dim_batch_for, passage_jacobians
 from .lens import Lens, load_tensors, save_tensors
-from .loading import processes
 from .tokens import encode_raw
 
 
@@ -29,7 +30,7 @@ def fit_lens(
     out: Path,
     *,
     n_tokens: int,
-    dim_batch: int,
+    dim_batch: int | None = None,
     layers: Sequence[int] | None = None,
 ) -> int:
     """Write the lens to `out`, and return how many passages were long enough to use; 0 in the other processes."""
@@ -49,6 +50,7 @@ def fit_lens(
         "passages_sha256": hashlib.sha256(json.dumps(passages).encode()).hexdigest(),
     }
     checkpoint, team = out.with_name(out.name + ".checkpoint"), processes()
+    rows = BatchSize(dim_batch or dim_batch_for(decoder, max(map(len, passages))))
     with only_writer(out) if team.is_main_process else nullcontext():
         total, n_done = torch.zeros(len(layers), decoder.d_model, decoder.d_model), 0
         if team.is_main_process and checkpoint.exists():
@@ -59,7 +61,7 @@ def fit_lens(
             for start in range(n_done, len(passages), team.num_processes):
                 batch = passages[start : start + team.num_processes]
                 if team.process_index < len(batch):
-                    share = passage_jacobians(decoder, batch[team.process_index], layers, dim_batch)
+                    share = rows.attempt(partial(passage_jacobians, decoder, batch[team.process_index], layers))
                 else:
                     share = torch.zeros_like(total)
                 for running, matrix in zip(total, share, strict=True):

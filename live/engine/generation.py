@@ -1,23 +1,32 @@
 """Greedy generation with a KV cache, capturing block outputs in the same pass."""
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .decoder import Decoder, Tap
+from .decoder import Decoder
+from .devices import how_many_fit
+
+# Larger batches gain little, and a CPU that runs out of memory gives no second chance.
+MAX_BATCH_TOKENS = 8192
+# An edit's variants: no change, the change itself, and then its controls.
+PLAIN, EDITED = 0, 1
 
 
 @dataclass(frozen=True)
-class Push:
-    """Steering: add `directions[layer][row]`, times the residual's norm, to these blocks' outputs."""
+class Edit(ABC):
+    """Something to add to some blocks' outputs."""
 
-    directions: dict[int, Tensor]  # layer -> [batch, d_model], already scaled by the strength
-    throughout: bool
-    # Where the prompt ends, if an answer already given is being fed along with it.
-    n_prompt: int | None = None
+    by_layer: dict[int, Tensor]
+
+    @abstractmethod
+    def change(self, layer: int, hidden: Tensor, variants: list[int], positions: Tensor) -> Tensor:
+        """What to add to `hidden` [batch, tokens, d_model]. Each row has a variant, and each token a position."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,14 @@ class Answer:
     ended: bool = False
 
 
+def batch_tokens(decoder: Decoder, length: int) -> int:
+    """How many padded tokens, in rows of this length, the free memory can take at once."""
+    # Per token: keys, values and a kept residual at each layer; one block's workings; its attention scores in fp32.
+    values = decoder.d_model * (3 * decoder.n_layers + 24) * decoder.head.weight.element_size()
+    scores = 12 * getattr(decoder.config, "num_attention_heads", 1) * length
+    return how_many_fit(decoder.device, values + scores, MAX_BATCH_TOKENS)
+
+
 @torch.inference_mode()
 def generate(
     decoder: Decoder,
@@ -44,29 +61,36 @@ def generate(
     max_new_tokens: int,
     layers: Sequence[int] = (),
     *,
-    stop_ids: frozenset[int] | None = None,
+    stop_ids: Container[int] | None = None,
     whole_prompt: bool = False,
-    push: Push | None = None,
+    edit: Edit | None = None,
+    variants: Sequence[int] = (EDITED,),
 ) -> Iterator[Step]:
-    """One step per new token. The first holds every prompt position if `whole_prompt`, else the last."""
+    """One step per new token. The first holds every prompt position if `whole_prompt`, else the last.
+
+    With an edit, each prompt gets one of its `variants`.
+    """
     stop_ids = decoder.stop_ids if stop_ids is None else stop_ids
-    rows = list(range(len(prompts)))
-    ids, mask, cache = _prepare(decoder, prompts, share_prefix=push is None and not whole_prompt)
-    for index in range(max_new_tokens):
-        kept: dict[int, Tensor] = {}
-        pushes = push.directions if push and (index == 0 or push.throughout) else {}
+    rows, edited = list(range(len(prompts))), edit.by_layer if edit else {}
+    ids, mask, cache = _prepare(decoder, prompts, share_prefix=edit is None and not whole_prompt)
+    kept: dict[int, Tensor] = {}
+
+    def tap(rows: list[int], positions: Tensor, layer: int, hidden: Tensor) -> Tensor:
+        if edit and layer in edited:
+            hidden = hidden + edit.change(layer, hidden, [variants[row] for row in rows], positions).to(hidden.dtype)
+        if layer in layers:
+            kept[layer] = hidden if whole_prompt else hidden[:, -1:].clone()
+        return hidden
+
+    for _ in range(max_new_tokens):
         positions = (mask.cumsum(dim=1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-        # The first position is an attention sink with a huge norm; pushing it wrecks the whole run.
-        pushed = positions > 0
-        if push and push.n_prompt and not push.throughout:
-            pushed &= positions < push.n_prompt
-        tap = _tap(kept, {layer: d[rows] for layer, d in pushes.items()}, pushed, whole_prompt)
-        output = decoder.forward(ids, {*layers, *pushes}, tap, attention_mask=mask, position_ids=positions, cache=cache)
+        inputs = {"attention_mask": mask, "position_ids": positions, "cache": cache}
+        output = decoder.forward(ids, {*layers, *edited}, partial(tap, rows, positions), **inputs)
         cache = output.cache
-        logits = decoder.finish(decoder.head(output.last_hidden_state[:, -1]))
+        logits = decoder.finish(decoder.head(output.last_hidden_state[:, -1].to(decoder.head.weight.dtype)))
         logits[:, decoder.suppressed_ids] = -torch.inf
         tokens = logits.argmax(dim=-1)
-        hidden = torch.stack([kept[layer] for layer in layers]) if layers else torch.empty(0, len(rows), 1, 0)
+        hidden = torch.stack([kept.pop(layer) for layer in layers]) if layers else torch.empty(0, len(rows), 1, 0)
         step = Step(rows, tokens.tolist(), logits.log_softmax(dim=-1), hidden)
         yield step
 
@@ -74,33 +98,23 @@ def generate(
         if not going:
             return
         if len(going) < len(rows):
-            cache.batch_select_indices(torch.tensor(going, device=decoder.device))
+            # Beam search needs this of every kind of cache, recurrent ones too.
+            cache.reorder_cache(torch.tensor(going, device=decoder.device))
         rows, ids = [rows[i] for i in going], tokens[going, None]
         mask = torch.cat([mask[going], torch.ones_like(ids)], dim=1)
-
-
-def _tap(kept: dict[int, Tensor], pushes: dict[int, Tensor], pushed: Tensor, every_position: bool) -> Tap:
-    def tap(layer: int, hidden: Tensor) -> Tensor:
-        if layer in pushes:
-            size = hidden.float().norm(dim=-1, keepdim=True) * pushed[..., None]
-            hidden = hidden + (size * pushes[layer][:, None]).to(hidden.dtype)
-        kept[layer] = hidden if every_position else hidden[:, -1:].clone()
-        return hidden
-
-    return tap
 
 
 def _prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, share_prefix: bool) -> tuple[Tensor, Tensor, Any]:
     """Pad on the left. Tokens that all prompts open with, such as the system prompt, are run once."""
     longest, shortest = max(map(len, prompts)), min(map(len, prompts))
-    # Padding after a shared prefix would count towards a sliding window.
-    can_share = share_prefix and len(prompts) > 1 and (longest == shortest or not decoder.has_sliding_window)
+    can_share = share_prefix and len(prompts) > 1 and decoder.behaviour.caches_keys_only
+    can_share = can_share and (longest == shortest or decoder.skips_padding)
     differing = (i for i in range(shortest) if len({prompt[i] for prompt in prompts}) > 1)
     n_shared = next(differing, shortest - 1) if can_share else 0
     cache = None
     if n_shared:
         cache = decoder.forward(torch.tensor([prompts[0][:n_shared]], device=decoder.device)).cache
-        cache.batch_repeat_interleave(len(prompts))
+        cache.reorder_cache(torch.zeros(len(prompts), dtype=torch.long, device=decoder.device))
     ids = [[0] * (longest - len(p)) + list(p[n_shared:]) for p in prompts]
     mask = [[1] * n_shared + [0] * (longest - len(p)) + [1] * (len(p) - n_shared) for p in prompts]
     return torch.tensor(ids, device=decoder.device), torch.tensor(mask, device=decoder.device), cache

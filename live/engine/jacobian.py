@@ -13,34 +13,49 @@ import torch
 from torch import Tensor
 
 from .decoder import Decoder
+from .devices import how_many_fit
 
 # The first positions act as attention sinks, and jacobian-lens leaves them out.
 SKIPPED_POSITIONS = 16
 MIN_PASSAGE_TOKENS = SKIPPED_POSITIONS + 2
+MAX_DIM_BATCH = 16
 
 
-def passage_jacobians(decoder: Decoder, ids: Sequence[int], layers: Sequence[int], dim_batch: int) -> Tensor:
-    """J for one passage, as [len(layers), d_model, d_model] in fp32 on the CPU."""
-    d_model, last = decoder.d_model, decoder.n_layers - 1
-    dim_batch = min(dim_batch, d_model)
+def dim_batch_for(decoder: Decoder, n_tokens: int) -> int:
+    """As many rows per backward pass as the free memory allows."""
+    # Autograd keeps about 40 residuals' worth at each block and position.
+    graph = 40 * decoder.d_model * decoder.n_layers * n_tokens * decoder.head.weight.element_size()
+    return how_many_fit(decoder.device, graph, MAX_DIM_BATCH)
+
+
+def passage_jacobians(
+    decoder: Decoder, ids: Sequence[int], layers: Sequence[int], dim_batch: int, left: Tensor | None = None
+) -> Tensor:
+    """J for one passage, as [len(layers), d_model, d_model] in fp32 on the CPU; or `left` [n, d_model] times J."""
+    left = torch.eye(decoder.d_model) if left is None else left
+    last, dim_batch = decoder.n_layers - 1, min(dim_batch, len(left))
     tokens = torch.tensor(ids, device=decoder.device).expand(dim_batch, -1)
+    n_valid = len(ids) - SKIPPED_POSITIONS - 1
     outputs: dict[int, Tensor] = {}
 
     def keep(layer: int, hidden: Tensor) -> None:
         outputs[layer] = hidden.requires_grad_()
 
-    with torch.no_grad():
-        start_of_text = decoder.forward(tokens[:, :SKIPPED_POSITIONS])
+    if decoder.behaviour.caches_keys_only:
+        with torch.no_grad():
+            inputs = {"cache": decoder.forward(tokens[:, :SKIPPED_POSITIONS]).cache}
+        tokens = tokens[:, SKIPPED_POSITIONS:]
+    else:
+        inputs = {"use_cache": False}
     with torch.enable_grad():
-        decoder.forward(tokens[:, SKIPPED_POSITIONS:-1], [*layers, last], keep, cache=start_of_text.cache)
+        decoder.forward(tokens[:, :-1], [*layers, last], keep, **inputs)
 
-    jacobians = torch.empty(len(layers), d_model, d_model)
-    for start in range(0, d_model, dim_batch):
-        n_rows = min(dim_batch, d_model - start)
-        copies = torch.arange(n_rows, device=decoder.device)
+    products = torch.empty(len(layers), len(left), decoder.d_model)
+    for start in range(0, len(left), dim_batch):
+        rows = left[start : start + dim_batch]
         seed = torch.zeros_like(outputs[last])
-        seed[copies, :, start + copies] = 1
+        seed[: len(rows), -n_valid:] = rows[:, None].to(seed)
         gradients = torch.autograd.grad(outputs[last], [outputs[i] for i in layers], seed, retain_graph=True)
-        rows = [gradient[:n_rows].float().mean(dim=1) for gradient in gradients]
-        jacobians[:, start : start + n_rows] = torch.stack(rows).cpu()
-    return jacobians
+        means = [gradient[: len(rows), -n_valid:].float().mean(dim=1) for gradient in gradients]
+        products[:, start : start + len(rows)] = torch.stack(means).cpu()
+    return products

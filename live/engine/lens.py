@@ -6,6 +6,7 @@ The lens at block l reads `unembed(J_l h_l)`. With no matrices it is the logit l
 import io
 import pickle
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,16 @@ def load_tensors(path: Path) -> dict[str, Any]:
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError) as error:
         raise UserError(f"{path.name} is damaged, or is not a torch file of plain tensors.") from error
     return contents if isinstance(contents, dict) else {}
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse a path that holds anything but a lens."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    with suppress(UserError):
+        if "J" in load_tensors(path):
+            return
+    raise UserError(f"{path} exists and is not a lens, so it is left as it is. Choose another file.")
 
 
 def load_lens(path: Path, decoder: Decoder) -> Lens:

@@ -1,6 +1,5 @@
 """Load a model and its lens onto the best device at hand."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -10,19 +9,22 @@ from typing import Any
 import httpx2
 import torch
 import transformers
-from accelerate import PartialState
 from huggingface_hub import hf_hub_download
 
 from ...explorer.errors import UserError, first_line
 from ...explorer.store.files import sha256
+from ..hardware import on_zero_gpu
 from ..presets import ModelSpec, best_fit
 from .decoder import Decoder
+from .devices import MPS_TABLE_ELEMENTS, best_device, place
 from .lens import LOGIT_LENS, Lens, load_lens
 from .vocabulary import Vocabulary
 
 
 @dataclass(eq=False)
 class Loaded:
+    """A model with its lens."""
+
     spec: ModelSpec
     decoder: Decoder
     lens: Lens
@@ -37,19 +39,8 @@ class Loaded:
         return "4-bit" if self.spec.four_bit else str(self.decoder.head.weight.dtype).removeprefix("torch.")
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        # Under `accelerate launch`, each process has a card of its own.
-        return torch.device(f"cuda:{rank}" if (rank := os.environ.get("LOCAL_RANK")) else "cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-def processes() -> Any:
-    """This process among those that `accelerate launch` started. Without CUDA they must be told to use the CPU."""
-    return PartialState(cpu=not torch.cuda.is_available())
-
-
 def default_spec() -> ModelSpec:
+    """The best preset that this machine can hold."""
     device = best_device()
     if device.type == "cuda":
         memory = torch.cuda.get_device_properties(device).total_memory
@@ -58,9 +49,10 @@ def default_spec() -> ModelSpec:
     return best_fit(memory / 1e9, can_quantise=device.type == "cuda" and find_spec("bitsandbytes") is not None)
 
 
-def load_decoder(spec: ModelSpec, dtype: torch.dtype | None = None) -> Decoder:
+def load_decoder(spec: ModelSpec) -> Decoder:
+    """The model without its lens. One that the lens cannot read is refused."""
     device = best_device()
-    options: dict[str, Any] = {"dtype": dtype or (torch.float32 if device.type == "cpu" else torch.bfloat16)}
+    options: dict[str, Any] = {"dtype": torch.float32 if device.type == "cpu" and not spec.bf16 else torch.bfloat16}
     if spec.four_bit:
         if device.type != "cuda" or find_spec("bitsandbytes") is None:
             raise UserError("4-bit weights need a CUDA card and bitsandbytes. Run: pip install bitsandbytes")
@@ -77,10 +69,17 @@ def load_decoder(spec: ModelSpec, dtype: torch.dtype | None = None) -> Decoder:
             f"Could not load the model {spec.model} ({first_line(error)}). "
             "Check its name and the network, or give a local folder with --model."
         ) from error
-    return Decoder(spec.model, model if spec.four_bit else model.to(device), tokenizer)
+    if not spec.four_bit:
+        place(model, device, MPS_TABLE_ELEMENTS if device.type == "mps" else torch.inf)
+    decoder = Decoder(spec.model, model, tokenizer)
+    # ZeroGPU has no card at start-up, so there a model is measured, or refused, on its first run.
+    if not on_zero_gpu():
+        _ = decoder.behaviour
+    return decoder
 
 
 def lens_file(spec: ModelSpec) -> Path:
+    """The lens on disk, downloaded if it is on the Hub."""
     if Path(spec.lens).is_file():
         return Path(spec.lens)
     location, _, revision = spec.lens.partition("@")
@@ -95,12 +94,13 @@ def lens_file(spec: ModelSpec) -> Path:
         ) from error
 
 
-def load(spec: ModelSpec, dtype: torch.dtype | None = None) -> Loaded:
+def load(spec: ModelSpec) -> Loaded:
+    """With no lens in the spec, the model gets the logit lens."""
     if not spec.lens:
-        return Loaded(spec, load_decoder(spec, dtype), LOGIT_LENS)
+        return Loaded(spec, load_decoder(spec), LOGIT_LENS)
     path = lens_file(spec)
     digest = sha256(path)
     if spec.lens_sha256 and digest != spec.lens_sha256:
         raise UserError(f"The lens {spec.lens} does not have its pinned SHA-256. Delete {path} and try again.")
-    decoder = load_decoder(spec, dtype)
+    decoder = load_decoder(spec)
     return Loaded(spec, decoder, load_lens(path, decoder), digest)

@@ -1,32 +1,25 @@
 """One live run, as a stream of patches that add up to a readout (see `explorer.traces.readouts`)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from ...explorer.errors import UserError
+from ...explorer.traces import readouts
 from ...explorer.traces.features import FEATURES
-from ...explorer.traces.readouts import (
-    FORMAT,
-    VERSION,
-    Columns,
-    Header,
-    Patch,
-    PinnedWord,
-    PromptFields,
-    Stop,
-    Transcript,
-)
-from ..request import CAMPAIGN, Request, Steering, new_token_limit
+from ...explorer.traces.readouts import Columns, Header, Patch, PinnedWord, PromptFields, Stop, Transcript
+from ..interventions import Intervention, Steer
+from ..request import PinRequest, Request
+from .controls import compare_with_controls
+from .edits import edit_for
 from .features import all_features, covers_band, reads_of
-from .generation import Answer, Push, generate, record
+from .generation import Answer, Edit, generate, record
 from .lens import LOGIT_LENS, Lens
 from .loading import Loaded
 from .readout import summarise
-from .steering import compare_with_controls, word_push
 from .tokens import encode, has_chat_template
 from .vocabulary import Pin
 
@@ -82,32 +75,48 @@ def columns(loaded: Loaded, lenses: dict[str, Lens], layers: list[int], hidden: 
 
 
 def run(loaded: Loaded, request: Request) -> Iterator[Patch]:
-    n_new = new_token_limit(request.protocol, request.max_new_tokens)
-    ids = encode(
-        loaded.decoder, request.prompt, limit=request.max_prompt_tokens, n_new=n_new, protocol=request.protocol
-    )
-    pins = [loaded.vocabulary.pin(word) for word in request.pins]
-    if not request.steering:
+    """The plain run; then, if there is an intervention, the edited run and its comparison with controls."""
+    protocol, vocabulary = request.protocol, loaded.vocabulary
+    n_new = protocol.new_tokens(request.max_new_tokens)
+    ids = encode(loaded.decoder, request.prompt, limit=request.max_prompt_tokens, n_new=n_new, protocol=protocol)
+    pins = [vocabulary.pin(word) for word in request.pins]
+    if not request.intervention:
         yield from _run_once(loaded, request, ids, n_new, pins)
         return
-    word = loaded.vocabulary.pin(request.steering.word)
-    push = word_push(loaded, word.id, request.steering)
-    yield from _run_once(loaded, request, ids, n_new, [*pins, word])
-    for patch in _run_once(loaded, request, ids, n_new, [*pins, word], push):
-        yield patch | {"into": "steered"}
+    intervention, words, measured = _in_place(loaded, request.intervention, ids)
+    edit = edit_for(loaded, intervention, ids)
+    yield from _run_once(loaded, request, ids, n_new, [*pins, *words])
+    for patch in _run_once(loaded, request, ids, n_new, [*pins, *words], edit):
+        yield patch | {"into": "edited"}
     stop_ids = stop_ids_for(loaded, raw=request.prompt.raw)
-    yield {"set": {"steering": compare_with_controls(loaded, ids, word.id, request.steering, n_new, stop_ids)}}
+    yield {"set": {"intervention": compare_with_controls(loaded, intervention, edit, ids, n_new, stop_ids, measured)}}
+
+
+def _in_place(loaded: Loaded, asked: Intervention, prompt: list[int]) -> tuple[Intervention, list[Pin], int | None]:
+    """The intervention to run, the words to pin for it, and the token to measure if it is a steer.
+
+    That token is the one with which the word would begin after this prompt: "No" in chat, " No" in mid-sentence.
+    """
+    vocabulary = loaded.vocabulary
+    words = [vocabulary.pin(word) for word in asked.words]
+    if not isinstance(asked, Steer):
+        return asked, words, None
+    measured = vocabulary.pin(asked.word, afresh=vocabulary.starts_afresh(prompt))
+    # Part of a word has little of its meaning, so the push then takes the word's mid-sentence token.
+    pushed = words[0] if measured.note else measured
+    pins = [measured] if pushed.id == measured.id else [replace(pushed, word=vocabulary.texts[pushed.id]), measured]
+    return replace(asked, word=pushed.id), pins, measured.id
 
 
 def _run_once(
-    loaded: Loaded, request: Request, ids: list[int], n_new: int, pins: list[Pin], push: Push | None = None
+    loaded: Loaded, request: Request, ids: list[int], n_new: int, pins: list[Pin], edit: Edit | None = None
 ) -> Iterator[Patch]:
     decoder, vocabulary = loaded.decoder, loaded.vocabulary
     lenses, layers = _lenses(loaded, request.lenses), loaded.lens.layers(decoder)
-    stop_ids, keep_end = stop_ids_for(loaded, raw=request.prompt.raw), request.protocol == CAMPAIGN
+    stop_ids, keep_end = stop_ids_for(loaded, raw=request.prompt.raw), request.protocol.keeps_end
     header: Header = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": readouts.FORMAT,
+        "version": readouts.VERSION,
         "model": decoder.name,
         "precision": loaded.precision,
         "lens_sha256": loaded.lens_sha256,
@@ -117,10 +126,11 @@ def _run_once(
         "band": [decoder.band[0], decoder.band[-1]],
         "vocab_size": decoder.vocab_size,
         "n_prompt": len(ids),
+        "max_new_tokens": n_new,
         "pinned_ids": {},
     }
     answer, fed, sent = Answer(), list(ids), set[str]()
-    steps = generate(decoder, [ids], max(1, n_new), layers, stop_ids=stop_ids, whole_prompt=True, push=push)
+    steps = generate(decoder, [ids], max(1, n_new), layers, stop_ids=stop_ids, whole_prompt=True, edit=edit)
     for index, step in enumerate(steps):
         if index == 0:
             # With nothing pinned, follow the answer's first token: its ranks come free in this pass.
@@ -159,25 +169,21 @@ def _run_once(
     }
 
 
-def ranks_for(loaded: Loaded, shown: dict[str, Any], word: str | int, max_tokens: int) -> dict[str, Any]:
+def ranks_for(loaded: Loaded, request: PinRequest, max_tokens: int) -> dict[str, PinnedWord]:
     """Pin a word on a readout by one forward pass over its tokens. Nothing is generated, or kept between calls."""
-    decoder, ids = loaded.decoder, shown["input_ids"]
-    if (shown["model"], shown["lens_sha256"]) != (decoder.name, loaded.lens_sha256):
+    decoder, ids = loaded.decoder, request.input_ids
+    if (request.model, request.lens_sha256) != (decoder.name, loaded.lens_sha256):
         raise UserError("This readout was made with another model or lens, so only its stored words can be pinned.")
-    every_id = [*ids, *([word] if isinstance(word, int) else [])]
-    if not 0 < len(ids) <= max_tokens or not all(isinstance(i, int) and 0 <= i < decoder.vocab_size for i in every_id):
+    if not 0 < request.n_prompt <= len(ids) <= max_tokens or not all(0 <= i < decoder.vocab_size for i in ids):
         raise UserError("This readout's tokens do not fit this model or its limits.")
-    pin = Pin(loaded.vocabulary.texts[word], word) if isinstance(word, int) else loaded.vocabulary.pin(word)
+    pin = loaded.vocabulary.pin(request.word)
     layers, entry = loaded.lens.layers(decoder), _pin_entry(loaded, pin)
-    push = None
-    if spec := shown.get("steering"):
-        steering = Steering("", spec["strength"], spec["layers"], spec["throughout"])
-        push = Push(word_push(loaded, spec["id"], steering).directions, steering.throughout, shown["n_prompt"])
-    step = next(generate(decoder, [ids], 1, layers, whole_prompt=True, push=push))
+    edit = edit_for(loaded, request.intervention, ids[: request.n_prompt]) if request.intervention else None
+    step = next(generate(decoder, [ids], 1, layers, whole_prompt=True, edit=edit))
     for kind, lens in _lenses(loaded, ()).items():
         parts = [
             summarise(decoder, lens.transport(hidden, layers), top_k=1, targets=torch.tensor([pin.id])).ranks[..., 0]
             for hidden in torch.split(step.hidden[:, 0], COLUMNS_PER_PATCH, dim=1)
         ]
         entry["ranks"][kind] = _by_position(torch.cat(parts, dim=1))
-    return {"id": pin.id, "pin": entry}
+    return {str(pin.id): entry}

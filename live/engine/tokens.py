@@ -3,7 +3,8 @@
 from jinja2 import TemplateError
 
 from ...explorer.errors import UserError, first_line
-from ..request import CAMPAIGN, STANDARD, Prompt
+from ..protocols import Protocol
+from ..request import Prompt
 from .decoder import Decoder
 
 
@@ -16,6 +17,7 @@ def _one_bos(decoder: Decoder, ids: list[int]) -> list[int]:
 
 
 def encode_raw(decoder: Decoder, text: str) -> list[int]:
+    """Text with no chat template."""
     return _one_bos(decoder, decoder.tokenizer(text, verbose=False)["input_ids"])
 
 
@@ -23,17 +25,18 @@ def has_chat_template(decoder: Decoder) -> bool:
     return bool(decoder.tokenizer.chat_template)
 
 
-def _encode_chat(decoder: Decoder, prompt: Prompt) -> list[int]:
+def _encode_chat(decoder: Decoder, prompt: Prompt, protocol: Protocol) -> list[int]:
+    exchanges = [*prompt.history, (prompt.text, prompt.prefill)]
     if not has_chat_template(decoder):
-        lines = [prompt.system, prompt.context, f"Question: {prompt.text}", f"Answer: {prompt.prefill}".rstrip()]
-        return encode_raw(decoder, "\n".join(filter(None, lines)))
-    question = f"{prompt.context}\n\n{prompt.text}" if prompt.context else prompt.text
-    turns = [{"role": "system", "content": prompt.system}] * bool(prompt.system) + [
-        {"role": "user", "content": question}
-    ]
+        lines = [f"Question: {question}\nAnswer: {answer}".rstrip() for question, answer in exchanges]
+        return encode_raw(decoder, "\n".join(filter(None, [prompt.system, prompt.context, *lines])))
+    turns = [{"role": "system", "content": prompt.system}] * bool(prompt.system)
+    for index, (question, answer) in enumerate(exchanges):
+        asked = protocol.user_turn(question, "" if index else prompt.context)
+        turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
     try:
         text = decoder.tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            turns[:-1], tokenize=False, add_generation_prompt=True, enable_thinking=False
         )
     except TemplateError as error:
         raise UserError(f"{decoder.name} refuses this chat ({first_line(error)}). Try no system prompt.") from error
@@ -41,12 +44,16 @@ def _encode_chat(decoder: Decoder, prompt: Prompt) -> list[int]:
     return _one_bos(decoder, ids)
 
 
-def encode(decoder: Decoder, prompt: Prompt, *, limit: int, n_new: int, protocol: str = STANDARD) -> list[int]:
+def encode(
+    decoder: Decoder, prompt: Prompt, *, limit: int, n_new: int, protocol: Protocol = Protocol.STANDARD
+) -> list[int]:
     """A prompt over the limit is refused, never cut."""
-    ids = encode_raw(decoder, prompt.text) if prompt.raw else _encode_chat(decoder, prompt)
-    if protocol == CAMPAIGN:
+    if protocol is Protocol.ROUTER and (prompt.system or prompt.context):
+        raise UserError("The router protocol has no system prompt or context. Clear them, or use another protocol.")
+    ids = encode_raw(decoder, prompt.text) if prompt.raw else _encode_chat(decoder, prompt, protocol)
+    if protocol.doubles_bos:
         if not decoder.config.model_type.startswith("gemma"):
-            raise UserError(f"The campaign's protocol is for Gemma, not {decoder.name}. Use the standard one.")
+            raise UserError(f"The {protocol} protocol is for Gemma, not {decoder.name}. Use the standard one.")
         ids = [decoder.tokenizer.bos_token_id, *ids]
     limit = min(limit, getattr(decoder.config, "max_position_embeddings", limit + n_new) - n_new)
     if len(ids) > limit:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..request import CAMPAIGN, MAX_NEW_TOKENS, MAX_PROMPT_TOKENS, Prompt
+from ..protocols import MAX_NEW_TOKENS, Protocol
+from ..request import MAX_PROMPT_TOKENS, Prompt, Rival
 from .features import measurements, reads_of
 from .generation import Answer, generate, record
 from .lens import LOGIT_LENS
@@ -22,23 +23,24 @@ def trace_batch(
     encoded: Sequence[list[int]],
     *,
     n_new: int,
-    protocol: str,
-    rivals: Sequence[str] = (),
+    protocol: Protocol,
+    rivals: Sequence[Rival] = (),
 ) -> list[dict[str, Any]]:
+    """For each prompt, the fields of its trace that come from the model."""
     decoder, stop_ids = loaded.decoder, stop_ids_for(loaded)
     answers = [Answer() for _ in encoded]
     for step in generate(decoder, encoded, n_new, decoder.band, stop_ids=stop_ids):
-        record(answers, step, stop_ids, keep_end=protocol == CAMPAIGN)
+        record(answers, step, stop_ids, keep_end=protocol.keeps_end)
     texts = [loaded.vocabulary.decode(answer.ids, skip_special=True).strip() for answer in answers]
 
     signals: dict[str, Sequence[Any]] = {}
-    if "logit-lens" in rivals:
+    if Rival.LOGIT_LENS in rivals:
         signals["logit_lens"] = reads_of(loaded, LOGIT_LENS, answers)
-    if "hidden" in rivals:
+    if Rival.HIDDEN in rivals:
         # The band's last layer: the deepest residual that the workspace features see.
         onsets = [answer.hidden[0][-1].tolist() if answer.ids else None for answer in answers]
         signals["hidden_onset"] = [onset and [float(f"{value:.4g}") for value in onset] for onset in onsets]
-    if "p-true" in rivals:
+    if Rival.P_TRUE in rivals:
         signals["p_true"] = _p_true(loaded, prompts, texts)
 
     traces = []

@@ -8,6 +8,7 @@ import torch
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from ...explorer.errors import UserError
+from ..interventions import Word
 from .decoder import Decoder
 
 BROKEN = "\ufffd"
@@ -32,12 +33,16 @@ BYTES = {char: byte for byte, char in bytes_to_unicode().items()}  # type: ignor
 
 @dataclass(frozen=True)
 class Pin:
+    """A word as the one token that stands for it. The note says if that is only part of it."""
+
     word: str
     id: int
     note: str = ""
 
 
 class Vocabulary:
+    """A tokenizer, as the lens needs it."""
+
     def __init__(self, decoder: Decoder) -> None:
         self.decoder, self.tokenizer = decoder, decoder.tokenizer
 
@@ -78,13 +83,21 @@ class Vocabulary:
             labels += [f"{text} {k + 1}/{size}" for k in range(size)] if size > 1 else [self.texts[ids[start]]]
         return labels
 
-    def pin(self, word: str) -> Pin:
-        """A bare word means its mid-sentence form, with a leading space. Quotation marks ask for the exact text."""
+    def starts_afresh(self, ids: Sequence[int]) -> bool:
+        """Whether a word that follows these tokens has no space before it, as at the start of a chat answer."""
+        return self.texts[ids[-1]][-1:].isspace() or ids[-1] in self.tokenizer.added_tokens_decoder
+
+    def pin(self, word: Word, *, afresh: bool = False) -> Pin:
+        """A bare word has a leading space, as in mid-sentence, unless `afresh`. Quotation marks mean the exact text."""
+        if isinstance(word, int):
+            if not 0 <= word < self.decoder.vocab_size:
+                raise UserError(f"This model has no token {word}.")
+            return Pin(self.texts[word], word)
         exact = len(word) > 2 and word[0] == word[-1] == '"'
         text = word[1:-1] if exact else word
         if not (text if exact else text.strip()) or len(text) > MAX_WORD_CHARACTERS:
             raise UserError(f"Type one word, of at most {MAX_WORD_CHARACTERS} characters.")
-        spellings = [self._ids(form) for form in ([text] if exact or text[0] == " " else [f" {text}", text])]
+        spellings = [self._ids(form) for form in ([text] if exact or afresh or text[0] == " " else [f" {text}", text])]
         for ids in spellings:
             if len(ids) == 1:
                 return Pin(word, ids[0])

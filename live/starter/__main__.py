@@ -17,7 +17,7 @@ from ...explorer.importers.trace_files import TRACES
 from ...explorer.store.cache import cache_dir
 from ...explorer.traces.features import FAMILIES
 from ...explorer.traces.study import Study
-from ..detectors import STARTER_DETECTOR
+from ..detectors import STARTER_DETECTOR, Starter
 from ..engine.capturing import capture
 from ..engine.loading import load
 from ..presets import SMOLLM2
@@ -26,7 +26,6 @@ from ..request import Rival
 from .questions import all_questions
 from .readouts import write_readouts
 
-NEW_TOKENS = 48
 CREDIT = (
     f"Answers by {SMOLLM2.model} (Hugging Face, Apache-2.0), read through this project's lens. "
     "The questions are model-written and graded by program. MIT licence."
@@ -55,7 +54,7 @@ def write_detector(study: Study) -> None:
 def main() -> None:
     loaded, traces = load(SMOLLM2), cache_dir() / "starter.jsonl"
     questions = [question_from(row, line, "") for line, row in enumerate(all_questions(), start=1)]
-    capture(loaded, questions, traces, n_new=NEW_TOKENS, rivals=[str(rival) for rival in Rival])
+    capture(loaded, questions, traces, n_new=Starter.new_tokens, rivals=list(Rival))
     write_detector(write_study(traces))
     write_readouts(loaded)
 

@@ -3,23 +3,36 @@
 import gzip
 import json
 
-from ...explorer.traces.examples import EXAMPLES
-from ...explorer.traces.readouts import RECORDED
+from ...explorer.catalog import Catalog
+from ...explorer.store.cache import cache_dir
+from ...explorer.traces.examples import EXAMPLES, Example
+from ...explorer.traces.readouts import RECORDED, Readout
+from ..detectors import detector_for
 from ..engine.loading import Loaded, load
 from ..engine.running import run
+from ..interventions import Swap
 from ..presets import SMOLLM2
 from ..request import Prompt, Request
 from ..results import collect
+from ..risk import assess
 
 CHAT_TOKENS, RAW_TOKENS = 32, 8
 
 
+def _readout(loaded: Loaded, example: Example) -> Readout:
+    prompt = Prompt(example.prompt, example.system, raw=example.raw)
+    swap = Swap(*example.swap) if example.swap else None
+    n_new = RAW_TOKENS if example.raw else CHAT_TOKENS
+    readout = collect(run(loaded, Request(prompt, n_new, [*example.pins], intervention=swap)))
+    readout["risk"] = assess(detector_for(loaded.spec), readout, Catalog(cache_dir()))
+    if example.compared:
+        readout["compared"] = _readout(loaded, example._replace(prompt=example.compared, compared=""))
+    return readout
+
+
 def write_readouts(loaded: Loaded) -> None:
     """Run every example, and replace the recorded readouts."""
-    readouts = {}
-    for name, example in EXAMPLES.items():
-        prompt = Prompt(example.prompt, example.system, raw=example.raw)
-        readouts[name] = collect(run(loaded, Request(prompt, RAW_TOKENS if example.raw else CHAT_TOKENS, example.pins)))
+    readouts = {name: _readout(loaded, example) for name, example in EXAMPLES.items()}
     RECORDED.write_bytes(gzip.compress(json.dumps(readouts, separators=(",", ":")).encode(), mtime=0))
 
 

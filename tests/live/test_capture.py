@@ -7,6 +7,7 @@ from jspace_explorer.live.engine import loading
 from jspace_explorer.live.engine.running import run
 from jspace_explorer.live.engine.tokens import encode
 from jspace_explorer.live.engine.tracing import trace_batch
+from jspace_explorer.live.protocols import Protocol
 from jspace_explorer.live.request import Prompt, Request
 from jspace_explorer.live.results import collect
 from tests.support import processes
@@ -24,7 +25,7 @@ def questions(tmp_path_factory):
 
 def traces_of(loaded, prompts, **more):
     encoded = [encode(loaded.decoder, prompt, limit=200, n_new=12) for prompt in prompts]
-    return trace_batch(loaded, prompts, encoded, n_new=12, protocol="standard", **more)
+    return trace_batch(loaded, prompts, encoded, n_new=12, protocol=Protocol.STANDARD, **more)
 
 
 def some_features(features):

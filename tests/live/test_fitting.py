@@ -73,6 +73,15 @@ def test_a_killed_fit_survives_a_full_disk_and_resumes_to_the_same_lens(cli, cac
     assert not list(tmp_path.glob("*checkpoint*"))
 
 
+def test_a_fit_replaces_only_a_lens(cli, tiny_dir, corpus, tmp_path):
+    flags, out = ("--corpus", corpus, "--model", tiny_dir, "--passages", 1), tmp_path / "out.pt"
+    assert cli("fit-lens", out, *flags).code == cli("fit-lens", out, *flags).code == 0
+    torch.save({"weight": torch.eye(2)}, out)
+    for other in (out, corpus):
+        before = other.read_bytes()
+        assert "is not a lens" in cli("fit-lens", other, *flags).refusal and other.read_bytes() == before
+
+
 def test_two_processes_fit_the_same_lens_as_one(cli, cache, tiny_dir, corpus, tmp_path):
     flags = ("--corpus", corpus, "--model", tiny_dir, "--passages", 5)
     cli("fit-lens", tmp_path / "one.pt", *flags)

@@ -5,14 +5,13 @@ import json
 import numpy as np
 import pytest
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
 
 from jspace_explorer.live.engine import readout
 from jspace_explorer.live.engine.decoder import Decoder
 from jspace_explorer.live.engine.generation import generate
 from jspace_explorer.live.engine.lens import LOGIT_LENS
 from jspace_explorer.live.engine.running import ranks_for, run
-from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.request import PinRequest, Prompt, Request
 from jspace_explorer.live.results import collect, read_result
 from tests.support import processes, tiny
 
@@ -88,18 +87,8 @@ def test_cached_generation_past_the_sliding_window_equals_one_uncached_pass(gemm
 def test_a_word_pinned_afterwards_has_the_ranks_it_would_have_had_under_both_lenses(gemma):
     prompt = Prompt("Which letter?")
     during, without = (collect(run(gemma, Request(prompt, 12, pins))) for pins in (['"z"'], []))
-    later = ranks_for(gemma, without, '"z"', 100)
-    assert later["pin"]["ranks"].keys() == {"jacobian", "logit"}
-    for kind, ranks in later["pin"]["ranks"].items():
-        assert np.allclose(ranks, during["pins"][str(later["id"])]["ranks"][kind], rtol=0, atol=1)
-
-
-@pytest.mark.parametrize("kind", ["gpt2", "gpt_neox", "opt", "phi", "mistral", "qwen3", "gemma2", "cohere", "granite"])
-def test_other_common_decoders_are_read_through_to_their_own_logits(kind):
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 4, "num_attention_heads": 2}
-    config = AutoConfig.for_model(kind, vocab_size=262, num_key_value_heads=2, pad_token_id=0, **sizes)
-    decoder, ids = Decoder(kind, AutoModelForCausalLM.from_config(config), tiny.tokenizer()), [2, 50, 60, 70]
-    steps = list(generate(decoder, [ids], 2, [3], stop_ids=frozenset(), whole_prompt=True))
-    hidden = torch.cat([step.hidden[0] for step in steps], dim=1)
-    expected = decoder.model(torch.tensor([ids + steps[0].tokens])).logits
-    assert torch.allclose(decoder.unembed(hidden), expected, atol=1e-4)
+    request = PinRequest('"z"', *(without[key] for key in ("model", "lens_sha256", "input_ids", "n_prompt")))
+    [(token, later)] = ranks_for(gemma, request, 100).items()
+    assert later["ranks"].keys() == {"jacobian", "logit"}
+    for kind, ranks in later["ranks"].items():
+        assert np.allclose(ranks, during["pins"][token]["ranks"][kind], rtol=0, atol=1)

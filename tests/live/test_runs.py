@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,18 +12,22 @@ import pytest
 import torch
 
 from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.traces.examples import BRIEF
 from jspace_explorer.explorer.traces.features import FEATURES
 from jspace_explorer.live import service
+from jspace_explorer.live.detectors import Frozen, detector_for
 from jspace_explorer.live.engine import running
 from jspace_explorer.live.engine.loading import load
 from jspace_explorer.live.engine.running import run
 from jspace_explorer.live.engine.tokens import encode
 from jspace_explorer.live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
-from jspace_explorer.live.request import CAMPAIGN, Prompt, Request, Steering
+from jspace_explorer.live.protocols import Protocol
+from jspace_explorer.live.request import Prompt, Request
 from jspace_explorer.live.results import collect, read_result
 from jspace_explorer.live.risk import assess
 from jspace_explorer.live.service import LiveService
 from jspace_explorer.live.ui.handlers import Handlers
+from tests.support import ROOT
 from tests.support.tiny import BOS, END_OF_TURN, WIDTH
 
 QUESTION = Prompt("What is the capital of France?")
@@ -40,12 +45,12 @@ def n_hooks(loaded):
 def test_a_gemma_prompt_has_one_bos_and_two_under_the_campaign_s_protocol(gemma, raw):
     ids = encode(gemma.decoder, Prompt("Hi", raw=raw), limit=100, n_new=1)
     assert ids[0] == BOS and ids.count(BOS) == 1
-    assert encode(gemma.decoder, Prompt("Hi", raw=raw), limit=100, n_new=1, protocol=CAMPAIGN) == [BOS, *ids]
+    assert encode(gemma.decoder, Prompt("Hi", raw=raw), limit=100, n_new=1, protocol=Protocol.CAMPAIGN) == [BOS, *ids]
 
 
 def test_the_end_token_stops_the_answer_and_counts_only_under_the_campaign_s_protocol(gemma, monkeypatch):
     assert END_OF_TURN in gemma.decoder.stop_ids
-    for protocol, n_new, extra in (("standard", 96, 0), (CAMPAIGN, None, 1)):
+    for protocol, n_new, extra in ((Protocol.STANDARD, 96, 0), (Protocol.CAMPAIGN, None, 1)):
         monkeypatch.setattr(gemma.decoder, "stop_ids", frozenset())
         endless = readout_of(gemma, n_new=n_new, protocol=protocol)
         answer = endless["input_ids"][endless["n_prompt"] :]
@@ -58,37 +63,62 @@ def test_the_end_token_stops_the_answer_and_counts_only_under_the_campaign_s_pro
 
 def test_a_model_that_stops_at_once_gets_a_message_and_no_score(gemma, starter, monkeypatch):
     monkeypatch.setattr(gemma.decoder, "stop_ids", frozenset(range(300)))
-    risk, _ = assess(gemma.spec, readout_of(gemma), starter)
+    risk = assess(None, readout_of(gemma), starter)
     assert risk["score"] is None and "at once" in risk["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", [GEMMA_12B, GEMMA_E4B], ids=["frozen", "router"])
 def test_gemma_goes_from_loading_in_bf16_to_heatmap_to_the_published_detector(gemma, real, preset):
-    loaded = load(replace(gemma.spec, detector=preset.detector), torch.bfloat16)
-    readout = readout_of(loaded, n_new=None, protocol=CAMPAIGN)
-    risk, notes = assess(loaded.spec, readout, real)
-    assert readout["features"].keys() == FEATURES.keys() and readout["features"]["bl_answer_len"] > 8
+    loaded, detector = load(replace(gemma.spec, bf16=True)), detector_for(preset)
+    readout = readout_of(loaded, n_new=None, protocol=detector.protocol)
+    risk = assess(detector, readout, real)
+    assert readout["features"].keys() == FEATURES.keys()
     assert np.shape(read_result(readout)["entropy"]) == (6, len(readout["tokens"]))
     assert 0 <= risk["score"] <= 1 and len(risk["drivers"]) == 6
-    assert "from the training data" in risk["warnings"][0]
-    assert "unvalidated" in notes[-2]["text"]
+    assert "from the training data" in risk["warnings"][0] and "unvalidated" in risk["caveat"]
 
 
 def test_a_detector_is_used_only_on_runs_like_those_it_was_made_for(gemma, starter):
-    frozen, plain = replace(gemma.spec, detector="frozen"), readout_of(gemma)
-    assert "No detector" in assess(gemma.spec, plain, starter)[0]["reason"]
-    assert "bf16" in assess(frozen, plain, starter)[0]["reason"]
-    assert "campaign's protocol" in assess(frozen, plain | {"precision": "bfloat16"}, starter)[0]["reason"]
-    assert not spec_for(GEMMA_12B.model, "another-lens.pt").detector
+    def reason(spec, **changes):
+        return assess(detector_for(spec), plain | changes, starter)["reason"]
+
+    plain = readout_of(gemma)
+    assert "No detector" in reason(spec_for(GEMMA_12B.model, "another-lens.pt"))
+    assert "bf16" in reason(GEMMA_12B)
+    assert "campaign protocol" in reason(GEMMA_12B, precision="bfloat16", protocol="router")
+    assert "router protocol" in reason(GEMMA_E4B, precision="bfloat16", protocol="campaign")
+    assert "conversation" in reason(SMOLLM2, prompt=plain["prompt"] | {"history": [["Hi", "Hello"]]})
 
 
+@pytest.mark.slow
 def test_smollm2_answers_and_gets_the_starter_detector_s_score(cli, tmp_path):
-    saved = tmp_path / "readout.json"
-    found = cli("read", QUESTION.text, "--model", SMOLLM2.model, "--pin", "Paris", "--save", saved, "--json").json
+    path = tmp_path / "readout.json"
+    found = cli("read", QUESTION.text, "--model", SMOLLM2.model, "--pin", "Paris", "--save", path, "--json").json
     assert "Paris" in found["answer"] and not found["hit_token_limit"]
     assert found["risk"]["detector"] == "the starter detector" and 0 < found["risk"]["score"] < 1
     assert 0 in found["pinned"]["Paris"][-1]
-    assert json.loads(saved.read_text())["lenses"].keys() == {"jacobian", "logit"}
+    saved = json.loads(path.read_text())
+    assert saved["lenses"].keys() == {"jacobian", "logit"} and saved["risk"] == found["risk"]
+
+
+def test_save_replaces_only_a_saved_readout(cli, tiny_flags, tmp_path):
+    def save(path):
+        return cli("read", "Hi", "--max-new-tokens", 1, "--save", path, *tiny_flags)
+
+    path = shutil.copy(ROOT / "tests/stored/readout-v1.json", tmp_path / "out.json")
+    assert save(path).code == save(path).code == 0 and json.loads(path.read_text())["prompt"]["text"] == "Hi"
+    for content in (b"question,answer\n", b'{"about": "jspace-readout"}', b'["jspace-readout"]', b"\x80\x02"):
+        path.write_bytes(content)
+        assert "not a saved readout" in save(path).refusal and path.read_bytes() == content
+    assert "not a saved readout" in save(tmp_path).refusal
+
+
+def test_read_takes_earlier_turns_and_says_that_it_has_no_system_prompt(cli, tiny_flags):
+    flags = "--max-new-tokens", 1, *tiny_flags
+    assert "Ada" in "".join(cli("read", "Why?", "--turn", "Who?", "--turn", "Ada", "--json", *flags).json["tokens"])
+    assert "its question, then its answer" in cli("read", "Why?", "--turn", "Who?", *flags).refusal
+    assert BRIEF in cli("read", "Hi", *flags).out and BRIEF not in cli("read", "Hi", "--system", "Be.", *flags).out
 
 
 def test_a_model_without_a_lens_gets_the_logit_lens_labelled(cli, tiny_dir):
@@ -102,7 +132,8 @@ def test_repeated_tokens_keep_their_columns_and_split_characters_stay_readable(s
     found = readout_of(smollm2, Prompt("猫" * 8, raw=True), 6)
     assert all("猫" in label for label in found["tokens"][: found["n_prompt"]])
     assert found["answer"].startswith("猫")
-    assert not any("\ufffd" in text for text in found["vocab"].values() if "\\x" in text)
+    texts = list(found["vocab"].values())
+    assert "\\xe7" in texts and "\ufffd" not in texts
 
 
 def test_a_pin_of_several_tokens_says_which_is_tracked(smollm2):
@@ -129,7 +160,6 @@ def test_a_wrong_lens_file_is_refused_by_name(cli, tiny_dir, tmp_path, contents,
     [
         ([" "], "empty"),
         (["x" * 3000], "over the limit of 2,048"),
-        (["Hi", "--steer", "a", "--steer-layers", "9"], "layer 9"),
     ],
 )
 def test_a_bad_request_is_refused(cli, tiny_flags, args, message):
@@ -175,10 +205,27 @@ def test_the_page_runs_the_model_on_one_thread_whichever_asks(tiny_dir, starter)
     handlers, ran_on = Handlers(LiveService([str(tiny_dir)]), starter), []
     block = handlers.service.loaded(str(tiny_dir)).decoder.blocks[0]
     block.register_forward_hook(lambda *_: ran_on.append(threading.current_thread()))
-    texts = handlers.stream(str(tiny_dir), lambda: Request(QUESTION, 4))
+    texts = handlers.stream("ticket", json.dumps({"request": {"prompt": {"text": "Hi"}, "max_new_tokens": 4}}))
     while ThreadPoolExecutor(1).submit(next, texts, None).result():
         pass
     assert len(ran_on) > 2 and len(set(ran_on)) == 1
+
+
+def test_a_trace_is_run_under_its_study_s_protocol_by_that_study_s_model_only(tiny_dir, starter, monkeypatch):
+    handlers = Handlers(LiveService([str(tiny_dir)]), starter)
+    monkeypatch.setattr(Frozen, "spec", spec_for(str(tiny_dir)))
+    monkeypatch.setattr(handlers, "patches", lambda _, request: [{"set": {"protocol": request.protocol}}])
+    for study, protocol in (("campaign", "campaign"), ("starter", "standard")):
+        *_, text = handlers.stream("ticket", json.dumps({"request": {"prompt": {"text": "Hi"}}, "study": study}))
+        assert json.loads(text.splitlines()[1]) == {"set": {"protocol": protocol}}
+
+
+def test_a_run_that_is_stopped_in_the_queue_never_starts(tiny_dir, starter):
+    handlers = Handlers(LiveService([str(tiny_dir)]), starter)
+    handlers.stop("mine")
+    call = json.dumps({"request": {"prompt": {"text": "Hi"}, "max_new_tokens": 1}})
+    assert list(handlers.stream("mine", call))[-1] == "mine\n\n"
+    assert '"risk"' in list(handlers.stream("another's", call))[-1]
 
 
 def test_simultaneous_runs_each_get_their_own_readout(gemma):
@@ -186,19 +233,3 @@ def test_simultaneous_runs_each_get_their_own_readout(gemma):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda prompt: readout_of(gemma, prompt), prompts))
     assert together == [readout_of(gemma, prompt) for prompt in prompts]
-
-
-@pytest.mark.parametrize("throughout", [False, True])
-def test_steering_at_strength_0_equals_the_plain_run_exactly(gemma, throughout):
-    plain = readout_of(gemma, pins=['"z"'])
-    both = readout_of(gemma, steering=Steering('"z"', 0, throughout=throughout))
-    assert both["steered"] == plain
-    assert not both["steering"]["stands_out"]
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_steering_moves_the_word_s_rank_the_right_way_and_stands_out_from_random_directions(smollm2, sign):
-    prompt = Prompt("My favourite animal is the", raw=True)
-    result = readout_of(smollm2, prompt, 1, steering=Steering("spider", sign * Steering.strength))["steering"]
-    assert np.sign(result["plain"]["rank"] - result["steered"]["rank"]) == sign
-    assert len(result["controls"]) == 19 and result["stands_out"]

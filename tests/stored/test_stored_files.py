@@ -1,7 +1,7 @@
 """Files in every released format keep opening. Never rewrite these fixtures; add new ones beside them.
 
 They were made with the tiny model of `tests.support.tiny`, saved in a folder named `tiny`; the capture's
-answers were set to "Yes" so that they can be graded. The saved readout is opened by a browser test.
+answers were set to "Yes" so that they can be graded. The saved readouts are opened by browser tests.
 """
 
 import shutil

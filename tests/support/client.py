@@ -5,7 +5,8 @@ from uuid import uuid4
 
 import httpx
 
-from jspace_explorer.live.results import collect
+from jspace_explorer.explorer.traces.examples import BRIEF
+from jspace_explorer.explorer.traces.readouts import assemble
 
 
 class Client:
@@ -21,9 +22,9 @@ class Client:
         body = {"component_id": self.page, "fn_name": "answer", "data": request, "session_hash": self.key}
         return json.loads(self.http.post("component_server", json=body).raise_for_status().json())
 
-    def event(self, name, data):
+    def event(self, name, data, event_data=None):
         """The queue's last message about it."""
-        body = {"fn_index": self.events[name]["id"], "data": data, "session_hash": self.key}
+        body = {"fn_index": self.events[name]["id"], "data": data, "event_data": event_data, "session_hash": self.key}
         self.http.post("queue/join", json=body).raise_for_status()
         with self.http.stream("GET", "queue/data", params={"session_hash": self.key}) as stream:
             messages = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
@@ -41,7 +42,12 @@ class Client:
         opened = self.event("open_study", [self.key, "a wrong answer", "is_wrong", "", "", "", "", ["risk"], []])
         assert opened["output"]["data"][1] == "yes", opened
 
+    def call(self, request):
+        """The readout, or what there is of it, that a call to the model adds up to."""
+        done = self.event("call_model", [], {"ticket": uuid4().hex, "call": json.dumps({"request": request})})
+        return assemble(map(json.loads, done["output"]["data"][0].splitlines()[1:-1]))
+
     def run_prompt(self, prompt, n_new):
-        typed, inputs = {"Prompt": prompt, "New tokens": n_new}, self.events["run_prompt"]["inputs"]
-        form = [typed.get(self.props[id_]["label"], self.props[id_].get("value")) for id_ in inputs]
-        return collect(map(json.loads, self.event("run_prompt", form)["output"]["data"][0].splitlines()[1:]))
+        readout = self.call({"prompt": {"text": prompt, "system": BRIEF}, "max_new_tokens": n_new})
+        assert "error" not in readout, readout["error"]
+        return readout

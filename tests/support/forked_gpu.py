@@ -1,6 +1,5 @@
 """Run the Live page's handlers with `spaces.GPU` replaced by a plain fork, and print what they returned."""
 
-import inspect
 import json
 import multiprocessing
 import os
@@ -12,8 +11,7 @@ import torch
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.store.cache import cache_dir
-from jspace_explorer.live.request import Prompt, Request
-from jspace_explorer.live.results import collect
+from jspace_explorer.explorer.traces.readouts import assemble
 from jspace_explorer.live.service import LiveService
 from jspace_explorer.live.ui.handlers import Handlers
 
@@ -21,12 +19,11 @@ FORK, workers = multiprocessing.get_context("fork"), []
 
 
 def in_worker(function, duration, args):
-    assert 0 < (duration(*args) if callable(duration) else duration) <= 80
+    assert 0 < duration(*args) <= 80
     receiver, sender = FORK.Pipe(duplex=False)
 
     def work(pickled):
-        result = function(*pickle.loads(pickled))
-        for item in result if inspect.isgenerator(result) else [result]:
+        for item in function(*pickle.loads(pickled)):
             sender.send(item)
         sender.send(None)
 
@@ -37,17 +34,12 @@ def in_worker(function, duration, args):
 
 
 def forked(duration):
-    def decorate(function):
-        if inspect.isgeneratorfunction(function):
-            return lambda *args: in_worker(function, duration, args)
-        return lambda *args: list(in_worker(function, duration, args)).pop()
-
-    return decorate
+    return lambda function: lambda *args: in_worker(function, duration, args)
 
 
-def streamed(request):
-    *_, text = handlers.stream(model, lambda: request)
-    return [json.loads(line) for line in text.splitlines()[1:]]
+def call(request):
+    *_, text = handlers.stream("ticket", json.dumps({"request": request}))
+    return assemble(map(json.loads, text.splitlines()[1:-1]))
 
 
 if __name__ == "__main__":
@@ -55,9 +47,12 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     spaces.GPU, os.environ["SPACES_ZERO_GPU"], model = forked, "true", sys.argv[1]
     service = LiveService([model], [f"{model}/lens.pt"])
-    handlers, request = Handlers(service, Catalog(cache_dir())), Request(Prompt("Hello?"), 8)
-    report = {"loaded_before_the_first_call": bool(service._loaded), "streamed": collect(streamed(request))}
-    report["read"] = handlers.read(model, request)
-    report["pinned"] = json.loads(handlers.pin(json.dumps({"ticket": 1, "shown": report["streamed"], "word": '"z"'})))
-    report["refused"] = streamed(Request(Prompt("x" * 3000)))[-1]["set"]
+    handlers = Handlers(service, Catalog(cache_dir()))
+    report = {"loaded_before_the_first_call": bool(service._loaded)}
+    swap = {"kind": "swap", "word": "a", "new": "b"}
+    run = report["run"] = call({"prompt": {"text": "Hello?"}, "max_new_tokens": 8, "intervention": swap})
+    report["pinned"] = call(
+        {"word": '"z"'} | {key: run[key] for key in ("model", "lens_sha256", "input_ids", "n_prompt")}
+    )
+    report["refused"] = call({"prompt": {"text": "x" * 3000}})
     print(json.dumps(report | {"n_workers": len(workers)}))

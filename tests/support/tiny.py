@@ -1,4 +1,7 @@
-"""Tiny random-weight Gemma 4 models of both classes, saved with a byte-level tokenizer and a random lens."""
+"""Tiny random-weight Gemma 4 models of both classes, saved with a byte-level tokenizer and a random lens.
+
+Other families are built the same size, but not saved.
+"""
 
 import torch
 import transformers
@@ -12,6 +15,28 @@ TEMPLATE = (
     "{{ bos_token }}{% for m in messages %}<|turn>{{ m.role }}\n{{ m.content }}<turn|>\n{% endfor %}<|turn>model\n"
 )
 WIDTH, N_LAYERS = 32, 6
+LINEAR_ATTENTION = {
+    "layer_types": ["linear_attention", "full_attention"] * 2,
+    **{f"linear_{part}_head_dim": 8 for part in ("key", "value")},
+    **{f"linear_num_{part}_heads": 2 for part in ("key", "value")},
+}
+MAMBA = {"mamba_n_heads": 4, "mamba_d_head": 16, "mamba_d_state": 8, "mamba_chunk_size": 8}
+EXPERTS = {
+    "num_experts": 2,
+    "num_experts_per_tok": 1,
+    "moe_intermediate_size": 16,
+    "shared_expert_intermediate_size": 16,
+}
+# What each family needs beyond its sizes, and the logit scales that real models have.
+FAMILIES = {
+    **{name: {} for name in ("llama", "gpt2", "gpt_neox", "opt", "phi", "mistral", "qwen3", "gemma2", "cohere")},
+    "granite": {"logits_scaling": 4.0},
+    "hyperclovax": {"logits_scaling": 4.0},
+    "qwen3_5_text": LINEAR_ATTENTION,
+    "qwen3_next": LINEAR_ATTENTION | EXPERTS,
+    "granitemoehybrid": MAMBA | {"layer_types": ["mamba", "attention"] * 2, "num_local_experts": 2},
+    "falcon_h1": MAMBA | {"mamba_d_ssm": 64, "lm_head_multiplier": 0.25},
+}
 
 
 def tokenizer():
@@ -51,6 +76,14 @@ def gemma(kind, vocab_size=262):
         model.get_decoder().norm.weight.normal_(0, 2)
     model.generation_config.eos_token_id = [EOS, END_OF_TURN]
     return model
+
+
+def decoder(family, seed=0, **settings):
+    sizes = {"hidden_size": WIDTH, "intermediate_size": 64, "num_hidden_layers": 4, "num_attention_heads": 2}
+    common = {"vocab_size": 262, "num_key_value_heads": 2, "pad_token_id": 0, "initializer_range": 0.2}
+    torch.manual_seed(seed)
+    config = transformers.AutoConfig.for_model(family, **sizes | common | FAMILIES.get(family, {}) | settings)
+    return transformers.AutoModelForCausalLM.from_config(config)
 
 
 def save_gemma(folder, kind):

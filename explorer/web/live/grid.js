@@ -2,19 +2,15 @@
 
 import { h } from "../dom.js";
 import { visible } from "../text.js";
+import { positionIn } from "./panes.js";
 
-/**
- * @typedef {{ lens: string, colour: string, pin: string, wordsOnly: boolean }} GridView
- * @typedef {{ position: number, row: number }} Cell
- */
-
-const [CELL_WIDTH, CELL_HEIGHT, HEAD_HEIGHT, GUTTER] = [76, 19, 40, 44];
+const [CELL_WIDTH, CELL_HEIGHT, HEAD_HEIGHT, GUTTER] = [72, 18, 36, 40];
 /** @type {Record<string, string>} */
 export const LENS_NAMES = { jacobian: "Jacobian lens", logit: "Logit lens" };
 
 /**
  * A token's full-vocabulary rank if it is pinned, its place in the stored top ten, or null.
- * @param {Py.Readout} readout
+ * @param {Py.Run} readout
  * @param {string} kind
  * @param {string} id
  * @param {number} position
@@ -27,7 +23,7 @@ export function rankAt(readout, kind, id, position, row) {
 }
 
 /**
- * @param {Py.Readout} readout
+ * @param {Py.Run} readout
  * @param {string} kind
  * @param {number} position
  * @param {number} row
@@ -41,11 +37,11 @@ export function topWords(readout, kind, position, row, wordsOnly) {
 
 /**
  * From 0 (pale) to 1 (strong), where strong always means that the lens is sure.
- * @param {Py.Readout} readout
+ * @param {Py.Run} readout
  * @param {string} kind
  * @param {number} position
  * @param {number} row
- * @param {GridView} view
+ * @param {Py.ViewSettings} view
  */
 function strengthAt(readout, kind, position, row, { colour, pin }) {
   const scale = Math.log(readout.vocab_size);
@@ -60,13 +56,12 @@ const shade = (strength) =>
   `color-mix(in oklab, var(--heat) ${Math.round(100 * Math.max(0, strength) ** 2)}%, var(--paper))`;
 
 /**
- * @param {Py.Readout} readout
+ * @param {Py.Run} readout
  * @param {string} kind
- * @param {GridView} view Owned by the explorer, which calls `refresh` after it changes.
- * @param {Cell} cell The selection, likewise.
+ * @param {Py.ViewSettings} view Owned by the explorer, which calls `refresh` after it changes.
  * @param {(position: number, row: number) => void} onselect
  */
-export function lensGrid(readout, kind, view, cell, onselect) {
+export function lensGrid(readout, kind, view, onselect) {
   const rows = readout.layers.length;
   /** @param {number} row */
   const top = (row) => HEAD_HEIGHT + (rows - 1 - row) * CELL_HEIGHT;
@@ -83,12 +78,13 @@ export function lensGrid(readout, kind, view, cell, onselect) {
   const gutter = h(
     "div.j-gutter",
     { style: { height } },
-    h("div.j-layer", { style: { top: "20px" } }, "layer"),
+    h("div.j-layer", { style: { top: "18px" } }, "layer"),
     readout.layers.map(layerLabel),
   );
   const canvas = h("div.j-canvas", { style: { height } }, gutter);
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
+  let revealed = -1;
 
   /** @param {number} position */
   function column(position) {
@@ -96,7 +92,7 @@ export function lensGrid(readout, kind, view, cell, onselect) {
       position === readout.n_prompt - 1 ? "j-onset" : position >= readout.n_prompt ? "j-answered" : "j-asked";
     const cells = readout.layers.map((_, row) => {
       const rank = view.colour === "rank" ? rankAt(readout, kind, view.pin, position, row) : null;
-      const word = visible(topWords(readout, kind, position, row, view.wordsOnly)[0].text);
+      const word = visible(topWords(readout, kind, position, row, view.words_only)[0].text);
       const style = { top: `${top(row)}px`, background: shade(strengthAt(readout, kind, position, row, view)) };
       return h(
         "div.j-cell",
@@ -138,14 +134,15 @@ export function lensGrid(readout, kind, view, cell, onselect) {
     for (let position = first; position <= last; position++)
       if (!drawn.has(position)) drawn.set(position, canvas.appendChild(column(position)));
     canvas.querySelector(".j-selected")?.classList.remove("j-selected");
-    drawn.get(cell.position)?.querySelector(`[data-row="${cell.row}"]`)?.classList.add("j-selected");
+    drawn.get(positionIn(readout, view))?.querySelector(`[data-row="${view.row}"]`)?.classList.add("j-selected");
   }
 
   function reveal(centre = false) {
     resize();
-    const left = cell.position * CELL_WIDTH;
+    revealed = positionIn(readout, view);
+    const left = positionIn(readout, view) * CELL_WIDTH;
     const room = scroller.clientWidth - GUTTER - CELL_WIDTH;
-    scroller.scrollLeft = centre ? left - room * 0.6 : Math.min(left, Math.max(scroller.scrollLeft, left - room));
+    scroller.scrollLeft = centre ? left - CELL_WIDTH * Math.round((0.6 * room) / CELL_WIDTH) : Math.min(left, Math.max(scroller.scrollLeft, left - room));
     paint();
   }
 
@@ -153,7 +150,7 @@ export function lensGrid(readout, kind, view, cell, onselect) {
   const onclick = ({ target }) => {
     const [hit, within] = [target.closest(".j-cell"), target.closest(".j-column")];
     if (within)
-      onselect(Number(within.getAttribute("data-position")), hit ? Number(hit.getAttribute("data-row")) : cell.row);
+      onselect(Number(within.getAttribute("data-position")), hit ? Number(hit.getAttribute("data-row")) : view.row);
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
@@ -169,7 +166,7 @@ export function lensGrid(readout, kind, view, cell, onselect) {
     event.preventDefault();
     /** @type {(value: number, count: number) => number} */
     const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
-    onselect(clamp(cell.position + move[0], readout.tokens.length), clamp(cell.row + move[1], rows));
+    onselect(clamp(positionIn(readout, view) + move[0], readout.tokens.length), clamp(view.row + move[1], rows));
   };
   const label = `${LENS_NAMES[kind]}: tokens by layers. Use the arrow keys to move.`;
   const scroller = h(
@@ -186,7 +183,9 @@ export function lensGrid(readout, kind, view, cell, onselect) {
   const refresh = () => {
     drawn.forEach((node) => node.remove());
     drawn.clear();
-    paint();
+    // While the prompt streams in, the selection follows it to the answer's onset.
+    if (revealed === positionIn(readout, view)) paint();
+    else reveal(true);
   };
   return { element: scroller, reveal, refresh };
 }

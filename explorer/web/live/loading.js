@@ -1,5 +1,10 @@
 // Readouts as they arrive: in patches from a run, or whole from a saved file.
 
+import { visible } from "../text.js";
+import { signed } from "./findings.js";
+import { panesOf } from "./panes.js";
+
+const VERSION = 2;
 const MAX_READOUT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -26,25 +31,78 @@ export function applyPatch(readout, patch) {
 }
 
 /**
+ * Version 1 had no earlier turns or token limit, and steering was its one intervention.
+ * @param {any} old
+ * @returns {Py.Readout}
+ */
+function fromVersion1({ steered, steering, notes, ...run }) {
+  const nAnswered = run.tokens.length - run.n_prompt + 1;
+  const limit = run.stop === "none asked" ? 0 : run.stop === "limit" ? nAnswered : Math.max(32, nAnswered);
+  const readout = { ...run, version: VERSION, prompt: { ...run.prompt, history: [] } };
+  readout.max_new_tokens = run.protocol === "campaign" ? 96 : limit;
+  if (steered) readout.edited = fromVersion1(steered);
+  if (!steering) return readout;
+  const { strength, throughout, steered: edited, ...kept } = steering;
+  const verdict =
+    `Steering moved the log probability of “${visible(kept.word)}” as the first token by ${signed(edited.effect)}. ` +
+    `Beside ${kept.controls.length} random edits of the same size, the effect ` +
+    `${kept.stands_out ? "stands" : "does not stand"} out (p = ${kept.p_value.toFixed(2)}).`;
+  const asked = { kind: "steer", word: kept.id, layers: kept.layers.join(), strength, throughout };
+  return { ...readout, intervention: { ...kept, asked, words: [kept.word], edited, verdict } };
+}
+
+/**
+ * @param {Py.Run} run
+ * @param {number} nLayers
+ */
+function isWhole({ lenses, tokens }, nLayers) {
+  /** @param {unknown[][]} grid */
+  const fits = (grid) => grid.length === tokens.length && grid.every((column) => column.length === nLayers);
+  const grids = Object.values(lenses).flatMap((l) => [l.entropy, l.top_ids, l.top_probs, l.word_ids, l.word_probs]);
+  return grids.length > 0 && grids.every(fits);
+}
+
+/**
  * @param {File} file
+ * @param {(readout: Py.Readout) => unknown} tryOut Throws if the readout cannot be drawn.
  * @returns {Promise<Py.Readout>}
  */
-export async function readSavedReadout(file) {
+export async function readSavedReadout(file, tryOut) {
   if (file.size > MAX_READOUT_BYTES)
     throw new Error(`${file.name} is over the limit of ${MAX_READOUT_BYTES / 2 ** 20} MB.`);
-  const readout = await new Response(file).json().catch(() => null);
-  if (readout?.format !== "jspace-readout")
+  const saved = await new Response(file).json().catch(() => null);
+  if (saved?.format !== "jspace-readout")
     throw new Error(
       `${file.name} is not a saved readout, or is cut short. Use a file from “Save” or from read --save.`,
     );
-  if (readout.version > 1) throw new Error(`${file.name} was saved by a newer release. Upgrade to open it.`);
-  const lenses = Object.values(readout.lenses ?? {});
-  /** @param {Record<string, unknown[]>} lens */
-  const whole = (lens) =>
-    ["entropy", "top_ids", "top_probs", "word_ids", "word_probs"].every(
-      (key) => lens[key]?.length === readout.tokens?.length,
-    );
-  if (!lenses.length || !lenses.every(whole) || !readout.pins || !readout.vocab || !readout.band)
-    throw new Error(`${file.name} is damaged: part of its grid is missing.`);
-  return readout;
+  if (saved.version > VERSION) throw new Error(`${file.name} was saved by a newer release. Upgrade to open it.`);
+  try {
+    /** @type {Py.Readout} */
+    const readout = saved.version === 1 ? fromVersion1(saved) : saved;
+    if (!panesOf(readout).every(({ run }) => isWhole(run, readout.layers.length))) throw new RangeError();
+    tryOut(readout);
+    return readout;
+  } catch (cause) {
+    throw new Error(`${file.name} is damaged: part of it is missing.`, { cause });
+  }
+}
+
+/** @param {Py.Readout} readout */
+export function keepForReload(readout) {
+  try {
+    sessionStorage.removeItem("jspaceReadout");
+    sessionStorage.setItem("jspaceReadout", JSON.stringify(readout));
+  } catch {
+    // A browser keeps about 5 MB, or nothing.
+  }
+}
+
+/** @returns {Py.Readout | undefined} */
+export function keptReadout() {
+  try {
+    const kept = JSON.parse(sessionStorage.getItem("jspaceReadout") ?? "");
+    return kept.version === VERSION ? kept : undefined;
+  } catch {
+    return undefined;
+  }
 }

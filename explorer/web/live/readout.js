@@ -1,274 +1,202 @@
-// A readout explorer: the grid with its controls, pins, and the selected cell's detail.
+// A readout explorer: its running text, its grid and the selected cell, for one pane or two.
 
-/** @import { Cell, GridView } from "./grid.js" */
-import { all, button, field, fill, h, keepingFocus, messageOf, problem, progress, select } from "../dom.js";
-import { download } from "../download.js";
-import { source } from "../source.js";
-import { formatCount, visible } from "../text.js";
-import { LENS_NAMES, lensGrid, rankAt, topWords } from "./grid.js";
-
-/** @typedef {{ run: Py.Readout, kind: string, grid: ReturnType<typeof lensGrid>, detail: HTMLElement }} Panel */
+/** @import { Pane } from "./panes.js" */
+/** @import { editForm } from "./forms.js" */
+import { button, fill, h, keepingFocus, messageOf, problem, progress, select } from "../dom.js";
+import { visible } from "../text.js";
+import { layerTable, pinColour, rankChart, topTen } from "./detail.js";
+import { origin, risk, trials, verdict } from "./findings.js";
+import { LENS_NAMES, lensGrid } from "./grid.js";
+import { lensIn, panesOf } from "./panes.js";
+import { pinWord } from "./pinning.js";
+import { bandEntropies, transcript } from "./transcript.js";
 
 const HOW_TO_READ =
-  "Each column is a token and each row a layer. A cell shows the word that the layer is most disposed to say next; " +
-  "the top row is the model's real output. Click or arrow to a cell for its top ten. Ranks count from 0.";
+  "Each column is a token and each row a layer; the blue bar marks the band, the middle half. A cell shows the word " +
+  "that the layer is most disposed to say next, and the top row is the model's real output. Click or arrow to a cell " +
+  "for its top ten, and click one of those to pin or edit it. Ranks count from 0.";
+/** @type {Record<string, string[]>} A name, and what its palest and strongest shades mean. */
+const COLOURS = {
+  entropy: ["Colour: entropy", "high", "low"],
+  prob: ["Colour: probability", "unlikely", "certain"],
+  rank: ["Colour: pin's rank", "last", "rank 0"],
+};
+
+/** @type {(pale: string, strong: string) => HTMLElement} */
+const ramp = (pale, strong) => h("span.j-key", {}, pale, h("b.j-ramp"), strong);
 
 /**
+ * The readout's saved view, as far as it fits the readout.
  * @param {Py.Readout} readout
- * @param {string} kind
- * @param {GridView} view
- * @param {Cell} cell
- * @param {(id: number) => void} onpin
+ * @returns {Py.ViewSettings}
  */
-function cellDetail(readout, kind, view, cell, onpin) {
-  const { position, row } = cell;
-  const lens = readout.lenses[kind];
-  /** @param {ReturnType<typeof topWords>[number]} word */
-  const word = ({ id, text, prob }) =>
-    h(
-      "li",
-      {},
-      h(
-        "button",
-        { type: "button", title: "Pin this word", onclick: () => onpin(id) },
-        h("i", { style: { width: `${100 * prob}%` } }),
-        h("span", {}, visible(text)),
-        h("span.j-muted", {}, `${(100 * prob).toFixed(1)}%`),
-      ),
-    );
-  /** @type {(layer: number, at: number) => HTMLElement} */
-  const layerRow = (layer, at) => {
-    const rank = view.pin == null ? null : rankAt(readout, kind, view.pin, position, at);
-    const cells = [
-      visible(topWords(readout, kind, position, at, view.wordsOnly)[0].text),
-      lens.entropy[position][at].toFixed(2),
-      rank == null ? "≥ 10" : formatCount(rank),
-    ];
-    return h(
-      at === row ? "tr.j-current" : "tr",
-      {},
-      h("th", { scope: "row" }, String(layer)),
-      cells.map((text) => h("td", {}, text)),
-    );
+function viewOf({ view, lenses, pins, pinned_ids, layers, band }) {
+  const [kinds, firstPin] = [Object.keys(lenses), String(Object.values(pinned_ids ?? {})[0] ?? Object.keys(pins)[0])];
+  return {
+    lens: view && [...kinds, kinds[1] && "both"].includes(view.lens) ? view.lens : kinds[0],
+    colour: view && Object.hasOwn(COLOURS, view.colour) ? view.colour : "entropy",
+    pin: view && Object.hasOwn(pins, view.pin) ? view.pin : firstPin,
+    words_only: Boolean(view?.words_only),
+    offset: Math.trunc(view?.offset ?? 0) || 0,
+    row: view && layers[view.row] != null ? view.row : Math.max(0, layers.indexOf(band[1])),
   };
-  const header = ["Layer", "Top word", "Entropy", `Rank of ${visible(readout.pins[view.pin]?.text)}`].map((name) =>
-    h("th", { scope: "col" }, name),
-  );
-  const through = h(
-    "table.j-compact",
-    {},
-    h("thead", {}, h("tr", {}, header)),
-    h("tbody", {}, readout.layers.map(layerRow).reverse()),
-  );
-  return h(
-    "div.j-detail",
-    {},
-    h(
-      "h3",
-      { "aria-live": "polite" },
-      `${LENS_NAMES[kind]}, layer ${readout.layers[row]}, after “${visible(readout.tokens[position])}”`,
-    ),
-    h("ol.j-top", {}, topWords(readout, kind, position, row, view.wordsOnly).map(word)),
-    h(
-      "div.j-scroll.j-through",
-      { tabindex: 0, role: "group", "aria-label": "This position through the layers" },
-      through,
-    ),
-  );
 }
 
-/** @param {Py.Readout} readout */
-export function readoutExplorer(readout) {
+/**
+ * @param {Py.Readout} readout It may still be growing: call `refresh` after each patch. Its `view` follows the reader.
+ * @param {object} host
+ * @param {Record<string, string>} host.labels Of the features.
+ * @param {() => Promise<unknown>} host.finished Settles once no run is writing to the readout.
+ * @param {ReturnType<typeof editForm>} [host.edit]
+ */
+export function readoutExplorer(readout, { labels, finished, edit }) {
+  const view = (readout.view = viewOf(readout));
   const kinds = Object.keys(readout.lenses);
-  const view = {
-    lens: kinds[0],
-    colour: "entropy",
-    pin: String(Object.values(readout.pinned_ids ?? {})[0] ?? Object.keys(readout.pins)[0]),
-    wordsOnly: false,
-  };
-  const cell = {
-    position: Math.min(readout.n_prompt, readout.tokens.length) - 1,
-    row: Math.max(0, readout.layers.indexOf(readout.band[1])),
-  };
-  const [toolbar, answers, panels, message] = [
-    h("div.j-stack"),
-    h("div.j-columns"),
-    h("div.j-stack"),
-    h("div", { "aria-live": "polite" }),
-  ];
-  const runs = () => (readout.steered?.tokens ? [readout, readout.steered] : [readout]);
-  /** @type {Panel[]} */
-  let shown = [];
-  let following = true;
+  const [texts, legend, found, toolbar, pins] = [h("div.j-columns"), h("p.j-legend"), h("div"), h("div"), h("div")];
+  const [cell, charts, table, below] = [h("div"), h("div.j-charts"), h("div"), h("div.j-stack")];
+  const [message, panels] = [h("div", { "aria-live": "polite" }), h("div.j-readout")];
+  const numbers = h("details.j-note", {}, h("summary", {}, "This position, layer by layer"), table);
+  const detail = h("div.j-detail", {}, cell, edit?.element, charts, numbers);
+  /** @type {Pane[]} */
+  let panes = [];
+  /** @type {ReturnType<typeof transcript>[]} */
+  let transcripts = [];
+  /** @type {{ pane: Pane, kind: string, grid: ReturnType<typeof lensGrid> }[]} */
+  let grids = [];
+  // Which grid the detail describes.
+  let active = 0;
 
-  function showDetails() {
-    for (const { run, kind, detail } of shown) {
-      fill(detail, cell.position < run.tokens.length && cellDetail(run, kind, view, cell, pinWord));
-      const [box, current] = all(detail, ".j-through, .j-current");
-      if (box) box.scrollTop = current.offsetTop - box.clientHeight / 2;
-    }
+  function showDetail() {
+    const { pane, kind } = grids[active];
+    /** @type {(id: number, text: string) => void} */
+    const onpick = (id, text) => {
+      edit?.suggest(text);
+      pin(id);
+    };
+    keepingFocus(() => fill(cell, topTen(pane, kind, view, onpick)));
+    fill(
+      charts,
+      panes.map((each) => rankChart(readout, each, view)),
+    );
+    fill(table, layerTable(pane.run, kind, view));
+    grids.forEach(({ grid }, index) => grid.element.classList.toggle("j-active", index === active));
+    detail.style.setProperty("--after", String(active));
   }
 
-  /**
-   * @param {number} position
-   * @param {number} row
-   */
-  function selectCell(position, row) {
-    following = false;
-    Object.assign(cell, { position, row });
-    shown.forEach(({ grid }) => grid.reveal());
-    showDetails();
+  /** @type {(index: number, position: number, row: number) => void} */
+  function selectCell(index, position, row) {
+    active = index;
+    Object.assign(view, { offset: position - (grids[index].pane.run.n_prompt - 1), row });
+    [...transcripts, ...grids.map(({ grid }) => grid)].forEach((part) => part.reveal());
+    showDetail();
   }
 
   function layOut() {
-    const wanted = view.lens === "both" ? kinds : [view.lens];
-    shown = runs().flatMap((run) =>
-      wanted.map((kind) => ({ run, kind, grid: lensGrid(run, kind, view, cell, selectCell), detail: h("div") })),
+    const shown = panes.flatMap((pane) =>
+      (view.lens === "both" ? Object.keys(pane.run.lenses) : [lensIn(pane.run, view)]).map((kind) => ({ pane, kind })),
     );
-    /** @type {(run: Py.Readout, kind: string) => string} */
-    const title = (run, kind) =>
-      LENS_NAMES[kind] + (runs().length > 1 ? (run === readout ? ", unsteered" : ", steered") : "");
-    /** @param {Panel} panel */
-    const panel = ({ run, kind, grid, detail }) =>
-      h("div.j-readout", {}, h("div", {}, h("h3", {}, title(run, kind)), grid.element), detail);
-    panels.className = shown.length > 1 ? "j-columns j-compared" : "j-stack";
-    fill(panels, shown.map(panel));
+    grids = shown.map(({ pane, kind }, index) => ({
+      pane,
+      kind,
+      grid: lensGrid(pane.run, kind, view, (position, row) => selectCell(index, position, row)),
+    }));
+    active = 0;
+    transcripts = panes.map((pane) => {
+      const index = grids.findIndex((each) => each.pane === pane);
+      return transcript(pane, view, (position) => selectCell(index, position, view.row));
+    });
+    const titled = grids.map(({ pane, kind, grid }, index) => {
+      const title = [pane.name, view.lens === "both" && LENS_NAMES[kind]].filter(Boolean).join(", ");
+      return h("div", { style: { "--after": String(index) } }, title && h("h3", {}, title), grid.element);
+    });
+    fill(
+      texts,
+      transcripts.map(({ element }) => element),
+    );
+    fill(panels, h("div.j-grids", {}, titled), detail);
   }
 
-  /** @param {Partial<GridView>} changes */
+  /** @param {Partial<Py.ViewSettings>} changes */
   function change(changes) {
     Object.assign(view, changes);
     if (changes.lens) layOut();
     refresh();
   }
 
-  /**
-   * A word's ranks come from the readout if it stored them, then from the model, and last from the stored top tens.
-   * @param {string | number} word As typed, or a token's id.
-   */
-  async function pinWord(word) {
-    const spellings = [` ${word}`, word, String(word).replace(/^"(.*)"$/, "$1")];
-    /** @type {Record<string, string>} */
-    const known = {
-      ...readout.vocab,
-      ...Object.fromEntries(Object.entries(readout.pins).map(([id, pin]) => [id, pin.text])),
-    };
-    let id =
-      typeof word === "number"
-        ? word
-        : spellings.map((text) => Object.keys(known).find((key) => known[key] === text)).find(Boolean);
-    let note = "";
-    if (id == null || !readout.pins[id]?.ranks[kinds[0]]) {
-      fill(message, progress("Ranking"));
-      try {
-        if (!source.pin) throw new Error("No model is running here.");
-        for (const run of runs()) {
-          const { input_ids, model, lens_sha256, n_prompt } = run;
-          const steering = run === readout ? null : readout.steering;
-          const found = await source.pin({ input_ids, model, lens_sha256, n_prompt, steering }, word);
-          run.pins[(id = found.id)] = found.pin;
-        }
-        note = readout.pins[String(id)].note ?? "";
-      } catch (error) {
-        if (id == null)
-          return fill(message, problem(`${messageOf(error)} “${word}” is not among this readout's stored words.`));
-        for (const run of runs()) run.pins[id] ??= { word: known[id], text: known[id], note: "", ranks: {} };
-        note = `${messageOf(error)} Ranks show only where “${known[id].trim()}” is in a stored top ten.`;
-      }
+  /** @param {string | number} word */
+  async function pin(word) {
+    fill(message, progress("Ranking"));
+    try {
+      await finished();
+      const { id, note } = await pinWord(readout, word);
+      fill(message, note && h("p.j-note", {}, note));
+      change({ pin: id, colour: "rank" });
+    } catch (error) {
+      fill(message, problem(messageOf(error)));
     }
-    fill(message, note && h("p.j-note", {}, note));
-    change({ pin: String(id), colour: "rank" });
   }
 
-  const typed = h("input", { name: "pin", type: "text", maxlength: 100, autocomplete: "off", "data-focus": "pin" });
+  const name = "Pin a word";
+  const typed = h("input", { type: "text", maxlength: 100, "aria-label": name, placeholder: name });
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    if (typed.value.trim()) pinWord(typed.value);
+    if (typed.value.trim()) pin(typed.value.trim());
     typed.value = "";
   };
-  const pinForm = h("form.j-pin", { onsubmit }, field("Pin a word", typed), h("button.j-button", {}, "Pin"));
 
   function showToolbar() {
-    const lenses = [
-      ...kinds.map((kind) => [kind, LENS_NAMES[kind]]),
-      ...(kinds.length > 1 ? [["both", "Both, compared"]] : []),
-    ];
-    const colours = [
-      ["entropy", "Entropy"],
-      ["prob", "Top probability"],
-      ["rank", "Pinned word's rank"],
-    ];
-    const ends =
-      { entropy: ["high entropy", "low"], prob: ["unlikely", "certain"], rank: ["ranked last", "rank 0"] }[
-        view.colour
-      ] ?? [];
-    /** @param {[string, Py.PinnedWord]} entry */
-    const pin = ([id, { text, note }]) =>
-      button(visible(text), () => change({ pin: id, colour: "rank" }), {
-        title: note,
-        "data-focus": `pin ${id}`,
-        "aria-pressed": String(id === view.pin && view.colour === "rank"),
-      });
+    /** @type {(key: "lens" | "colour", label: string, options: string[][]) => HTMLElement} */
+    const menu = (key, label, options) =>
+      Object.assign(
+        select(key, options, view[key], (value) => change({ [key]: value })),
+        { ariaLabel: label },
+      );
+    const lenses = [...kinds.map((kind) => [kind, LENS_NAMES[kind]]), ...(kinds[1] ? [["both", "Both lenses"]] : [])];
+    const colours = Object.entries(COLOURS).map(([colour, [label]]) => [colour, label]);
     const wordsOnly = h("input", {
       type: "checkbox",
-      checked: view.wordsOnly,
+      checked: view.words_only,
       "data-focus": "words",
-      onchange: ({ target }) => change({ wordsOnly: target.checked }),
+      onchange: ({ target }) => change({ words_only: target.checked }),
     });
-    const save = () => download("readout.json", JSON.stringify({ ...readout, notes: undefined }), "application/json");
-    fill(
-      toolbar,
-      h(
-        "div.j-controls",
-        {},
-        field(
-          "Lens",
-          select("lens", lenses, view.lens, (lens) => change({ lens })),
-        ),
-        field(
-          "Colour by",
-          select("colour", colours, view.colour, (colour) => change({ colour })),
-        ),
-        pinForm,
-      ),
-      h(
-        "div.j-buttons",
-        {},
-        h("span.j-muted", {}, "Pinned:"),
-        Object.entries(readout.pins).map(pin),
-        h("label.j-check", {}, wordsOnly, "Word-like tokens only"),
-        h("span.j-key", {}, ends[0], h("b.j-ramp"), ends[1]),
-        h("span.j-key.j-band-key", {}, "the band's layers"),
-        button("Save", save, { class: "j-quiet", disabled: !readout.stop, "aria-label": "Save this readout as JSON" }),
-      ),
+    const [, pale, strong] = COLOURS[view.colour];
+    const checkbox = h("label.j-check", {}, wordsOnly, "Words only");
+    fill(toolbar, menu("lens", "Lens", lenses), menu("colour", "Colour by", colours), ramp(pale, strong), checkbox);
+    const chips = Object.entries(readout.pins).map(([id, { text, note }]) =>
+      button(visible(text), () => change({ pin: id, colour: "rank" }), {
+        title: note,
+        style: { "--pin": pinColour(readout, id) },
+        "data-focus": `pin ${id}`,
+        "aria-pressed": String(id === view.pin && view.colour === "rank"),
+      }),
     );
+    fill(pins, chips);
+  }
+
+  function showFindings() {
+    const { intervention, compared, edited } = readout;
+    fill(found, readout.origin && origin(readout.origin), intervention && verdict(intervention));
+    const which = compared ? "the first answer" : edited ? "the unedited answer" : "the answer";
+    const risks = [risk(readout, which, labels), compared && risk(compared, "the second answer", labels)];
+    fill(below, intervention && trials(intervention), h("div.j-columns", {}, risks));
   }
 
   function refresh() {
-    if (shown.length !== runs().length * (view.lens === "both" ? kinds.length : 1)) layOut();
-    /** @type {Record<string, string>} */
-    const stops = { limit: "cut off at the token limit", "at once": "the model stopped at once" };
-    /** @param {Py.Readout} run */
-    const answer = (run) =>
-      h(
-        "p.j-answer",
-        {},
-        h("span.j-under", {}, run === readout ? `${run.model} answers` : "Steered, it answers"),
-        run.prompt.prefill && h("span.j-muted", {}, `${run.prompt.prefill} `),
-        run.answer,
-        " ",
-        run.stop && stops[run.stop] && h("span.j-badge", {}, stops[run.stop]),
-      );
-    fill(answers, runs().map(answer));
-    keepingFocus(showToolbar);
-    const onset = Math.min(readout.n_prompt, readout.tokens.length) - 1;
-    if (following && cell.position !== onset) {
-      cell.position = onset;
-      shown.forEach(({ grid }) => grid.reveal(true));
+    if (panesOf(readout).length !== panes.length) {
+      panes = panesOf(readout);
+      layOut();
     }
-    shown.forEach(({ grid }) => grid.refresh());
-    showDetails();
+    const entropies = panes.flatMap(({ run }) => bandEntropies(run, view));
+    const range = [Math.min(...entropies), Math.max(...entropies)];
+    const caveat =
+      "Shading is the band's mean entropy after each token, not a validated risk. Point or tap for its words.";
+    fill(legend, entropies.length > 0 && [ramp(range[1].toFixed(1), `${range[0].toFixed(1)} nats`), " ", caveat]);
+    transcripts.forEach((each) => each.refresh(range));
+    grids.forEach(({ grid }) => grid.refresh());
+    keepingFocus(showToolbar);
+    showDetail();
+    showFindings();
   }
 
   fill(
@@ -276,18 +204,9 @@ export function readoutExplorer(readout) {
     Object.values(readout.pins).map(({ note }) => note && h("p.j-note", {}, note)),
   );
   refresh();
-  requestAnimationFrame(showDetails);
-  return {
-    element: h(
-      "div.j-stack",
-      {},
-      h("p.j-asked-text", {}, readout.prompt.text),
-      answers,
-      toolbar,
-      message,
-      h("p.j-note", {}, HOW_TO_READ),
-      panels,
-    ),
-    refresh,
-  };
+  requestAnimationFrame(() => transcripts.forEach((each) => each.reveal()));
+  const pinForm = h("form", { onsubmit }, typed, h("button.j-button", {}, "Pin"));
+  const tools = h("div.j-tools", {}, toolbar, pins, pinForm);
+  const parts = [h("div", {}, texts, legend), found, tools, message, panels, h("p.j-note", {}, HOW_TO_READ), below];
+  return { element: h("div.j-stack.j-explorer", {}, parts), refresh, pin };
 }

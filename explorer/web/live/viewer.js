@@ -1,98 +1,215 @@
-// The Live page's viewer. It shows a recorded example until a run or an opened file replaces it.
+// The Live page. It shows a recorded example, or the reader's own readout: a run, or an opened file.
 
 /** @import { BlockOf } from "../draw.js" */
+/** @import { Call, Model, RunRequest } from "./model.js" */
 import { discardCharts } from "../charts.js";
-import { field, fill, h, messageOf, problem, progress } from "../dom.js";
+import { button, fill, h, messageOf, problem, progress, select } from "../dom.js";
+import { download } from "../download.js";
 import { draw } from "../draw.js";
-import { state } from "../router.js";
-import { applyPatch, readSavedReadout } from "./loading.js";
+import { go, remember, state, stateOfUrl } from "../router.js";
+import { source } from "../source.js";
+import { formatNumber } from "../text.js";
+import { editForm, promptForm } from "./forms.js";
+import { applyPatch, keepForReload, keptReadout, readSavedReadout } from "./loading.js";
+import { requestOf } from "./model.js";
 import { readoutExplorer } from "./readout.js";
 
-// It outlives the page's redraws, so that a run is not lost to them.
-const viewer = h("div.j-stack", { "data-kept": true });
-const notes = h("div.j-stack");
+const OWN = "own";
+
+// These outlive the page's redraws, so that nothing typed or run is lost to them.
+const [menu, status, viewer] = [h("span"), h("div"), h("div.j-stack", { "data-kept": true })];
+/** @type {{ prompt: ReturnType<typeof promptForm>, edit: ReturnType<typeof editForm> } | undefined} */
+let forms;
+/** @type {BlockOf<"readout"> | undefined} */
+let example;
+/** @type {Py.Readout | undefined} */
+let own = keptReadout();
+let showsOwn = Boolean(own && stateOfUrl().own);
 /** @type {ReturnType<typeof readoutExplorer> | undefined} */
 let explorer;
-/** @type {{ name: string, readout: Record<string, any>, consumed: number } | undefined} The latest run, so far. */
-let run;
-let isOwn = false;
-let lastExample = "";
+/** @type {{ stopper: AbortController, done: Promise<unknown> } | undefined} */
+let running;
 
-// The menu above the viewer must not name a recorded example while it shows something else.
-function markAsOwn() {
-  isOwn = true;
-  const menu = document.querySelector(".j-view select[name=example]");
-  if (!(menu instanceof HTMLSelectElement) || !menu.value) return;
-  menu.closest(".j-controls")?.replaceChildren(menu.closest(".j-field") ?? menu);
-  menu.prepend(h("option", { value: "", disabled: true }, "None: your own readout is below"));
-  menu.value = "";
-  menu.addEventListener("change", () => (isOwn = false));
+window.addEventListener("pagehide", () => own && keepForReload(own));
+
+const shown = () => (showsOwn ? own : example?.readout);
+const save = button("Save", () => download("readout.json", JSON.stringify(shown()), "application/json"), {
+  class: "j-quiet",
+  "aria-label": "Save this readout as JSON",
+});
+
+function enableControls() {
+  forms?.prompt.enable(shown(), Boolean(running));
+  save.disabled = !shown()?.stop;
+}
+
+/** @param {Py.Readout} readout */
+const explore = (readout) =>
+  readoutExplorer(readout, {
+    labels: example?.feature_labels ?? {},
+    finished: async () => readout === own && running?.done,
+    edit: forms?.edit,
+  });
+
+/** @param {string} name */
+function choose(name) {
+  showsOwn = name === OWN;
+  fill(status);
+  if (showsOwn) show();
+  else go({ page: "live", example: name }, { stay: true });
+}
+
+function show() {
+  if (!example) return;
+  const [readout, { options, value }] = [shown(), example.examples];
+  explorer = readout && explore(readout);
+  discardCharts(viewer);
+  fill(viewer, !showsOwn && draw(example.blocks), explorer?.element);
+  const choices = [...(own ? [[OWN, "Your readout"]] : []), ...options];
+  fill(menu, Object.assign(select("example", choices, showsOwn ? OWN : value, choose), { ariaLabel: "Readout" }));
+  if (state.page === "live") remember({ own: showsOwn ? "1" : null });
+  enableControls();
+}
+
+/** @param {Py.Readout} readout */
+function showOwn(readout) {
+  [own, showsOwn] = [readout, true];
+  show();
+}
+
+function stop() {
+  running?.stopper.abort();
+  running = undefined;
+  enableControls();
 }
 
 /**
- * @param {Py.Readout | undefined} readout
- * @param {Py.Block[]} introduction
+ * Stream a run onto the page. What is shown stays until the run has something to show, so a refusal loses nothing.
+ * @param {Model} model
+ * @param {Call} call
+ * @param {(fresh: Py.Readout) => Py.Readout} place Gives the readout that holds the new run.
+ * @returns {Promise<boolean>} Whether it ran to its end.
  */
-function showReadout(readout, introduction = []) {
-  discardCharts(viewer);
-  explorer = readout && readoutExplorer(readout);
-  fill(notes, draw(readout?.notes ?? []));
-  fill(viewer, draw(introduction), explorer?.element, notes);
+async function run(model, call, place = (fresh) => fresh) {
+  stop();
+  const [fresh, stopper] = [/** @type {Py.Readout} */ ({}), new AbortController()];
+  let isPlaced = false;
+  fill(status, progress("Loading the model and reading the prompt"));
+  /** @param {Py.Patch} patch */
+  const onpatch = (patch) => {
+    applyPatch(fresh, patch);
+    if (!fresh.tokens) return;
+    if (!isPlaced) showOwn(place(fresh));
+    else if (showsOwn) explorer?.refresh();
+    isPlaced = true;
+    fill(status, progress(fresh.edited?.stop ? "Running the random controls" : "Answering"));
+  };
+  const outcome = model.call(call, onpatch, stopper.signal).then(() => "", messageOf);
+  running = { stopper, done: outcome };
+  enableControls();
+  const error = await outcome;
+  if (stopper.signal.aborted) return false;
+  stop();
+  fill(status, error && problem(error));
+  return !error;
 }
 
-/** @param {string} stream All that a run has sent so far: a line that names the run, then one JSON patch per line. */
-export function feedRun(stream) {
-  const name = stream.slice(0, stream.indexOf("\n"));
-  if (!name) return;
-  if (name !== run?.name) {
-    run = { name, readout: {}, consumed: name.length + 1 };
-    explorer = undefined;
-    markAsOwn();
-    discardCharts(viewer);
-    fill(viewer, progress("Loading the model and reading the prompt"));
-  }
-  const { readout } = run;
-  const patches = stream
-    .slice(run.consumed)
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
-  run.consumed = Math.max(run.consumed, stream.length);
-  patches.forEach((patch) => applyPatch(readout, patch));
-  if (!isOwn) return;
-  if (readout.error) return fill(viewer, problem(readout.error));
-  if (!readout.tokens || !patches.length) return;
-  if (explorer) explorer.refresh();
-  else showReadout(/** @type {Py.Readout} */ (readout));
-  if (!patches.some((patch) => patch.set?.notes)) return;
-  discardCharts(notes);
-  fill(notes, draw(readout.notes));
+/**
+ * The two forms. Follow-ups, comparisons and edits take their settings from the readout that is shown.
+ * @param {Model} model
+ */
+function formsFor(model) {
+  /** @type {(change: (base: Py.Readout) => Partial<RunRequest>, place: (base: Py.Readout, fresh: Py.Readout) => Py.Readout) => Promise<boolean>} */
+  const vary = async (change, place) => {
+    const base = shown();
+    if (!base) return false;
+    const request = { ...requestOf(base), ...change(base) };
+    return run(model, { request, model: base.model }, (fresh) => place(base, fresh));
+  };
+  /** @type {(base: Py.Readout, fresh: Py.Readout) => Py.Readout} */
+  const beside = ({ edited, intervention, ...base }, compared) =>
+    // A recorded example may be another model's, whose layers and tokens would not line up.
+    base.model === compared.model && base.lens_sha256 === compared.lens_sha256
+      ? { ...structuredClone(base), compared }
+      : compared;
+  const prompt = promptForm(model.offer, {
+    run: (call) => run(model, call),
+    followUp: (text) =>
+      vary(
+        ({ prompt, answer, tokens, n_prompt }) => {
+          const gap = prompt.prefill && tokens[n_prompt]?.startsWith(" ") ? " " : "";
+          const history = [...prompt.history, [prompt.text, prompt.prefill + gap + answer]];
+          return { prompt: { ...prompt, text, prefill: "", history }, pins: [] };
+        },
+        (_, fresh) => fresh,
+      ),
+    async compare(text) {
+      if (!(await vary(({ prompt }) => ({ prompt: { ...prompt, text } }), beside))) return;
+      const first = own?.compared?.input_ids[own.compared.n_prompt];
+      if (first != null && showsOwn) explorer?.pin(first);
+    },
+    stop() {
+      stop();
+      fill(status, problem("Stopped."));
+    },
+  });
+  const edit = editForm(model.offer, (intervention) => {
+    status.scrollIntoView({ block: "nearest" });
+    vary(
+      () => ({ intervention }),
+      ({ view, origin }, fresh) => Object.assign(fresh, { view, origin }),
+    );
+  });
+  return { prompt, edit };
 }
 
-/** @param {string} why */
-export function stopRun(why) {
-  if (run && isOwn && !run.readout.risk && !run.readout.error) fill(explorer ? notes : viewer, problem(why));
+/**
+ * Repeat a trace. If its study's model is on offer, the server runs it as that study did.
+ * @param {Model} model
+ * @param {Py.Card} card
+ */
+export async function runTrace(model, card) {
+  const { id = "", prompt = "", system = "", context = "", answer = "", reference = "", outcome } = card;
+  const score = card.score == null ? "" : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`;
+  const { study } = state;
+  await go({ page: "live" });
+  const form = (forms ??= formsFor(model)).prompt;
+  form.prompt.value = prompt;
+  form.use({ system, context });
+  fill(viewer);
+  const finished = await run(model, { ...form.call(), study }, (fresh) => {
+    form.use({ system, context, protocol: fresh.protocol, newTokens: String(fresh.max_new_tokens) });
+    return Object.assign(fresh, { origin: { id, answer, reference, outcome, score } });
+  });
+  if (!finished && !viewer.hasChildNodes()) show();
 }
 
 /** @param {{ target: HTMLInputElement }} event */
 async function openSaved({ target }) {
+  const [file] = target.files ?? [];
   try {
-    // A file's own notes are never drawn: only this program may write blocks.
-    for (const file of target.files ?? []) showReadout({ ...(await readSavedReadout(file)), notes: [] });
-    markAsOwn();
+    const saved = await readSavedReadout(file, explore);
+    stop();
+    fill(status);
+    showOwn(saved);
   } catch (error) {
-    fill(viewer, problem(messageOf(error)));
+    fill(status, problem(messageOf(error)));
+    show();
   }
   target.value = "";
 }
 
 /** @param {BlockOf<"readout">} block */
 export function readout(block) {
-  const example = [state.example, state.question, state.model, state.emotion].join();
-  isOwn &&= example === lastExample;
-  lastExample = example;
-  if (isOwn) queueMicrotask(markAsOwn);
-  else showReadout(block.readout, block.blocks);
-  const file = h("input", { type: "file", name: "saved", accept: ".json", onchange: openSaved });
-  return h("div.j-stack", {}, viewer, field("Open a saved readout (it stays in your browser)", file));
+  if (source.model) forms ??= formsFor(source.model);
+  // The Live tab names no example, and so comes back to the reader's own readout. A link that names one shows it.
+  const isDefault = block.examples.value === block.examples.options[0][0];
+  showsOwn = Boolean(own && (state.own || (showsOwn && isDefault)));
+  example = block;
+  show();
+  const label = "Open a saved readout (it stays in your browser)";
+  const file = h("input", { type: "file", accept: ".json", "aria-label": label, hidden: true, onchange: openSaved });
+  const open = button("Open", () => file.click(), { class: "j-quiet", title: label });
+  const row = h("div.j-sources", {}, menu, forms?.prompt.settings, h("span", {}, open, file, save));
+  return h("div.j-stack.j-live", {}, forms?.prompt.row, row, status, viewer);
 }

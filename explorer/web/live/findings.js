@@ -1,0 +1,119 @@
+// What is said about a readout: its intervention's verdict, the trace that it repeats, and its risk score.
+
+import { drivers, outcomeChip } from "../card.js";
+import { h, problem } from "../dom.js";
+import { draw } from "../draw.js";
+import { formatCount, formatNumber, visible } from "../text.js";
+
+/** @param {number} value */
+export const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value).toFixed(2);
+
+/**
+ * The verdict, beside the edit's effect and its controls' on one axis.
+ * @param {Py.Comparison} comparison
+ */
+export function verdict({ verdict, edited, controls }) {
+  const effects = [0, edited.effect, ...controls.map(({ effect }) => effect)];
+  const [low, high] = [Math.min(...effects), Math.max(...effects)];
+  /** @param {number} effect */
+  const x = (effect) => 34 + (222 * (effect - low)) / (high - low || 1);
+  const middle = controls.map(({ effect }) => effect).sort((a, b) => a - b)[controls.length >> 1];
+  const drawing = h(
+    "svg:svg.j-profile.j-effects",
+    { viewBox: "0 0 290 44", role: "img", "aria-label": "The edit's effect among those of the random edits" },
+    h("svg:line", { x1: 4, x2: 286, y1: 22, y2: 22 }),
+    controls.map(({ effect }) => h("svg:circle", { cx: x(effect), cy: 22, r: 4 })),
+    h("svg:circle.j-real", { cx: x(edited.effect), cy: 22, r: 5.5 }),
+    h("svg:text", { x: x(edited.effect), y: 11, "text-anchor": "middle" }, `edit ${signed(edited.effect)}`),
+    h("svg:text", { x: x(middle), y: 40, "text-anchor": "middle" }, "random edits"),
+  );
+  return h("div.j-verdict", {}, h("p", {}, verdict), drawing);
+}
+
+/** @param {Py.Comparison} comparison */
+export function trials({ plain, edited, controls, word }) {
+  const named = [
+    { run: "Unedited", ...plain },
+    { run: "Edited", ...edited },
+    ...controls.map((trial, seed) => ({ run: `Random, seed ${seed}`, ...trial })),
+  ];
+  /** @type {Py.Table} */
+  const table = {
+    type: "table",
+    title: "The edit and its controls",
+    header: ["Run", "Effect", `Rank of ${visible(word)}`, "Answer"],
+    rows: named.map(({ run, effect, rank, answer }) => [run, signed(effect), formatCount(rank), answer]),
+    csv: named,
+    prose: true,
+  };
+  return draw([{ type: "fold", title: "Every run, with the random controls", blocks: [table] }]);
+}
+
+/** @param {Py.Origin} origin */
+export function origin({ id, answer, reference, outcome }) {
+  const truth = h("span.j-strong", {}, reference || "none recorded");
+  return h("p", {}, `Trace ${id} answered “${answer}” `, outcomeChip(outcome), " Reference: ", truth);
+}
+
+/**
+ * @param {Py.Standing} standing
+ * @param {number} score
+ */
+function histogram({ right, wrong }, score) {
+  const [tallest, width] = [Math.max(...right, ...wrong), 300 / right.length];
+  /** @type {(shares: number[], colour: string, shift: number) => HTMLElement[]} */
+  const bars = (shares, colour, shift) =>
+    shares.map((share, bin) => {
+      const [height, style] = [(90 * share) / tallest, { fill: `var(--${colour})` }];
+      return h("svg:rect", { x: 10 + width * (bin + shift), width: 0.42 * width, y: 106 - height, height, style });
+    });
+  const [title, at] = ["This answer's score among the study's", 10 + 300 * score];
+  const drawing = h(
+    "svg:svg.j-profile",
+    { viewBox: "0 0 320 122", role: "img", "aria-label": title },
+    bars(right, "right", 0.06),
+    bars(wrong, "wrong", 0.52),
+    h("svg:polyline.j-line-ink", { points: `${at},14 ${at},106` }),
+    h("svg:text", { x: Math.max(32, Math.min(288, at)), y: 10, "text-anchor": "middle" }, "this answer"),
+    [0, 0.5, 1].map((value) => h("svg:text", { x: 10 + 300 * value, y: 119, "text-anchor": "middle" }, String(value))),
+  );
+  const key = ["right", "wrong"].map((name) =>
+    h("span", {}, h("i", { style: { background: `var(--${name})` } }), `Share of ${name} answers`),
+  );
+  return h("div", {}, h("h3", {}, title), drawing, h("div.j-key", {}, key));
+}
+
+/**
+ * @param {Py.Risk} risk
+ * @param {Py.Origin} [from]
+ */
+function scored({ score, detector, standing, warnings, caveat, ...rest }, from) {
+  const figure = h("span.j-strong", {}, score.toFixed(3));
+  const why = "That is another detector's score, on the recorded answer, so the two need not agree.";
+  return [
+    h("p", {}, `Under ${detector} it scores `, figure, ", a rank and not a probability. ", standing?.text),
+    from?.score && h("p", {}, `The trace's card showed ${from.score}. ${why}`),
+    warnings.map(problem),
+    h("div.j-columns", {}, !!standing?.right.length && histogram(standing, score), drivers(rest)),
+    h("p.j-note", {}, caveat),
+  ];
+}
+
+/**
+ * @param {Py.Readout} readout
+ * @param {string} which How to name its answer.
+ * @param {Record<string, string>} labels Of the features.
+ */
+export function risk({ risk, features, origin }, which, labels) {
+  if (!risk) return null;
+  const rows = Object.entries(features).map(([name, value]) => [labels[name] ?? name, formatNumber(value)]);
+  /** @type {Py.Table} */
+  const table = { type: "table", title: "Features", header: ["Feature", "Value"], rows, csv: [features] };
+  return h(
+    "div.j-stack.j-risk",
+    {},
+    h("h2", {}, `Risk that ${which} is wrong`),
+    risk.score === null ? h("p", {}, `No score. ${risk.reason}`) : scored(risk, origin),
+    rows.length > 0 && draw([{ type: "fold", title: `The ${rows.length} features`, blocks: [table] }]),
+  );
+}

@@ -1,0 +1,44 @@
+// What the Live page may ask of a model. Only the app has one: see explorer/ui/live.js.
+
+/**
+ * Written by live/ui/form.py.
+ * @typedef {object} Offer
+ * @property {string[]} models
+ * @property {string} about
+ * @property {string[]} protocols
+ * @property {string} system
+ * @property {number} newTokens
+ * @property {number} maxNewTokens
+ * @property {number} strength
+ */
+
+/**
+ * These mirror `Request`, `PinRequest` and `Call` in live/.
+ * @typedef {object} RunRequest
+ * @property {Py.PromptFields} prompt
+ * @property {number | null} max_new_tokens
+ * @property {string[]} pins
+ * @property {string} protocol
+ * @property {Py.InterventionFields} [intervention]
+ * @typedef {Pick<Py.Run, "model" | "lens_sha256" | "input_ids" | "n_prompt"> & { word: string | number, intervention?: Py.InterventionFields }} PinRequest
+ * @typedef {{ request: RunRequest | PinRequest, model: string, study?: string | null }} Call
+ */
+
+/**
+ * @typedef {object} Model
+ * @property {Offer} offer
+ * @property {(call: Call, onpatch: (patch: Py.Patch) => void, signal?: AbortSignal) => Promise<void>} call
+ *   Settles when the call ends, fails or is aborted. Calls take turns.
+ */
+
+/**
+ * The request that would repeat a readout. Its pins go as text, which means the same to any model.
+ * @param {Py.Readout} readout
+ * @returns {RunRequest}
+ */
+export function requestOf({ prompt, max_new_tokens, protocol, pins }) {
+  const words = Object.values(pins).map(({ text }) => `"${text}"`);
+  return { prompt, max_new_tokens, protocol, pins: words.slice(-MAX_PINS) };
+}
+
+const MAX_PINS = 8;

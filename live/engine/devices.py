@@ -1,0 +1,113 @@
+"""Where a model runs: the device, its free memory, and the ways round its known faults."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import psutil
+import torch
+from accelerate import PartialState
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from ..hardware import is_out_of_memory
+
+# Before torch 2.14, MPS looks up zeros past this many elements of an embedding table (pytorch/pytorch#188756).
+MPS_TABLE_ELEMENTS = 2**31
+# Batches are planned to take this share of the free memory, since their cost is only estimated.
+MEMORY_SHARE = 0.6
+
+T = TypeVar("T")
+
+
+def best_device() -> torch.device:
+    """CUDA, then MPS, then the CPU."""
+    if torch.cuda.is_available():
+        # Under `accelerate launch`, each process has a card of its own.
+        return torch.device(f"cuda:{rank}" if (rank := os.environ.get("LOCAL_RANK")) else "cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def processes() -> Any:
+    """This process among those that `accelerate launch` started. Without CUDA they must be told to use the CPU."""
+    return PartialState(cpu=not torch.cuda.is_available())
+
+
+def sound_attention() -> AbstractContextManager[Any]:
+    """Keep attention off CUDA's memory-efficient kernel.
+
+    Given a mask and one key-value head, as in Gemma 4's global layers, its output is wrong at lengths of
+    1 modulo 32 (pytorch/pytorch#191937). Reports differ on which length counts, so it is off at all of them.
+    """
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION, SDPBackend.MATH])
+
+
+def place(model: nn.Module, device: torch.device, max_table_elements: float = float("inf")) -> None:
+    """Move a model to the device. Larger embedding tables stay on the CPU, and are looked up there."""
+    tables = {name: module for name, module in model.named_modules() if isinstance(module, nn.Embedding)}
+    staying = {name: table for name, table in tables.items() if table.weight.numel() > max_table_elements}
+    for name in staying:
+        model.set_submodule(name, nn.Identity())
+    model.to(device)
+    for name, table in staying.items():
+        model.set_submodule(name, table)
+        table.register_forward_pre_hook(lambda _, inputs: inputs[0].cpu())
+        table.register_forward_hook(lambda _, __, output: output.to(device))
+
+
+def free_bytes(device: torch.device) -> int:
+    """What a batch could still allocate."""
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + cached
+    available: int = psutil.virtual_memory().available
+    if device.type == "mps":
+        return min(available, torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory())
+    return available
+
+
+def peak_bytes(device: torch.device) -> int:
+    """The most that this process has held on a card, or else in main memory, which MPS shares."""
+    if device.type == "cuda":
+        return torch.cuda.max_memory_allocated(device)
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return max(resident, torch.mps.driver_allocated_memory()) if device.type == "mps" else resident
+
+
+def device_name(device: torch.device) -> str:
+    """For a bug report."""
+    if device.type == "cuda":
+        return f"{torch.cuda.get_device_name(device)}, CUDA {torch.version.cuda}"
+    return "MPS" if device.type == "mps" else f"CPU ({torch.backends.cpu.get_cpu_capability()})"
+
+
+def how_many_fit(device: torch.device, bytes_each: float, at_most: int) -> int:
+    """At least one."""
+    return max(1, min(at_most, int(MEMORY_SHARE * free_bytes(device) / bytes_each)))
+
+
+@dataclass
+class BatchSize:
+    """A size that halves whenever memory runs out, and stays down."""
+
+    value: int
+
+    def attempt(self, work: Callable[[int], T]) -> T:
+        """Call `work` with the size until it fits. Out of memory at size 1, the error is the caller's."""
+        while True:
+            try:
+                return work(self.value)
+            except (MemoryError, RuntimeError) as error:
+                if self.value == 1 or not is_out_of_memory(error):
+                    raise
+            # Only here has the traceback let go of the failed attempt's tensors.
+            self.value //= 2
+            gc.collect()

@@ -1,0 +1,28 @@
+"""What can be known about the machine without importing torch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..explorer.errors import UserError
+
+
+def on_zero_gpu() -> bool:
+    """Whether this is a ZeroGPU Space, where a model can run only inside a `spaces.GPU` call."""
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch has an exception for it on CUDA only."""
+    return isinstance(error, MemoryError) or any(text in str(error) for text in ("out of memory", "allocate memory"))
+
+
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Turn running out of memory into a message."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise UserError("The model ran out of memory. Try a shorter prompt, a smaller model, or --four-bit.") from error

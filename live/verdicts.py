@@ -1,0 +1,40 @@
+"""An intervention's result in words. Tokens are named exactly, so " No" is not "No"."""
+
+from math import exp
+
+from ..explorer.formatting import number
+from ..explorer.traces.readouts import Comparison
+from .interventions import Intervention, Steer, Swap
+
+
+def _quoted(token: str) -> str:
+    shown = token.replace(" ", "\u00b7").replace("\n", "\u21b5")
+    return f"\u201c{shown}\u201d"
+
+
+def _signed(value: float) -> str:
+    return number(value, "+.2f")
+
+
+def verdict(intervention: Intervention, result: Comparison) -> str:
+    """What the edit did, what its controls did, and whether it stands out from them."""
+    plain, edited, word = result["plain"], result["edited"], _quoted(result["word"])
+    names, effect = [_quoted(text) for text in result["words"]], _signed(edited["effect"])
+    if isinstance(intervention, Steer):
+        by = "" if names[0] == word else f" by {names[0]}"
+        did = (
+            f"Steering{by} moved the log probability of {word} as the first token by {effect} "
+            f"(rank {plain['rank']:,} to {edited['rank']:,})."
+        )
+    else:
+        action = f"Swapping {names[0]} for {names[1]}" if isinstance(intervention, Swap) else f"Ablating {names[0]}"
+        first = f"turned {word} ({exp(plain['logprob']):.0%}) into {_quoted(edited['top'])} ({edited['top_prob']:.0%})"
+        if edited["rank"] == 0:
+            first = f"left {word} as the first token ({exp(plain['logprob']):.0%}, now {edited['top_prob']:.0%})"
+        did = f"{action} {first}, and moved the unedited answer's log probability by {effect}."
+    effects = [trial["effect"] for trial in result["controls"]]
+    return (
+        f"{did} {len(effects)} random edits of the same size moved it by {_signed(min(effects))} to "
+        f"{_signed(max(effects))}, so the effect {'stands' if result['stands_out'] else 'does not stand'} out "
+        f"(p = {result['p_value']:.2f})."
+    )
