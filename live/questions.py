@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..explorer.errors import UserError
+from ..explorer.importers.formats.reading import Reading
 from ..explorer.importers.tables import read_table
 from ..explorer.traces.final_answer import reference_answer
 from ..explorer.traces.parsing import FALSE, TRUE
@@ -71,10 +72,12 @@ def _blaming(place: str) -> Iterator[None]:
         raise UserError(f"{place}: {error}") from error
 
 
-def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None) -> list[Question]:
+def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None, encoding: str = "") -> list[Question]:
     """`warn` is told what had to be assumed, and what will be graded poorly."""
-    rows = {}
-    for line, row in records_of(read_table(path)):
+    table, rows = read_table(path, Reading(encoding=encoding)), {}
+    for note in table.notes:
+        warn(note)
+    for line, row in records_of(table):
         with _blaming(f"{path.name}, line {line}"):
             rows[line] = standard_fields(row)
     with _blaming(path.name):

@@ -42,7 +42,8 @@ def export(
             names.append(f"file-{len(own) + 1}")
             own[names[-1]] = catalog.open_source(source, columns)
     selection = Publication(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
-    write_site(selection, out, app_url=app_url, base_url=base_url)
+    for warning in write_site(selection, out, app_url=app_url, base_url=base_url):
+        terminal.warn(warning)
     terminal.say(
         f"Wrote {', '.join(selection.page_request({}).studies.values())} to {out}. Open {out / 'index.html'}, "
         "or serve the folder."

@@ -12,10 +12,14 @@ import zlib
 from pathlib import Path
 from string import Template
 
+from ..explorer.errors import UserError
+from ..explorer.importers.tables import TEXT_READERS
 from ..explorer.pages.blocks import to_json
+from ..explorer.pages.own_file import EXAMPLE_NAME, example_csv, form_settings
 from ..explorer.pages.registry import PAGES
 from ..explorer.web import bundle
 from .folder import replacing_folder
+from .runtime import CREDIT, write_runtime
 from .traces import write_traces
 from .views import Publication
 
@@ -23,13 +27,17 @@ HERE = Path(__file__).parent
 MARKER = "jspace-site.json"
 # Larger files are stored compressed, which keeps a site of the whole campaign small.
 PACK_FROM = 2**16
+UPLOAD = form_settings(
+    "CSV, TSV, JSON or JSON Lines", "It is read in your browser, and sent nowhere.", "", TEXT_READERS
+)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> None:
+def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> list[str]:
+    """Returns what had to be left out."""
     with replacing_folder(out, MARKER) as folder:
         (folder / "data").mkdir()
 
@@ -41,17 +49,28 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             return key
 
         evaluations = {name: selection.page_request({}).open(name) for name in selection.names}
+        try:
+            runtime, left_out = write_runtime(folder, selection.catalog.cache), []
+            (folder / EXAMPLE_NAME).write_bytes(example_csv(selection.catalog))
+        except UserError as error:
+            runtime, left_out = (
+                None,
+                [f"Visitors cannot audit their own file on this site: {error}. The rest is whole."],
+            )
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
             "appUrl": app_url,
+            "runtime": runtime,
+            "upload": UPLOAD,
+            "studies": selection.page_request({}).studies,
             "views": {
                 page.id: store([[view["state"], store(view)] for view in selection.views(page)]) for page in PAGES
             },
             "traces": {name: write_traces(evaluation, store) for name, evaluation in evaluations.items()},
         }
         page = Template((HERE / "index.html").read_text(encoding="utf-8")).substitute(
-            style=bundle.stylesheet(),
+            style=bundle.stylesheet(bundle.HERE / "upload.css"),
             script=bundle.inline_script(HERE / "site.js", to_json(config)),
             preview=html.escape(f"{base_url.rstrip('/')}/preview.png" if base_url else "preview.png"),
         )
@@ -60,8 +79,11 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             f"{about.title}\n{about.credit or 'Supplied by the publisher of this site.'}\n{about.url}"
             for about in abouts
         ]
-        notice = "\n\n".join([*map(str.strip, credits), "Charts are drawn by plotly.js (MIT licence).\n"])
+        notice = "\n\n".join(
+            [*map(str.strip, credits), *[CREDIT] * bool(runtime), "Charts are drawn by plotly.js (MIT licence).\n"]
+        )
         for name, text in {"index.html": page, "CREDITS.txt": notice}.items():
             (folder / name).write_bytes(text.encode())
         shutil.copyfile(bundle.plotly_js(), folder / "plotly.min.js")
         shutil.copyfile(HERE / "preview.png", folder / "preview.png")
+    return left_out

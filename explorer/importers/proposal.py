@@ -11,7 +11,7 @@ from ..traces.parsing import as_text, parse_labels, parse_numbers
 from ..traces.table import Column, Table
 from .flat import first_match
 
-SAMPLE_ROWS = 500
+# A column with more values than this is not proposed for grouping.
 MAX_GROUPS = 50
 
 
@@ -25,27 +25,23 @@ def _mostly(table: Table, parse: Callable[[Column], Floats]) -> list[str]:
             return False
 
     def mostly_fits(column: Column) -> bool:
-        cells = [text for text in as_text(column.head(40)) if text]
-        return fits(column.head(SAMPLE_ROWS)) or sum(fits(Column.of("", [text])) for text in cells) > 0.7 * len(cells)
+        cells = [text for text in as_text(column) if text]
+        return fits(column) or sum(fits(Column.of("", [text])) for text in cells) > 0.7 * len(cells)
 
     return [name for name in table.columns if mostly_fits(table[name])]
 
 
 def propose(table: Table) -> dict[str, list[str]]:
-    """By part, the columns for it. `table` must be flat."""
+    """By part, the columns for it. `table` is the first rows, flattened."""
     labels = _mostly(table, partial(parse_labels, true_is_wrong=True))
     label = first_match(labels, r"^(is_?)?(wrong|error|correct|incorrect|label)$", r"wrong|error|correct|halluc")
     label = label or first_match(table.columns, r"^is_?(wrong|error|correct|incorrect)$") or first_match(labels, "")
     numbers = [name for name in _mostly(table, parse_numbers) if name != label]
-    scores = [name for name in numbers if name not in labels or len(set(as_text(table[name].head(SAMPLE_ROWS)))) > 5]
+    scores = [name for name in numbers if name not in labels or len(set(as_text(table[name]))) > 5]
     others = [name for name in table.columns if name != label]
     confidence = first_match(scores, r"prob(?!e)", r"conf|p_true|margin")
     unused = [name for name in scores if name != confidence]
     texts = [name for name in others if name not in scores or name.lower() in ("answer", "truth", "target", "gold")]
-
-    def few(pattern: str) -> str:
-        names = (name for name in texts if first_match([name], pattern))
-        return next((name for name in names if 1 < len(set(as_text(table[name]))) <= MAX_GROUPS), "")
 
     found = {
         "label": label,
@@ -55,7 +51,7 @@ def propose(table: Table) -> dict[str, list[str]]:
         "truth": first_match(
             texts, r"^(ground_)?truth$|^gold|^reference|^target$|^expected", r"^correct_(letter|answer)$"
         ),
-        "by": few(r"^(source_)?dataset$|^group$|^model$|^split$"),
-        "slice": few(r"^task$|^slice$|^category$|^domain$|^subject$|^prop$"),
+        "by": first_match(texts, r"^(source_)?dataset$|^group$|^model$|^split$"),
+        "slice": first_match(texts, r"^task$|^slice$|^category$|^domain$|^subject$|^prop$"),
     }
     return {part: [name] for part, name in found.items() if name}

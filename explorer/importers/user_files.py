@@ -45,16 +45,18 @@ def importer_for(table: Table) -> Importer | None:
     return next((importer for importer in IMPORTERS if importer.recognises(table)), None)
 
 
-def read_source(path: Path, mapping: Columns, limits: Limits = DEFAULT_LIMITS) -> Table:
+def reading_for(mapping: Columns, limits: Limits = DEFAULT_LIMITS) -> Reading:
     def needed(sample: Table) -> Iterable[str]:
         is_whole = importer_for(sample) and (mapping.join or not mapping.names_label)
         return sample.columns if is_whole else mapping.named
 
-    return read_table(path, Reading(needed, mapping.encoding, limits))
+    return Reading(needed, mapping.encoding, limits)
 
 
 def open_file(path: Path, mapping: Columns) -> Study:
-    return file_study(read_source(path, mapping), mapping, path.name, sha256(path) if path.is_file() else "")
+    return file_study(
+        read_table(path, reading_for(mapping)), mapping, path.name, sha256(path) if path.is_file() else ""
+    )
 
 
 def file_study(table: Table, mapping: Columns, title: str, digest: str = "") -> Study:

@@ -1,4 +1,4 @@
-"""The page that holds the upload form. The site has no server, so there it only says where to go."""
+"""The page that holds the form for a visitor's own file. Each host puts that form above this view."""
 
 from . import blocks as b
 from .blocks import Block
@@ -7,9 +7,9 @@ from .request import Page, PageRequest
 COMMAND = "python app.py audit results.csv --wrong is_wrong --score my_probe --answer predicted --truth gold"
 
 
-def view(request: PageRequest) -> list[Block]:
-    blocks = [b.paragraph(["The command line does the same: ", b.code(COMMAND)])]
-    return blocks if request.exported is None else [b.needs_app("Auditing your own file"), *blocks]
+def view(_: PageRequest) -> list[Block]:
+    more = "The command line also takes larger files, a second table of scores and arrays of activations: "
+    return [b.note([more, b.code(COMMAND)])]
 
 
 PAGE = Page("upload", "Your file", "Audit your own file", view, lambda _: [{}])

@@ -23,9 +23,6 @@ class Column:
     def of(cls, name: str, cells: Sequence[Any]) -> "Column":
         return cls(name, cells, range(1, len(cells) + 1))
 
-    def head(self, n: int) -> "Column":
-        return Column(self.name, self.cells[:n], self.row_numbers[:n], self.delimiter)
-
 
 @dataclass(frozen=True, eq=False)
 class Table:

@@ -20,7 +20,7 @@ from ..pages.registry import PAGES
 from ..web import bundle
 from .endpoints import add_endpoints
 from .guards import CLOSED_ROUTES, forbid_downloads
-from .upload import MAX_UPLOAD_MB, upload_form
+from .upload import SETTINGS, Uploads
 from .visitors import Visitors
 
 HERE = Path(__file__).parent
@@ -36,6 +36,12 @@ BARE: dict[str, Any] = {"apply_default_css": False, "elem_classes": "j-bare"}
 LiveForm = Callable[[gr.HTML], None]
 
 
+class App(gr.Blocks):
+    """Blocks, with the routes that their scripts call."""
+
+    own_routes: list[Route]
+
+
 def _mount(config: dict[str, Any]) -> str:
     entry = f"{MODULES_PATH}/{bundle.module_name(HERE / 'app.js')}"
     events = sorted(set(re.findall(r'\btrigger\("(\w+)"', "".join(MODULES.values()))))
@@ -45,7 +51,7 @@ def _mount(config: dict[str, Any]) -> str:
     )
 
 
-def build(catalog: Catalog, shared: Mapping[str, Evaluation], live_form: LiveForm, *, can_run: bool) -> gr.Blocks:
+def build(catalog: Catalog, shared: Mapping[str, Evaluation], live_form: LiveForm, *, can_run: bool) -> App:
     """`shared` holds the files that the operator opened for every visitor."""
     visitors = Visitors()
     requests = Requests(catalog, PAGES, shared, visitors.upload_of)
@@ -53,18 +59,24 @@ def build(catalog: Catalog, shared: Mapping[str, Evaluation], live_form: LiveFor
     def answer(request: dict[str, Any]) -> str:
         return requests.answer(request)
 
-    config = {"pages": [page.tab for page in requests.pages], "plotly": PLOTLY_PATH, "live": can_run}
+    config = {
+        "pages": [page.tab for page in requests.pages],
+        "plotly": PLOTLY_PATH,
+        "live": can_run,
+        "upload": SETTINGS,
+    }
     config |= {"home": "datasets"} if requests.shared else {}
-    with gr.Blocks(title="J-space Explorer", analytics_enabled=False, fill_width=True, delete_cache=(600, 600)) as app:
+    app = App(title="J-space Explorer", analytics_enabled=False, fill_width=True)
+    app.own_routes = [*_script_routes(), *Uploads(visitors, catalog).routes()]
+    with app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
-        upload_form(visitors, catalog)
         forms = gr.Column()
         body = gr.HTML('<div id="j-body"></div>', js_on_load=_mount(config), server_functions=[answer], **BARE)
         with forms:
             live_form(body)
         add_endpoints(requests)
-    queued: gr.Blocks = app.queue(max_size=MAX_QUEUE)
-    return queued
+    app.queue(max_size=MAX_QUEUE)
+    return app
 
 
 def _script_routes() -> list[Route]:
@@ -81,10 +93,10 @@ def _script_routes() -> list[Route]:
 def _head() -> str:
     # Without these, each level of imports would wait for the one before.
     preloads = "".join(f'<link rel="modulepreload" href="{MODULES_PATH}/{name}">' for name in MODULES)
-    return f"{preloads}<style>{bundle.stylesheet(HERE / 'app.css')}</style>"
+    return f"{preloads}<style>{bundle.stylesheet(bundle.HERE / 'upload.css', HERE / 'app.css')}</style>"
 
 
-def launch(app: gr.Blocks, host: str | None, port: int | None) -> None:
+def launch(app: App, host: str | None, port: int | None) -> None:
     """With no host or port, Gradio uses 127.0.0.1 and a free port from 7860, or what a Space sets."""
     fonts = ["Inter", "system-ui", "sans-serif"]
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"])
@@ -96,12 +108,13 @@ def launch(app: gr.Blocks, host: str | None, port: int | None) -> None:
             server_port=port,
             theme=theme.set(**buttons),
             head=_head(),
-            max_file_size=f"{MAX_UPLOAD_MB}mb",
+            # Files come by our own route, so Gradio's takes none.
+            max_file_size=1,
             ssr_mode=False,
             run_history=False,
             footer_links=[],
             enable_monitoring=False,
-            app_kwargs={"routes": [*_script_routes(), *CLOSED_ROUTES]},
+            app_kwargs={"routes": [*app.own_routes, *CLOSED_ROUTES]},
         )
     except OSError as error:
         raise UserError(

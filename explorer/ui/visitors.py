@@ -1,43 +1,35 @@
 """Each visitor's upload, held in memory for a while and shown to nobody else."""
 
 import threading
-from dataclasses import dataclass
 
 from cachetools import TTLCache
 
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
-from ..traces.table import Table
+from ..pages.own_file import OwnFile
 
 KEPT_FOR_SECONDS = 2 * 3600
 TOTAL_BYTES = 600 * 2**20
 KEY_LENGTH = 32
 
 
-@dataclass
-class Upload:
-    name: str
-    table: Table
-    n_bytes: int
-    evaluation: Evaluation | None = None
-
-
 class Visitors:
     """When memory runs short, the upload that was used longest ago is dropped."""
 
     def __init__(self) -> None:
-        self._uploads: TTLCache[str, Upload] = TTLCache(TOTAL_BYTES, KEPT_FOR_SECONDS, getsizeof=lambda u: u.n_bytes)
+        self._uploads: TTLCache[str, OwnFile] = TTLCache(TOTAL_BYTES, KEPT_FOR_SECONDS, getsizeof=lambda u: u.n_bytes)
         self._lock = threading.Lock()
 
-    def put(self, visitor: str, upload: Upload) -> None:
+    def put(self, visitor: str, upload: OwnFile) -> None:
         if len(visitor) != KEY_LENGTH:
             raise UserError("This tab has no visitor key. Reload the page and upload again.")
         if upload.n_bytes > TOTAL_BYTES:
+            upload.evaluation = None
             raise UserError(f"{upload.name} is too large to hold for a visit. Open it from the command line instead.")
         with self._lock:
             self._uploads[visitor] = upload
 
-    def get(self, visitor: str) -> Upload | None:
+    def get(self, visitor: str) -> OwnFile | None:
         with self._lock:
             return self._uploads.get(visitor)
 

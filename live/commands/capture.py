@@ -15,7 +15,7 @@ CAPTURE_NEW_TOKENS = 64
 
 
 def capture(
-    prompts: Annotated[Path, typer.Argument(help="JSON Lines, or a table with question and answer columns.")],
+    prompts: Annotated[Path, typer.Argument(help="A benchmark's file, or a table with question and answer columns.")],
     out: Annotated[Path, typer.Argument(metavar="OUT.jsonl")],
     max_new_tokens: NewTokens = None,
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N prompts.")] = None,
@@ -23,6 +23,7 @@ def capture(
     batch_size: Annotated[
         int, typer.Option(min=1, help="The most prompts to run together. Fewer if memory is short.")
     ] = 64,
+    encoding: Annotated[str, typer.Option(help="Of the prompt file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
     protocol: ProtocolName = Protocol.STANDARD,
     model: Model = "",
     lens: LensPath = "",
@@ -36,7 +37,8 @@ def capture(
     from ..questions import read_questions
     from ..service import choose_spec
 
-    questions, n_new = read_questions(prompts)[:first], protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
+    questions = read_questions(prompts, terminal.warn, encoding)[:first]
+    n_new = protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)

@@ -1,14 +1,11 @@
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
-from tests.support.browsing import Visitor, launch
+from tests.support.browsing import Visitor, launch, serving_folder
 from tests.support.synthetic import awkward_table
 
 AWKWARD_FLAGS = (
@@ -46,17 +43,10 @@ def site_folder(starter, awkward, tmp_path_factory):
     shutil.rmtree(folder)
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="package")
 def site_url(site_folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=site_folder.parents[1])) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/some/repo/"
-        server.shutdown()
+    with serving_folder(site_folder.parents[1]) as url:
+        yield f"{url}some/repo/"
 
 
 @pytest.fixture(scope="package")

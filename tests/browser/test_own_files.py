@@ -1,14 +1,19 @@
-"""Uploads, and users' text staying text."""
+"""A visitor's own file, in the app and on the site, and users' text staying text."""
 
+import json
 from xml.etree import ElementTree
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.support import ROOT
 from tests.support.synthetic import AWKWARD, write_csv
 
+CASES = ROOT / "tests/fixtures/tables"
 
-def check_text_stays_text(visitor, study):
-    page = visitor.open("datasets", study=study).page
+
+def check_text_stays_text(visitor):
+    page = visitor.page
     visitor.sees("<b>risk</b> averages AUROC", ".j-finding")
     expect(page.locator(".j-plot .ytick").first).to_contain_text("a<b<c")
     expect(page.locator(".j-plot .legendtext").first).to_have_text("<b>risk</b>")
@@ -24,37 +29,104 @@ def check_text_stays_text(visitor, study):
         visitor.sees("1 trace matches")
         page.locator(".j-traces tbody tr").click()
         visitor.sees(f"Q{AWKWARD.index(text)} {text}", ".j-card")
-    rows = visitor.open("traces", study=study).download_csv("Download these traces")
+    rows = visitor.click("Datasets").click("Traces").download_csv("Download these traces")
     assert {row["answer"] for row in rows} == {*AWKWARD[:-1], "'=1+1"}
 
 
 def test_text_stays_text_on_the_site(visit, site_url):
-    check_text_stays_text(visit(site_url), "file-1")
+    check_text_stays_text(visit(site_url).open("datasets", study="file-1"))
 
 
-def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(visit, app_url, awkward):
-    visitor = visit(app_url)
+def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(visit, url, awkward):
+    visitor = visit(url)
     visitor.upload(awkward)
     visitor.sees("awkward.csv has 60 rows", "#j-upload")
     expect(visitor.page.get_by_label("Label column")).to_have_value("is_wrong")
     visitor.click("Open as a study", "button").sees("say whether true means", "#j-upload")
     visitor.page.get_by_label("a wrong answer").check()
-    visitor.click("Open as a study", "button").sees("averages AUROC")
-    check_text_stays_text(visitor, "upload")
+    visitor.click("Open as a study", "button").sees("Is this", "h1")
+    check_text_stays_text(visitor.click("Datasets"))
 
-    other = visit(app_url).open("datasets", study="upload")
-    other.sees("only its own browser tab")
+    other = visit(url).open("datasets", study="upload")
+    other.sees(" tab ")
     assert "awkward" not in other.open("datasets").view.inner_text()
 
 
-def test_a_bad_upload_gets_its_cause_as_text(visit, app_url, tmp_path):
+def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(visit, app_url, tmp_path):
     visitor = visit(app_url)
     visitor.upload(write_csv(tmp_path / "bad.csv", ["is_wrong", "score"], [(0, 1), (1, 2)] * 300 + [("<i>${1+1}", 3)]))
-    visitor.page.get_by_label("a wrong answer").check()
-    visitor.click("Open as a study", "button").sees("'is_wrong' has '<i>${1+1}' in row 602", "#j-upload")
+    visitor.sees("'is_wrong' has '<i>${1+1}' in row 602", "#j-upload")
+    visitor.page.get_by_label("a right answer").check()
+    visitor.page.get_by_label("Task or kind of question").select_option("score")
+    visitor.page.reload()
+    expect(visitor.page.get_by_label("a right answer")).to_be_checked()
+    expect(visitor.page.get_by_label("Task or kind of question")).to_have_value("score")
 
 
-def test_the_site_says_what_needs_the_app(visit, site_url):
+def test_the_example_reaches_a_finding_in_one_click(visit, url):
+    visitor = visit(url).open("upload").click("Try an example", "button")
+    visitor.sees("AUROC", ".j-view .j-finding")
+    assert "tab=confounds" in visitor.page.url and "study=upload" in visitor.page.url
+
+
+def approximately(value):
+    if isinstance(value, dict):
+        return {key: approximately(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(approximately, value))
+    return pytest.approx(value, abs=1e-9, rel=0) if isinstance(value, float) else value
+
+
+def audit_in_the_browser(visitor, path, **parts):
+    """The results that the page offers as JSON, or its refusal."""
+    page, form = visitor.click("Your file").page, visitor.page.locator("#j-upload")
+    form.locator("input[type=file]").set_input_files(path)
+    expect(form.locator(".j-finding, .j-warning").first).to_contain_text(path.name)
+    if form.locator(".j-warning").count():
+        return form.locator(".j-warning").inner_text()
+    while (chips := form.get_by_role("button", name="Remove ")).count():
+        chips.first.click()
+    for part, name in (dict.fromkeys(("answer", "truth", "slice", "by", "cluster"), "") | parts).items():
+        form.locator(f"select[name={part}]").select_option(name)
+    page.get_by_label("a wrong answer").check()
+    page.get_by_role("button", name="Open as a study").click()
+    page.wait_for_url("**tab=confounds**")
+    visitor.settle().sees("", ".j-view .j-finding")
+    return json.loads(visitor.click("Your file").download("Download the results as JSON").read_bytes())
+
+
+def test_the_site_gives_the_command_line_s_json_and_sends_the_file_nowhere(visit, site_url, shared, cli):
+    visitor, requests = visit(site_url), []
+    visitor.page.context.on("request", requests.append)
+    visitor.open("upload")
+    assert not any("python-" in request.url for request in requests)
+    qwen = {"scores": "workspace_noise_score", "confidences": "first_content_token_prob"}
+    qwen |= {"answer": "predicted_letter", "truth": "correct_letter", "controls": "first_content_token_prob"}
+    usual = {"scores": "risk", "answer": "answer", "truth": "truth"}
+    special = {
+        "r_na_clusters.csv": {"cluster": "qid"},
+        "utf8_group.csv": {"by": "group"},
+        "clean.csv": {"slice": "group"},
+    }
+    cases = {path: usual | special.get(path.name, {}) for path in sorted(CASES.iterdir())}
+    for path, parts in {shared / "data/qwen_study/commonsenseqa_per_example_metrics.csv": qwen, **cases}.items():
+        flags = [text for part, name in parts.items() for text in (f"--{part.removesuffix('s')}", name)]
+        native = cli("audit", path, "--wrong", "is_wrong", *flags, "--json")
+        expected = native.refusal.removeprefix("Error: ").strip() if native.code else approximately(native.json)
+        assert audit_in_the_browser(visitor, path, label="is_wrong", **parts) == expected, path.name
+
+    # Each request is for one of the site's own files, by its name alone.
+    assert any(request.url.endswith(".wasm") for request in requests)
+    later = [request for request in requests[1:] if not request.url.startswith(("blob:", "data:"))]
+    assert {(r.method, r.post_data, r.url.startswith(site_url), "?" in r.url) for r in later} == {
+        ("GET", None, True, False)
+    }
+
+
+def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, site_folder, tmp_path):
     visitor = visit(site_url)
-    visitor.open("upload").sees("needs Python")
+    (tmp_path / "a.parquet").write_bytes(b"PAR1")
+    visitor.upload(tmp_path / "a.parquet")
+    visitor.sees("python app.py audit", "#j-upload .j-warning")
     visitor.open("live").sees("Running a new prompt needs Python")
+    visit((site_folder / "index.html").as_uri()).open("upload").sees("needs to be served", "#j-upload")

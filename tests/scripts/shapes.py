@@ -8,11 +8,12 @@ from typing import Any, ForwardRef, Literal, NotRequired, Required, Union, get_a
 import numpy as np
 from typing_extensions import is_typeddict
 
-from jspace_explorer.explorer.pages import shapes
+from jspace_explorer.explorer.pages import own_file, shapes
 from jspace_explorer.explorer.traces import readouts
+from jspace_explorer.static import runtime
 
 # Every TypedDict in these modules is declared under its own name, and so is each one that those refer to.
-MODULES = (shapes, readouts)
+MODULES = (shapes, readouts, own_file, runtime)
 ALIASES = {"Block": shapes.Block, "Text": shapes.Text}
 SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Any: "any", object: "any"}
 

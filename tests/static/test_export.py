@@ -1,10 +1,12 @@
 import gzip
 import json
 import re
+import shutil
 
 import pytest
 
-from jspace_explorer.static import site
+from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.static import runtime, site
 from jspace_explorer.static.folder import replacing_folder
 from tests.support import processes
 
@@ -48,6 +50,25 @@ def test_a_folder_that_we_did_not_write_is_never_overwritten(cli, tmp_path, comm
     (tmp_path / "mine/index.html").write_text("mine")
     assert "was not written by this command" in cli(command, tmp_path / "mine").refusal
     assert contents(tmp_path / "mine") == {"index.html": b"mine"}
+
+
+def test_the_site_holds_the_pinned_runtime_and_a_download_with_another_hash_is_refused(
+    exported, starter, tmp_path, monkeypatch
+):
+    [folder] = exported.glob("python-*")
+    assert {"pyodide.asm.wasm", "worker.js", *runtime.WHEELS} < {path.name for path in folder.iterdir()}
+    shutil.copytree(starter.cache / "runtime", tmp_path / "runtime")
+    monkeypatch.setitem(runtime.HASHES, runtime.WHEELS[-1], "0" * 64)
+    with pytest.raises(UserError, match="pinned hash"):
+        runtime.fetch_packages(tmp_path)
+
+
+def test_without_npm_the_rest_of_the_site_is_written(exported, cli, starter, tmp_path, monkeypatch):
+    shutil.copytree(starter.cache, tmp_path / "cache", ignore=shutil.ignore_patterns("runtime"), dirs_exist_ok=True)
+    monkeypatch.setenv("PATH", "")
+    done = cli("export", tmp_path / "site")
+    assert done.code == 0 and "npm, which is not installed" in done.err
+    assert contents(tmp_path / "site/data") == contents(exported / "data") and not any(tmp_path.glob("site/python-*"))
 
 
 def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previews(exported):

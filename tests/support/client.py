@@ -30,17 +30,20 @@ class Client:
             messages = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
         return next(message for message in messages if message["msg"] == "process_completed")
 
-    def send(self, name, content):
-        return self.http.post("upload", files={"files": (name, content)})
+    def post(self, action, **options):
+        """One of the requests of the form for a visitor's own file."""
+        reply = self.http.post(
+            self.http.base_url.join(f"../jspace/file/{action}"), headers={"X-Visitor": self.key}, **options
+        )
+        return reply.raise_for_status().json()
 
-    def inspect(self, path):
-        return self.event("inspect", [self.key, {"path": str(path), "meta": {"_type": "gradio.FileData"}}])
+    def send(self, name, content):
+        return self.post("send", params={"name": name}, content=content)
 
     def upload(self, name, content):
         """A CSV with the columns is_wrong and risk."""
-        assert self.inspect(self.send(name, content).json()[0])["success"]
-        opened = self.event("open_study", [self.key, "a wrong answer", "is_wrong", "", "", "", "", ["risk"], []])
-        assert opened["output"]["data"][1] == "yes", opened
+        opened = self.post("open", json=self.send(name, content)["chosen"] | {"meaning": ["wrong"]})
+        assert opened["state"] == "open", opened
 
     def call(self, request):
         """The readout, or what there is of it, that a call to the model adds up to."""

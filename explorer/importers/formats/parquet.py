@@ -9,9 +9,7 @@ import numpy as np
 
 from ...errors import UserError, first_line
 from ...traces.table import Table
-from .reading import Reading, costs_of
-
-SAMPLE_ROWS = 5
+from .reading import SAMPLE_ROWS, Reading, costs_of
 
 
 def read_parquet(path: Path, reading: Reading) -> Table:

@@ -17,7 +17,7 @@ from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.explorer.importers.flat import flat_study
 from jspace_explorer.explorer.importers.formats.reading import MB, Limits
 from jspace_explorer.explorer.importers.proposal import propose
-from jspace_explorer.explorer.importers.user_files import file_study, open_file, read_source
+from jspace_explorer.explorer.importers.user_files import file_study, open_file, reading_for
 from jspace_explorer.explorer.traces.table import Table
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
@@ -33,6 +33,10 @@ def saved(writer, **options):
     buffer = io.BytesIO()
     getattr(FRAME, writer)(buffer, **options)
     return buffer.getvalue()
+
+
+def read_source(path, mapping, limits):
+    return tables.read_table(path, reading_for(mapping, limits))
 
 
 def relabelled(right, wrong):

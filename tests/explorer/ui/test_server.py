@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jspace_explorer.explorer.ui.upload import MAX_UPLOAD_MB
+from jspace_explorer.explorer.pages.own_file import MAX_UPLOAD_MB
 from tests.support import processes
 from tests.support.client import Client
 from tests.support.hub import Hub
@@ -22,20 +22,23 @@ def url(starter, tiny_dir):
 def test_a_visitor_cannot_name_a_server_path_or_fetch_another_s_upload(url, tmp_path):
     (secret := tmp_path / "secret.csv").write_bytes(TABLE)
     owner, other = Client(url), Client(url)
-    assert not other.inspect(secret)["success"]
-    for path in (secret, owner.send("mine.csv", TABLE).json()[0]):
-        assert other.http.get(f"file={path}").status_code == other.http.get(f"file/{path}").status_code == 403
+    assert owner.send(str(secret), TABLE + b"1,1\n")["summary"].startswith("secret.csv has 5 rows")
+    assert secret.read_bytes() == TABLE and other.post("form") is None and "expired" in other.post("results")["error"]
+    assert other.http.get(f"file={secret}").status_code == other.http.get(f"file/{secret}").status_code == 403
 
 
 def test_a_visitor_cannot_make_the_server_download(url, tmp_path):
     hub = Hub(tmp_path)
-    reply = Client(url).inspect(hub.env["JSPACE_UPSTREAM"] + "/table.csv")
+    Client(url).event(
+        "report", [{"path": hub.env["JSPACE_UPSTREAM"] + "/a.csv", "meta": {"_type": "gradio.FileData"}}, "", ""]
+    )
     hub.close()
-    assert "does not fetch URLs" in reply["output"]["error"] and hub.requests == []
+    assert hub.requests == []
 
 
 def test_an_upload_over_the_limit_is_refused(url):
-    assert Client(url).send("big.csv", bytes((MAX_UPLOAD_MB + 1) * 2**20)).status_code == 413
+    assert "up to 50 MB" in Client(url).send("big.csv", bytes(MAX_UPLOAD_MB * 2**20 + 1))["error"]
+    assert Client(url).http.post("upload", files={"files": ("a.csv", TABLE)}).status_code == 413
 
 
 def test_simultaneous_visitors_each_get_their_own_upload_and_readout(url):

@@ -1,0 +1,64 @@
+"""What the site's Web Worker runs under Pyodide: the app's own requests, on the one file that the visitor chose."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..explorer.catalog import Catalog
+from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.errors import UserError
+from ..explorer.formatting import to_json
+from ..explorer.pages.answering import Requests
+from ..explorer.pages.own_file import INSTEAD, OwnFile
+from ..explorer.pages.registry import PAGES
+from ..explorer.traces.study import Study
+
+
+class _BrowserCatalog(Catalog):
+    """It has no downloads, and none of the libraries that train a probe."""
+
+    def __init__(self, site_studies: dict[str, str]) -> None:
+        super().__init__(Path("/no-cache"))
+        self._site_studies = site_studies
+
+    def titles(self) -> dict[str, str]:
+        """For the menu alone: the site shows these from its own files."""
+        return self._site_studies
+
+    def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
+        evaluation = super().evaluate(study, private=True)
+        scorers = evaluation.scorers.items()
+        evaluation.scorers = {name: one for name, one in scorers if not any(score.is_trained for score in one.scores)}
+        if len(evaluation.scorers) < len(scorers):
+            study.about.notes.append(
+                "Trained probes are left out in the browser. The app and the command line have them."
+            )
+        if not evaluation.scorers:
+            raise UserError(f"{study.about.title} has only scores that need training. {INSTEAD}")
+        return evaluation
+
+
+class Worker:
+    def __init__(self, site_studies: str) -> None:
+        self._catalog = _BrowserCatalog(json.loads(site_studies))
+        self._file: OwnFile | None = None
+        self._requests = Requests(
+            self._catalog, PAGES, upload_of=lambda _: self._file.evaluation if self._file else None
+        )
+
+    def answer(self, action: str, params: str, content: Any = None) -> str:
+        """`content` is the file's bytes, as JavaScript holds them."""
+        asked = json.loads(params)
+        try:
+            if action == "send":
+                self._file = OwnFile(asked["name"], content.to_bytes())
+                return to_json(self._file.form)
+            if self._file and action == "open":
+                return to_json(self._file.open(asked, self._catalog))
+            if self._file and action == "results":
+                return self._file.results()
+            return self._requests.answer({"action": action, "params": asked})
+        except UserError as error:
+            return to_json({"error": str(error)})
+        except (MemoryError, ImportError):
+            return to_json({"error": f"That is more than the browser can do. {INSTEAD}"})

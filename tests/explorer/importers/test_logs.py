@@ -1,0 +1,97 @@
+"""Logs that the real tools wrote open with no flags, and give the accuracies that those tools printed."""
+
+import json
+
+import numpy as np
+import pytest
+
+from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.user_files import open_file
+from tests.support import ROOT
+from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
+
+LOGS = ROOT / "tests/fixtures/logs"
+SUMS, CAPITALS, CLOZE = (next(LOGS.glob(f"samples_{task}_*")) for task in ("sums", "capitals", "cloze"))
+RECALL = LOGS / "recall.eval"
+
+
+def accuracies(study):
+    return {group.name: round(1 - study.wrong[group.rows].mean(), 3) for group in study.datasets}
+
+
+def test_each_filter_of_a_generated_task_is_a_dataset(cli):
+    study = open_file(SUMS, Columns())
+    assert accuracies(study) == {"sums (strict-match)": 0, "sums (flexible-extract)": 0.5}
+    first = read_jsonl(SUMS)[0]
+    assert (study.table["prompt"][0], study.table["answer"][0]) == (
+        first["doc"]["question"],
+        first["resps"][0][0].strip(),
+    )
+    assert study.table["reference"][0] == first["target"].split("#### ")[1] and len(set(study.clusters)) == 12
+    assert "holds no confidence" in cli("audit", SUMS).err
+
+
+@pytest.mark.parametrize(("path", "accuracy"), [(CAPITALS, 0.5), (CLOZE, 0.938)])
+def test_a_multiple_choice_task_gives_the_pick_the_truth_and_its_probability(path, accuracy):
+    table = (study := open_file(path, Columns())).table
+    assert list(accuracies(study).values()) == [accuracy]
+    assert ((table["answer"] != table["reference"]) == study.wrong).all() and all(table["truth"])
+    likelihoods = np.exp([[float(one[0]) for one in line["filtered_resps"][:3]] for line in read_jsonl(path)])
+    assert table["meta.choice_probability"] == pytest.approx(likelihoods.max(axis=1) / likelihoods.sum(axis=1))
+    assert set(study.about.score_columns.values()) == {-1}
+
+
+def test_a_log_with_no_grade_of_0_or_1_is_refused(cli, tmp_path):
+    lines = [line | {"exact_match": 0.4} for line in read_jsonl(SUMS)]
+    assert "no metric that is 0 or 1" in cli("report", write_jsonl(tmp_path / "a.jsonl", lines)).refusal
+
+
+def test_an_inspect_log_is_the_same_study_in_both_formats_and_its_epochs_are_clustered(cli):
+    study, as_json = (open_file(path, Columns()) for path in (RECALL, LOGS / "recall.json.gz"))
+    assert study.to_frame().equals(as_json.to_frame()) and accuracies(study) == {"recall": 0.583}
+    assert study.clusters.tolist() == list(range(6)) * 2
+    row = study.to_frame().iloc[0]
+    assert (row["prompt"], row["reference"]) == ("What is the capital of Papua New Guinea?", "Port Moresby")
+    assert row["min_logprob"] < row["mean_logprob"] < 0 and row["answer"] and "SmolLM2" in study.info("recall").model
+    assert cli("audit", RECALL, "--json").results["recall", "mean_logprob"]["n"] == 12
+    assert "C) Port Moresby" in open_file(LOGS / "capitals.eval", Columns()).table["prompt"][0]
+
+
+def test_partial_credit_and_failed_samples_stay_ungraded(tmp_path):
+    sample = {"epoch": 1, "input": [{"role": "user", "content": [{"type": "text", "text": "Q"}]}], "target": ["x", "y"]}
+    values = ["C", "I", "N", True, 0.0, "P", 0.5, {"a": 1}]
+    samples = [sample | {"id": n, "output": {}, "scores": {"s": {"value": value}}} for n, value in enumerate(values)]
+    (path := tmp_path / "a.json").write_text(
+        json.dumps({"eval": {}, "samples": [*samples, sample | {"id": 9, "output": {}}]})
+    )
+    assert np.nan_to_num(open_file(path, Columns()).wrong, nan=-1).tolist() == [0, 1, 1, 0, 1, -1, -1, -1, -1]
+
+
+def test_a_join_goes_by_id_and_reports_what_did_not_match(cli, tmp_path):
+    rows = [(float(line["doc_id"]), 1 - line["acc"]) for line in reversed(read_jsonl(CAPITALS)[1:])]
+    scores = write_csv(tmp_path / "mine.csv", ["doc", "mine"], [*rows, rows[0], (1, 0.5), (99, 1)])
+    done = cli("report", CAPITALS, "--join", scores, "--on", "doc", "--score", "mine", "--json")
+    found = done.results["capitals", "mine"]
+    assert (found["auroc"], found["n"], found["n_left_out"]) == (1, 14, 2) and ("capitals", "margin") in done.results
+    for told in ("not in mine.csv: 1 (0)", "match no row: 1 (99)", "left out: 1 (1)", "same values: 1 (15)"):
+        assert told in done.err
+
+
+def test_a_join_may_go_by_epoch_too_and_may_bring_the_label(cli, tmp_path):
+    rows = [(n, epoch, epoch == 2, epoch) for n in range(1, 7) for epoch in (1, 2)]
+    extra = write_csv(tmp_path / "judge.csv", ["id", "epoch", "bad", "mine"], rows)
+    found = cli("report", RECALL, "--join", extra, "--on", "id", "--wrong", "bad", "--score", "mine", "--json").results
+    assert (found["recall", "mine"]["auroc"], found["recall", "mine"]["n_wrong"]) == (1, 6)
+
+
+def test_a_join_works_on_a_flat_table_and_on_a_study(cli, starter, tmp_path):
+    table = write_csv(tmp_path / "a.csv", ["id", "bad", "old"], [("arithmetic-1", 0, 1), ("arithmetic-2", 1, 0)])
+    extra = write_csv(
+        tmp_path / "b.csv", ["key", "mine", "old"], [("arithmetic-2", "0,9", 1), ("arithmetic-1", "0,1", 1)]
+    )
+    join = ("--join", extra, "--on", "key", "--json")
+    assert cli("report", table, "--wrong", "bad", "--score", "mine", *join).results["all", "mine"]["auroc"] == 1
+    assert cli("report", "starter", "--score", "mine", *join, catalog=starter).results["arithmetic", "mine"]["n"] == 2
+    assert "both have a column 'old'" in cli("report", table, "--wrong", "bad", "--score", "old", *join).refusal
+    assert "No id in column 'key'" in cli("report", SUMS, *join).refusal
+    assert "go together" in cli("report", SUMS, "--join", extra).refusal
