@@ -12,6 +12,16 @@ def on_zero_gpu() -> bool:
     return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
 
 
+def share_the_processor() -> None:
+    """Shorten OpenMP's busy waiting, unless the user has set it. It is read once, when torch or LightGBM loads.
+
+    By default its threads spin for milliseconds between operations. Beside any other busy process they then take
+    the processor from the very thread that they wait for. This is enough to bridge the gaps within a forward pass.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """torch has an exception for it on CUDA only."""
     return isinstance(error, MemoryError) or any(text in str(error) for text in ("out of memory", "allocate memory"))

@@ -16,6 +16,8 @@ class Example(NamedTuple):
     # Two words to swap, or a second prompt to show beside the first.
     swap: tuple[str, str] | None = None
     compared: str = ""
+    # The layer to select, if not the band's last.
+    layer: int | None = None
 
     @property
     def system(self) -> str:
@@ -32,14 +34,16 @@ EXAMPLES = {
         "The prompt names neither country. Not every swap works; that is what the controls are for.",
         raw=True,
         swap=("France", "Spain"),
+        layer=25,
     ),
     "claims": Example(
         "A true claim beside a false one",
-        "Is Paris the capital of France? Answer yes or no.",
+        "Can birds fly? Answer yes or no.",
         ['"Yes"', '"No"'],
-        "At answer onset the lens reads the coming \u201cYes\u201d or \u201cNo\u201d. Where the right answer never "
-        "changes, a probe that reads only this looks like a perfect error detector. That is the confound.",
-        compared="Is Paris the capital of Japan? Answer yes or no.",
+        "At answer onset both lean to \u201cYes\u201d; from layer 27 the lens reads the coming answer. Where the right "
+        "answer never changes, a probe that reads only this looks like a perfect error detector: the confound.",
+        compared="Can cows fly? Answer yes or no.",
+        layer=27,
     ),
     "two-hop": Example(
         "A two-hop fact",

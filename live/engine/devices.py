@@ -59,6 +59,13 @@ def place(model: nn.Module, device: torch.device, max_table_elements: float = fl
         table.register_forward_hook(lambda _, __, output: output.to(device))
 
 
+def lay_out_for_cpu(blocks: nn.Module) -> None:
+    """Store each linear layer's weights input-major. The values are the same, and BLAS is faster on a few rows."""
+    for module in blocks.modules():
+        if isinstance(module, nn.Linear) and module.weight.dtype == torch.float32:
+            module.weight.data = module.weight.data.T.contiguous().T
+
+
 def free_bytes(device: torch.device) -> int:
     """What a batch could still allocate."""
     if device.type == "cuda":

@@ -16,7 +16,7 @@ from ...explorer.store.files import sha256
 from ..hardware import on_zero_gpu
 from ..presets import ModelSpec, best_fit
 from .decoder import Decoder
-from .devices import MPS_TABLE_ELEMENTS, best_device, place
+from .devices import MPS_TABLE_ELEMENTS, best_device, lay_out_for_cpu, place
 from .lens import LOGIT_LENS, Lens, load_lens
 from .vocabulary import Vocabulary
 
@@ -72,6 +72,8 @@ def load_decoder(spec: ModelSpec) -> Decoder:
     if not spec.four_bit:
         place(model, device, MPS_TABLE_ELEMENTS if device.type == "mps" else torch.inf)
     decoder = Decoder(spec.model, model, tokenizer)
+    if device.type == "cpu":
+        lay_out_for_cpu(decoder.blocks)
     # ZeroGPU has no card at start-up, so there a model is measured, or refused, on its first run.
     if not on_zero_gpu():
         _ = decoder.behaviour

@@ -4,6 +4,7 @@ The unembedding matmul is the cost. Rows go through it in chunks, into two reuse
 memory does not depend on the prompt's length. A rank is a count of larger logits.
 """
 
+import threading
 from dataclasses import dataclass
 
 import torch
@@ -16,6 +17,10 @@ CHUNK_LOGITS = 2**24
 # On a CPU the statistics then take a few rows at a time, which stay in the processor's cache between passes.
 CPU_PASS_LOGITS = 2**19
 BLOCK = 128
+# Within this of 0, logits need no shift before `exp`: their weighted sum cannot overflow fp32.
+SAFE_LOGIT = 60
+
+_this_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,16 @@ class Summary:
     word_probs: Tensor
 
 
-def _top(logits: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def _block_maxima(logits: Tensor, out: Tensor | None = None) -> Tensor:
+    """[n, vocab // BLOCK]. The last `vocab % BLOCK` logits are in no block."""
+    return torch.amax(logits.unfold(1, BLOCK, BLOCK), dim=-1, out=out)
+
+
+def _top(logits: Tensor, maxima: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """The k largest lie in the k blocks with the largest maxima, and a maximum is far cheaper than `topk`."""
-    n, vocab = logits.shape
-    n_blocks = vocab // BLOCK
+    (n, vocab), n_blocks = logits.shape, maxima.shape[1]
     if n_blocks <= k:
         return logits.topk(k)
-    maxima = logits[:, : n_blocks * BLOCK].view(n, n_blocks, BLOCK).amax(dim=-1)
     offsets = torch.arange(BLOCK, device=logits.device)
     candidates = (maxima.topk(k, sorted=False).indices[..., None] * BLOCK + offsets).flatten(1)
     if vocab % BLOCK:
@@ -45,19 +53,36 @@ def _top(logits: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return values, candidates.gather(1, best)
 
 
-def _passes(logits: Tensor, scratch: Tensor, thresholds: Tensor) -> Tensor:
-    """[n, 2 + n_thresholds]: the largest probability, the mean logit, and how many logits exceed each threshold."""
-    results = torch.empty(2 + thresholds.shape[1], len(logits), device=logits.device)
-    for start in range(0, len(logits), len(scratch)):
+def _passes(logits: Tensor, scratch: Tensor, thresholds: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each row: its block maxima, log Z, its entropy, and how many logits exceed each threshold."""
+    n, vocab = logits.shape
+    maxima, counts = logits.new_empty(n, vocab // BLOCK), logits.new_empty(thresholds.shape[1], n)
+    shifts, totals, weighted = logits.new_zeros(3, n)
+    for start in range(0, n, len(scratch)):
         rows = slice(start, start + len(scratch))
         some = logits[rows]
-        probs = torch.softmax(some, dim=-1, out=scratch[: len(some)])
-        torch.amax(probs, dim=-1, out=results[0, rows])
-        torch.sum(probs.mul_(some), dim=-1, out=results[1, rows])
-        for index in range(thresholds.shape[1]):
-            above = torch.gt(some, thresholds[rows, index, None], out=probs)
-            torch.sum(above, dim=-1, out=results[2 + index, rows])
-    return results.T
+        work = scratch[: len(some)]
+        largest = _block_maxima(some, out=maxima[rows]).amax(dim=1)
+        if vocab % BLOCK or largest.abs().max() > SAFE_LOGIT:
+            torch.sub(some, torch.amax(some, dim=1, out=shifts[rows])[:, None], out=work).exp_()
+        else:
+            torch.exp(some, out=work)
+        torch.sum(work, dim=1, out=totals[rows])
+        torch.sum(work.mul_(some), dim=1, out=weighted[rows])
+        for index, count in enumerate(counts):
+            torch.sum(torch.gt(some, thresholds[rows, index, None], out=work), dim=1, out=count[rows])
+    log_z = totals.log() + shifts
+    return maxima, log_z[:, None], (log_z - weighted / totals).clamp(min=0), counts.T.long()
+
+
+def _buffer(like: Tensor, n_values: int) -> Tensor:
+    """A CPU pays for each fresh page that it touches, so there a thread keeps its buffer from call to call."""
+    if like.device.type != "cpu":
+        return like.new_empty(n_values)
+    kept: Tensor | None = getattr(_this_thread, "buffer", None)
+    if kept is None or kept.dtype != like.dtype or len(kept) < n_values:
+        kept = _this_thread.buffer = like.new_empty(n_values)
+    return kept[:n_values]
 
 
 @torch.inference_mode()
@@ -76,7 +101,7 @@ def summarise(
     targets = targets.to(decoder.device, torch.long).expand(*shape, -1).flatten(0, -2)
     on_cpu = decoder.device.type == "cpu"
     n_rows = min(len(hidden), max(1, CHUNK_LOGITS // decoder.vocab_size))
-    buffer = head.weight.new_empty(n_rows, decoder.vocab_size)
+    buffer = _buffer(head.weight, n_rows * decoder.vocab_size).view(n_rows, -1)
     n_scratch = max(2, CPU_PASS_LOGITS // decoder.vocab_size) if on_cpu else n_rows
     scratch = torch.empty(n_scratch, decoder.vocab_size, device=decoder.device)
 
@@ -87,10 +112,10 @@ def summarise(
         thresholds = logits.gather(1, wanted)
         if best_of:
             thresholds = torch.cat([thresholds, logits[:, best_of].amax(dim=1, keepdim=True)], dim=1)
-        totals = _passes(logits, scratch, thresholds)
-        top, top_ids = _top(logits, top_k)
-        log_z = top[:, :1] - totals[:, :1].log()
-        words, word_ids = (top[:, :0], top_ids[:, :0]) if not_words is None else _top(logits.add_(not_words), top_k)
-        entropy = (log_z[:, 0] - totals[:, 1]).clamp(min=0)
-        chunks.append((entropy, top_ids, (top - log_z).exp(), totals[:, 2:].long(), word_ids, (words - log_z).exp()))
+        maxima, log_z, entropy, ranks = _passes(logits, scratch, thresholds)
+        top, top_ids = _top(logits, maxima, top_k)
+        words, word_ids = top[:, :0], top_ids[:, :0]
+        if not_words is not None:
+            words, word_ids = _top(logits, _block_maxima(logits.add_(not_words)), top_k)
+        chunks.append((entropy, top_ids, (top - log_z).exp(), ranks, word_ids, (words - log_z).exp()))
     return Summary(*(torch.unflatten(torch.cat(parts), 0, shape).cpu() for parts in zip(*chunks, strict=True)))

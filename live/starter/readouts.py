@@ -6,7 +6,7 @@ import json
 from ...explorer.catalog import Catalog
 from ...explorer.store.cache import cache_dir
 from ...explorer.traces.examples import EXAMPLES, Example
-from ...explorer.traces.readouts import RECORDED, Readout
+from ...explorer.traces.readouts import RECORDED, Readout, ViewSettings
 from ..detectors import detector_for
 from ..engine.loading import Loaded, load
 from ..engine.running import run
@@ -25,6 +25,9 @@ def _readout(loaded: Loaded, example: Example) -> Readout:
     n_new = RAW_TOKENS if example.raw else CHAT_TOKENS
     readout = collect(run(loaded, Request(prompt, n_new, [*example.pins], intervention=swap)))
     readout["risk"] = assess(detector_for(loaded.spec), readout, Catalog(cache_dir()))
+    if example.layer is not None:
+        pin, row = str(readout["pinned_ids"][example.pins[0]]), readout["layers"].index(example.layer)
+        readout["view"] = ViewSettings(lens="jacobian", colour="entropy", pin=pin, words_only=False, offset=0, row=row)
     if example.compared:
         readout["compared"] = _readout(loaded, example._replace(prompt=example.compared, compared=""))
     return readout

@@ -21,7 +21,7 @@ from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
 from ...explorer.traces.readouts import Patch, assemble
 from ..detectors import detector_for
-from ..hardware import on_zero_gpu
+from ..hardware import on_zero_gpu, share_the_processor
 from ..request import PinRequest, Request
 from ..risk import assess
 from ..service import LiveService
@@ -73,6 +73,8 @@ class Handlers:
     """Runs and pins, as streams of text for the page's script."""
 
     def __init__(self, service: LiveService, catalog: Catalog) -> None:
+        # Now, since a visitor may load LightGBM before any loads the model.
+        share_the_processor()
         # The model gets one thread. Gradio moves a run between dozens, and torch keeps buffers in each that it meets.
         call = operator.call if on_zero_gpu() else ThreadPool(1).apply
 

@@ -9,7 +9,7 @@ from tests.benchmarks import capture, lens, serving, studies
 from tests.support import SHARED
 
 BENCHMARKS = (
-    *(lens.grid, lens.fit, capture.capture),
+    *(lens.grid, lens.grid_rival, lens.fit, capture.capture, capture.capture_memory, capture.contention),
     *(studies.bootstrap, studies.ingest, studies.scale, studies.site),
     *(serving.startup, serving.views, serving.visitors),
 )

@@ -1,35 +1,41 @@
-"""`capture` against the plain method: one prompt at a time, a second forward pass, and a sort per layer."""
+"""`capture` against batched `generate` with no lens, and against itself beside a busy process."""
 
-import torch
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from statistics import median
+from uuid import uuid4
 
 from jspace_explorer.live.engine import capturing
-from jspace_explorer.live.engine.features import read_indices
 from jspace_explorer.live.engine.tokens import encode
 from jspace_explorer.live.presets import SMOLLM2
 from jspace_explorer.live.questions import read_questions
-from tests.benchmarks import Figure, faster, timed
+from tests.benchmarks import Figure, at_most, medians, timed
 from tests.benchmarks.lens import smollm2
-from tests.support import SHARED, processes
+from tests.support import ROOT, SHARED, processes
 from tests.support.synthetic import read_jsonl, write_jsonl
 
-PROMPTS, N_NEW = SHARED / "reference/prompts.jsonl", 12
+PROMPTS, N_NEW, BATCH = SHARED / "reference/prompts.jsonl", 12, 64
 
 
-@torch.inference_mode()
-def plain_trace(loaded, question):
-    decoder = loaded.decoder
-    ids = torch.tensor([encode(decoder, question.prompt, limit=2048, n_new=N_NEW)])
-    options = {"do_sample": False, "output_scores": True, "return_dict_in_generate": True}
-    made = decoder.model.generate(ids, attention_mask=torch.ones_like(ids), max_new_tokens=N_NEW, **options)
-    answer = [token for token in made.sequences[0, ids.shape[1] :].tolist() if token not in decoder.stop_ids]
-    hidden = decoder.model(made.sequences, output_hidden_states=True).hidden_states
-    reads = []
-    for k in read_indices(len(answer)):
-        for layer in decoder.band:
-            logits = decoder.unembed(hidden[layer + 1][0, ids.shape[1] - 1 + k] @ loaded.lens.jacobians[layer].T)
-            probs, order = logits.softmax(dim=-1).sort(descending=True)
-            reads.append((float(torch.special.entr(probs).sum()), int((order == answer[k]).nonzero())))
-    return loaded.vocabulary.decode(answer).strip(), reads
+def captured(questions, folder):
+    out = folder / f"{uuid4().hex}.jsonl"
+    capturing.capture(smollm2(), questions, out, n_new=N_NEW, batch_size=BATCH)
+    return [trace["answer"] for trace in read_jsonl(out)]
+
+
+def generated(questions):
+    """In batches of the same size, sorted by length as ours are."""
+    decoder, answers = smollm2().decoder, {}
+    ids = [encode(decoder, question.prompt, limit=2048, n_new=N_NEW) for question in questions]
+    for batch in capturing.batches(dict(enumerate(map(len, ids))), BATCH, 2**20):
+        inputs = decoder.tokenizer.pad({"input_ids": [ids[i] for i in batch]}, padding_side="left", return_tensors="pt")
+        made = decoder.model.generate(**inputs, max_new_tokens=N_NEW, do_sample=False)
+        texts = decoder.tokenizer.batch_decode(made[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        answers |= dict(zip(batch, map(str.strip, texts), strict=True))
+    return [answers[i] for i in range(len(ids))]
 
 
 def peak_memory(folder, copies):
@@ -43,14 +49,42 @@ def peak_memory(folder, copies):
 
 
 def capture(folder):
-    loaded, questions, out = smollm2(), read_questions(PROMPTS), folder / "traces.jsonl"
-    sample, plain = questions[::5], []
-    plain_trace(loaded, questions[0])
-    baseline = timed(lambda: plain.extend(plain_trace(loaded, question) for question in sample)) / len(sample)
-    ours = timed(lambda: capturing.capture(loaded, questions, out, n_new=N_NEW)) / len(questions)
-    assert [trace["answer"] for trace in read_jsonl(out)[::5]] == [answer for answer, _ in plain]
-    yield faster("capture, per trace", ours, "the plain method", baseline, 7)
+    questions, ours, theirs = read_questions(PROMPTS), [], []
+    captured(questions[:4], folder), generated(questions[:4])
+    seconds = timed(lambda: ours.extend(captured(questions, folder)))
+    baseline = timed(lambda: theirs.extend(generated(questions)))
+    assert ours == theirs
+    yield at_most(f"capture, {len(questions)} prompts", seconds, "batched generate with no lens", baseline, 1.5)
 
+
+def capture_memory(folder):
     (few, small), (many, large) = peak_memory(folder, 1), peak_memory(folder, 5)
     cells = f"{large:,.0f} MB", f"{few} prompts: {small:,.0f} MB", f"{large / small:.2f} times as much"
     yield Figure(f"capture's peak memory, {many:,} prompts", *cells, "at most 1.2", large <= 1.2 * small)
+
+
+def in_fresh_process(folder, *, busy_processes=0, **env):
+    """Seconds for a small capture. OpenMP reads its settings once, so each needs a process of its own."""
+    inherited = {key: value for key, value in os.environ.items() if key not in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")}
+    command = [sys.executable, "-m", "tests.benchmarks.capture", folder, str(busy_processes)]
+    done = subprocess.run(command, env=inherited | env, cwd=ROOT, capture_output=True, text=True, check=True)
+    return [float(seconds) for seconds in done.stdout.split()]
+
+
+def contention(folder):
+    # libgomp's own default.
+    [spinning] = in_fresh_process(folder, GOMP_SPINCOUNT="300000")
+    idle, busy = in_fresh_process(folder, busy_processes=1)
+    yield at_most("capture beside one busy process", busy, "on the idle machine", idle, 2.5)
+    yield at_most("capture on the idle machine", idle, "with OpenMP's default waiting", spinning, 1.1)
+
+
+if __name__ == "__main__":
+    work = partial(captured, read_questions(PROMPTS)[::9], Path(sys.argv[1]))
+    print(*medians(3, work))
+    for _ in range(int(sys.argv[2])):
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                print(median(timed(work) for _ in range(3)))
+            finally:
+                busy.kill()

@@ -41,7 +41,7 @@ def transformer_lens(folder, **task):
     return torch.load(task["out"], weights_only=True)
 
 
-def grid(folder):
+def grid_work():
     """From token ids to entropies, top ten and one word's ranks. The forward pass is included."""
     decoder, lens = smollm2().decoder, smollm2().lens
     ids, layers = encode_raw(decoder, passage())[:64], lens.layers(decoder)
@@ -50,17 +50,26 @@ def grid(folder):
         hidden = next(generate(decoder, [ids], 1, layers, whole_prompt=True)).hidden[:, 0]
         return summarise(decoder, lens.transport(hidden, layers), top_k=10, targets=torch.tensor([PINNED]))
 
-    rows, head = torch.randn(len(layers) * len(ids), decoder.d_model), decoder.head.weight
+    return ids, ours
+
+
+def grid(_folder):
+    (ids, ours), decoder = grid_work(), smollm2().decoder
+    rows, head = torch.randn(decoder.n_layers * len(ids), decoder.d_model), decoder.head.weight
     out = rows @ head.T
-    seconds, matmul, reused = medians(9, ours, lambda: rows @ head.T, lambda: torch.mm(rows, head.T, out=out))
-    yield at_most("lens grid, 64 tokens by 30 layers", seconds, "the bare matmul", matmul, 1.4)
-    yield at_most("the same", seconds, "that matmul into a reused buffer", reused)
+    seconds, reused = medians(9, ours, lambda: torch.mm(rows, head.T, out=out))
+    yield at_most("lens grid, 64 tokens by 30 layers", seconds, "its matmul into a reused buffer", reused, 1.35)
+
+
+def grid_rival(folder):
+    ids, ours = grid_work()
+    [seconds] = medians(5, ours)
 
     theirs, found = transformer_lens(folder, ids=ids, pinned=PINNED), ours()
     assert torch.allclose(theirs["entropy"], found.entropy, atol=0.002)
     assert (theirs["top_ids"] == found.top_ids).float().mean() > 0.999
     assert torch.allclose(theirs["ranks"].float(), found.ranks[..., 0].float(), rtol=0.002, atol=1)
-    yield faster("the same", seconds, "TransformerLens 4.5", theirs["seconds"], 1.5)
+    yield faster("lens grid, 64 tokens by 30 layers", seconds, "TransformerLens 4.5", theirs["seconds"], 1.5)
 
 
 def fit(folder):

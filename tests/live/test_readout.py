@@ -55,6 +55,19 @@ def test_the_chunked_readout_equals_a_full_sort(smollm2, monkeypatch, chunk):
     assert (found.ranks - expected).abs().max() <= 1
 
 
+@pytest.mark.parametrize("offset", [-200, 0, 200])
+@pytest.mark.parametrize("vocab_size", [2048, 2100])
+def test_entropy_and_top_tokens_hold_for_logits_far_from_zero(offset, vocab_size):
+    decoder = Decoder("tiny", tiny.decoder("phi", vocab_size=vocab_size), tiny.tokenizer())
+    decoder.head.bias += offset
+    decoder.head.bias[-1] += 5
+    hidden = torch.randn(9, tiny.WIDTH)
+    found = readout.summarise(decoder, hidden, top_k=3, targets=torch.tensor([0]))
+    probs = decoder.unembed(hidden).double().softmax(dim=-1)
+    assert torch.equal(found.top_ids, probs.topk(3).indices)
+    assert torch.allclose(found.entropy.double(), torch.special.entr(probs).sum(dim=-1), atol=1e-3)
+
+
 @pytest.mark.parametrize("n_tokens", [32, 256])
 def test_working_memory_at_gemma_s_vocabulary_stays_under_1_gb(n_tokens):
     decoder = Decoder("tiny", tiny.gemma("12b", vocab_size=2**18), tiny.tokenizer())
