@@ -142,7 +142,9 @@ export function lensGrid(readout, kind, view, onselect) {
     revealed = positionIn(readout, view);
     const left = positionIn(readout, view) * CELL_WIDTH;
     const room = scroller.clientWidth - GUTTER - CELL_WIDTH;
-    scroller.scrollLeft = centre ? left - CELL_WIDTH * Math.round((0.6 * room) / CELL_WIDTH) : Math.min(left, Math.max(scroller.scrollLeft, left - room));
+    scroller.scrollLeft = centre
+      ? left - CELL_WIDTH * Math.round((0.6 * room) / CELL_WIDTH)
+      : Math.min(left, Math.max(scroller.scrollLeft, left - room));
     paint();
   }
 

@@ -190,7 +190,7 @@ export function readoutExplorer(readout, { labels, finished, edit }) {
     const entropies = panes.flatMap(({ run }) => bandEntropies(run, view));
     const range = [Math.min(...entropies), Math.max(...entropies)];
     const caveat =
-      "Shading is the band's mean entropy after each token, not a validated risk. Point or tap for its words.";
+      "Shading is the middle layers' (the band's) mean entropy after each token, not a validated risk. Point or tap for their words.";
     fill(legend, entropies.length > 0 && [ramp(range[1].toFixed(1), `${range[0].toFixed(1)} nats`), " ", caveat]);
     transcripts.forEach((each) => each.refresh(range));
     grids.forEach(({ grid }) => grid.refresh());

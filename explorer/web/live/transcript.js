@@ -87,7 +87,13 @@ export function transcript({ run, name }, view, onselect) {
       const style = { background: `color-mix(in oklab, var(--heat) ${Math.round(100 * strength)}%, var(--paper))` };
       const attributes = { style, onclick: () => onselect(position), onpointerenter: () => describe(position) };
       const isMarkup = /^(<.+>|\n+)$/.test(label);
-      return h(isMarkup ? "span.j-word.j-markup" : "span.j-word", attributes, inText(label).replace(/^ (?=\S)/, "").replaceAll("\n", "↵"));
+      return h(
+        isMarkup ? "span.j-word.j-markup" : "span.j-word",
+        attributes,
+        inText(label)
+          .replace(/^ (?=\S)/, "")
+          .replaceAll("\n", "↵"),
+      );
     });
     // An answer's last token is not fed back if the limit falls there, so it has no column.
     const read = run.tokens.slice(run.n_prompt).map(inText).join("").trimStart();

@@ -154,11 +154,11 @@ function formsFor(model) {
     },
   });
   const edit = editForm(model.offer, (intervention) => {
-    status.scrollIntoView({ block: "nearest" });
     vary(
       () => ({ intervention }),
       ({ view, origin }, fresh) => Object.assign(fresh, { view, origin }),
     );
+    status.scrollIntoView({ block: "nearest" });
   });
   return { prompt, edit };
 }
