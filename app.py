@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 0.4
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(fetch.fetch, results.report, results.audit, reproduce.reproduce),
+    *(fetch.fetch, results.report, results.audit, results.compare, reproduce.reproduce),
     *model_commands.COMMANDS,
     *(publishing.export, publishing.space),
 ):
@@ -81,8 +81,7 @@ def main() -> None:
         message = str(error)
     except OSError as error:
         message = f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}."
-    terminal.progress("")
-    terminal.err.print(f"Error: {message}")
+    terminal.warn(f"Error: {message}")
     sys.exit(1)
 
 

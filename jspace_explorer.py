@@ -12,15 +12,25 @@ __path__ = [os.path.dirname(os.path.abspath(__file__))]  # noqa: PTH100, PTH120
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .explorer.api.audit import audit
     from .explorer.api.auroc import auroc
+    from .explorer.api.compare import compare
+    from .explorer.api.probe import probe
     from .explorer.api.studies import load_study
+    from .explorer.traces.grading import grade
+    from .live.api import load_model
 
 # Each is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "audit": "explorer.api.audit",
     "auroc": "explorer.api.auroc",
+    "compare": "explorer.api.compare",
+    "grade": "explorer.traces.grading",
+    "load_model": "live.api",
     "load_study": "explorer.api.studies",
+    "probe": "explorer.api.probe",
 }
-__all__ = ["auroc", "load_study"]
+__all__ = ["audit", "auroc", "compare", "grade", "load_model", "load_study", "probe"]
 
 
 def __getattr__(name: str) -> Any:

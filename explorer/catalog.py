@@ -62,7 +62,8 @@ class Catalog:
 
     def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
         """The scores of a private study, such as a visitor's upload, are never written to disk."""
-        results = None if private else ResultCache(derived_dir(self.cache) / "fits")
+        shipped = named_studies.STARTER_SCORES if study.about.name == named_studies.STARTER else None
+        results = None if private else ResultCache(derived_dir(self.cache) / "fits", shipped)
         return Evaluation(study, self.cache, self.jobs, results)
 
     def open(self, name: str) -> Evaluation:

@@ -9,11 +9,15 @@ from .stats.intervals import Interval
 UNDEFINED = "undefined"
 # JSON text up to its next number that JSON does not allow, skipping over strings.
 _UP_TO_NAN = re.compile(r'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"|-(?!I))*+)(NaN|-?Infinity|\Z)')
+# JSON allows these raw, but a terminal obeys the first and UTF-8 cannot hold the second.
+_UNPRINTABLE = re.compile("[\x80-\x9f\ud800-\udfff]")
 
 
 def to_json(value: object) -> str:
     """Arrays become lists, and NaN becomes null."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda array: array.tolist())
+    if not text.isascii():
+        text = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     if "NaN" not in text and "Infinity" not in text:
         return text
     return _UP_TO_NAN.sub(lambda match: match[1] + "null" * bool(match[2]), text)

@@ -1,14 +1,24 @@
-// The site's source: it selects among files that Python wrote, and computes no statistic.
+// The site's source: it selects among files that Python wrote, or asks Python in a worker. It computes no statistic.
 
 /** @import { Source, State } from "../explorer/web/source.js" */
-import { all } from "../explorer/web/dom.js";
+/** @import { FileHost } from "../explorer/web/upload.js" */
+import { needsApp } from "../explorer/web/blocks.js";
+import { all, h } from "../explorer/web/dom.js";
 import { start } from "../explorer/web/shell.js";
+import { uploadForm, uploadSection } from "../explorer/web/upload.js";
 import { load } from "./data.js";
+import { pythonHost } from "./python.js";
 
 /**
  * @typedef {{ size: number, shards: string[] }} Shards
  * @typedef {{ views: Record<string, string>, traces: Record<string, string> }} Files Keys by page, and by study.
+ * @typedef {{ runtime: Py.Runtime | null, upload: Py.FormSettings, studies: Record<string, string> }} OwnFiles
+ * @typedef {Pick<Source, "pages" | "plotly" | "appUrl"> & Files & OwnFiles} Config
  */
+
+// The app has more of these than the site. Any other choice that the site lacks does not exist.
+const OPEN_ENDED = ["score", "within", "control", "drop"];
+const PAGES_OF_A_FILE = ["datasets", "confounds", "traces"];
 
 /**
  * The first view that agrees with most of what was asked, earlier choices counting for more. Defaults come first.
@@ -25,10 +35,15 @@ async function exportedView(files, wanted) {
   const [state, key] = views.reduce((best, view) => (fit(view) > fit(best) ? view : best));
   const view = structuredClone(await load(key));
   const unmet = Object.keys(state).filter((name) => wanted[name] && wanted[name] !== state[name]);
-  if (unmet.length)
+  const choices = unmet.map((name) => `${name} “${wanted[name]}”`).join(", ");
+  if (unmet.some((name) => OPEN_ENDED.includes(name)))
+    view.blocks.unshift({ type: "needsApp", what: `This is the nearest view. The one with ${choices}` });
+  // A group that other views have was carried over from one of them, and gives way in silence.
+  else if (unmet.some((name) => name !== "group" || !views.some(([other]) => other.group === wanted.group)))
     view.blocks.unshift({
-      type: "needsApp",
-      what: `That choice (${unmet.map((name) => `${name}: ${wanted[name]}`).join(", ")}) is not on this site, so this is the nearest view. It`,
+      type: "text",
+      style: "warning",
+      text: `There is no ${choices} here, so this is the nearest view.`,
     });
   return view;
 }
@@ -71,8 +86,10 @@ async function findTraces(index, values, query) {
   const needle = (query.q ?? "").trim().toLowerCase();
   if (needle) {
     const texts = await Promise.all(rows.map((row) => rowOf(index.text, row)));
-    rows = rows.filter((_, i) =>
-      [texts[i].id, texts[i].prompt, texts[i].answer, texts[i].reference].join("\n").toLowerCase().includes(needle),
+    rows = rows.filter(
+      (_, i) =>
+        texts[i].id === query.q?.trim() ||
+        [texts[i].prompt || texts[i].id, texts[i].answer, texts[i].reference].join("\n").toLowerCase().includes(needle),
     );
   }
   const sign = query.sort === "safest" ? 1 : -1;
@@ -104,18 +121,54 @@ async function traceOf(files, query) {
   const row = (await load(index.ids)).indexOf(query.trace);
   if (row < 0) throw new Error(`This study has no trace “${query.trace}”.`);
   const cards = index.cards[String(query.partition)];
-  return rowOf(cards.shards[Math.floor(row / cards.size)] ? cards : index.cards.dataset, row);
+  const card = await rowOf(cards.shards[Math.floor(row / cards.size)] ? cards : index.cards.dataset, row);
+  if (query.score === index.default_score) return card;
+  const [values, contexts] = await Promise.all(
+    [index.scores, index.contexts].map((by) => load(by[String(query.score)][String(query.partition)])),
+  );
+  const context = contexts[`${card.dataset}/${card.slice}`] ?? contexts[card.dataset];
+  return { ...card, ...context, score: values[row], drivers: [] };
 }
 
-/** @param {Pick<Source, "pages" | "plotly" | "appUrl"> & Files} config */
+/**
+ * @param {Config} config
+ * @param {FileHost} host
+ */
+function ownFileForm({ runtime, upload }, host) {
+  if (!runtime)
+    return uploadSection(
+      needsApp({
+        type: "needsApp",
+        what: "This copy of the site was built without Python for the browser. Auditing your own file",
+      }),
+    );
+  if (location.protocol !== "file:") return uploadForm(upload, host);
+  const command = h("span.j-code", {}, "python -m http.server");
+  return uploadSection(
+    h(
+      "p.j-warning",
+      {},
+      "This page needs to be served: opened from disk, it may not load Python. Run ",
+      command,
+      " in the site's folder, and open the address that it prints.",
+    ),
+  );
+}
+
+/** @param {Config} config */
 export function mount(config) {
   const [top, body] = all(document, "#j-top, #j-body");
-  /** @type {Source} */
-  const source = {
-    ...config,
-    view: (wanted) => exportedView(config, wanted),
-    search: (query) => searchTraces(config, query),
-    card: (query) => traceOf(config, query),
+  const python = pythonHost(config.runtime, config.studies);
+  /** @type {<Reply>(action: string, exported: (files: Files, query: State) => Promise<Reply>) => (query: State) => Promise<Reply>} */
+  const either = (action, exported) => (query) =>
+    query.study === "upload" && PAGES_OF_A_FILE.includes(query.page ?? "")
+      ? python.ask(action, query)
+      : exported(config, query);
+  const requests = {
+    view: either("view", exportedView),
+    search: either("search", searchTraces),
+    card: either("card", traceOf),
   };
-  start(source, top, body);
+  start({ ...config, ...requests }, top, body);
+  body.prepend(ownFileForm(config, python));
 }

@@ -15,6 +15,7 @@ from string import Template
 from ..explorer.errors import UserError
 from ..explorer.importers.tables import TEXT_READERS
 from ..explorer.pages.blocks import to_json
+from ..explorer.pages.confounds import linked_filters
 from ..explorer.pages.own_file import EXAMPLE_NAME, example_csv, form_settings
 from ..explorer.pages.registry import PAGES
 from ..explorer.web import bundle
@@ -67,7 +68,10 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             "views": {
                 page.id: store([[view["state"], store(view)] for view in selection.views(page)]) for page in PAGES
             },
-            "traces": {name: write_traces(evaluation, store) for name, evaluation in evaluations.items()},
+            "traces": {
+                name: write_traces(evaluation, store, linked_filters(selection.page_request({}), name))
+                for name, evaluation in evaluations.items()
+            },
         }
         page = Template((HERE / "index.html").read_text(encoding="utf-8")).substitute(
             style=bundle.stylesheet(bundle.HERE / "upload.css"),

@@ -1,14 +1,16 @@
 """A study's traces as shards that the site loads on demand."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ..explorer.detectors.evaluation import Evaluation
-from ..explorer.experiments.audit import ANSWER
-from ..explorer.experiments.quadrants import QUADRANT, quadrant_axes, strata_of
-from ..explorer.pages.cards import cards, outcome_of
-from ..explorer.pages.confounds import strata_for
+from ..explorer.experiments import filters
+from ..explorer.experiments.quadrants import QUADRANT, quadrant_axes
+from ..explorer.experiments.verdict import ANSWER
+from ..explorer.pages.cards import card_context, cards, outcome_of
+from ..explorer.pages.confounds_dataset import strata_for
 from ..explorer.pages.traces import listing
 from ..explorer.traces.strata import Strata, classes
 
@@ -18,12 +20,17 @@ TEXT_SHARD, CARD_SHARD = 250, 100
 Store = Callable[[object], str]
 
 
-def write_traces(evaluation: Evaluation, store: Store) -> str:
+def write_traces(evaluation: Evaluation, store: Store, linked: Iterable[str]) -> str:
+    """`linked` names the strata of the checks that the site's pages link to."""
     study, everything = evaluation.study, np.arange(len(evaluation.study))
     partitions = sorted({group.partition for group in study.groups.values()})
 
+    written: dict[bytes, str] = {}
+
     def strata(division: Strata) -> str:
-        return store({"codes": division.codes, "labels": division.labels})
+        """Many scores share a check's strata, which are then written once."""
+        key = hashlib.sha256(division.codes.tobytes() + repr(division.labels).encode()).digest()
+        return written.get(key) or written.setdefault(key, store({"codes": division.codes, "labels": division.labels}))
 
     def shards(size: int) -> list[np.ndarray]:
         return [everything[start : start + size] for start in range(0, len(study), size)]
@@ -37,6 +44,7 @@ def write_traces(evaluation: Evaluation, store: Store) -> str:
     groups = [*study.groups.values(), *study.pools.values()]
     columns = {name for group in groups for name in strata_for(evaluation, group)} - {ANSWER}
     columns |= {QUADRANT} if quadrant_axes(evaluation) else set()
+    columns |= {filters.LABELS, *[filters.CONFIDENCE] * bool(filters.confidence_of(evaluation)), *linked}
     index = {
         "outcomes": [outcome_of(wrong)[0] for wrong in study.wrong],
         "ids": store(study.table["id"].tolist()),
@@ -45,9 +53,18 @@ def write_traces(evaluation: Evaluation, store: Store) -> str:
             score.id: {partition: store(evaluation.values(score, partition)) for partition in partitions}
             for score in evaluation.headline_scores.values()
         },
+        # A card holds the default score. For another, the site puts in that score's value and these.
+        "default_score": evaluation.default_score.id,
+        "contexts": {
+            score.id: {
+                partition: store({name: card_context(evaluation, score, partition, name) for name in study.groups})
+                for partition in partitions
+            }
+            for score in evaluation.headline_scores.values()
+        },
         "answer": strata(classes(evaluation.study, "answer_class")),
         "truth": strata(classes(evaluation.study, "truth")),
-        "columns": {name: strata(strata_of(evaluation, name)) for name in sorted(columns)},
+        "columns": {name: strata(filters.filter_strata(evaluation, name)) for name in sorted(columns)},
         "text": {"size": TEXT_SHARD, "shards": [store(listing(evaluation, rows)) for rows in shards(TEXT_SHARD)]},
         "cards": {
             partition: {"size": CARD_SHARD, "shards": [card_shard(partition, rows) for rows in shards(CARD_SHARD)]}

@@ -24,6 +24,7 @@ SLOW_FIXTURES = {
     "smollm2_files",
     "reference_flags",
     "standin_files",
+    "real",
     "hub",
 }
 

@@ -20,8 +20,8 @@ LAYERS = (
 )
 SOURCES = [ROOT / "app.py", *(path for top in ("explorer", "live", "static") for path in (ROOT / top).rglob("*.py"))]
 HEAVY = {"gradio", "torch", "transformers", "pandas", "scipy", "sklearn", "pyarrow", "plotly", "lightgbm"}
-# Whoever runs the code provides these: a ZeroGPU Space, and Pyodide.
-PROVIDED = {"spaces", "js", "pyodide"}
+# Whoever runs the code provides these: a ZeroGPU Space, Pyodide, and Python from 3.14.
+PROVIDED = {"spaces", "js", "pyodide", "compression"}
 
 
 def module_of(path):

@@ -68,6 +68,7 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
     that are equal in `cluster` stay in one fold. Pass `.score` to `audit`: a high AUROC may still be a shortcut.
 
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> wrong, activations = rng.random(300) < 0.4, rng.normal(size=(300, 3, 8))
     >>> activations[wrong, 1] += 1

@@ -1,5 +1,6 @@
-"""The commands that score a source: report and audit."""
+"""The commands that score a source: report, audit and compare."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,11 +12,22 @@ Scorers = Annotated[list[str] | None, typer.Option("--scorer", help="Only these,
 
 
 @takes_columns
-def report(source: Source, columns: Columns, scorer: Scorers = None, as_json: Json = False) -> None:
-    """AUROC per group and score. The positive class is a wrong answer."""
+def report(
+    source: Source,
+    columns: Columns,
+    scorer: Scorers = None,
+    budget: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of answers that can be routed for checking.")
+    ] = 0.2,
+    false_alarm_rate: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of right answers that may be flagged.")
+    ] = 0.05,
+    as_json: Json = False,
+) -> None:
+    """AUROC per group and score, and the errors caught at two thresholds. The positive class is a wrong answer."""
     from . import printing
 
-    printing.report(printing.select(source, columns, scorer or ()), as_json=as_json)
+    printing.report(printing.select(source, columns, scorer or ()), budget, false_alarm_rate, as_json=as_json)
 
 
 @takes_columns
@@ -23,12 +35,29 @@ def audit(
     source: Source,
     columns: Columns,
     within: Annotated[
-        str, typer.Option(metavar="COL", help="Compare only pairs that share this. COL:bins cuts fifths.")
+        str, typer.Option(metavar="COL", help="Split the pairs exactly by this. COL:bins cuts fifths.")
     ] = "answer",
+    scorer: Scorers = None,
+    out: Annotated[
+        Path | None, typer.Option("--report", metavar="OUT.html", help="Also write a one-file report.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Is each AUROC still there when the slice, the answer, the truth and the controls are held fixed?"""
+    from . import printing
+
+    printing.audit(printing.select(source, columns, scorer or ()), within, out, as_json=as_json)
+
+
+@takes_columns
+def compare(
+    source: Source,
+    columns: Columns,
+    baseline: Annotated[str, typer.Option(metavar="COL", help="One of the scores or confidences.")],
     scorer: Scorers = None,
     as_json: Json = False,
 ) -> None:
-    """The confound audit: how much of each AUROC the answer, or another column, explains."""
+    """Each other score's AUROC less the baseline's, paired on the same rows."""
     from . import printing
 
-    printing.audit(printing.select(source, columns, scorer or ()), within, as_json=as_json)
+    printing.compare(printing.select(source, columns, scorer or ()), baseline, as_json=as_json)

@@ -43,6 +43,9 @@ def own_columns(study: Study, _cache: Path) -> Scorer | None:
     scores = [_own_column(study, name, direction) for name, direction in study.about.score_columns.items()]
     scores.sort(key=lambda score: study.has(score.column))
     filled = [score for score in scores if study.has(score.column)]
-    pair = (filled[-1], filled[0]) if len(filled) > 1 else (None, None)
+    # The headline is the first score named, against the first confidence if there is one.
+    filled.sort(key=lambda score: -score.direction)
+    baseline = next((score for score in filled[1:] if score.direction < 0), filled[1] if len(filled) > 1 else None)
+    pair = (filled[0] if baseline else None, baseline)
     how = "Columns of the file, as they are. Whether they were fitted on these rows is not known here."
     return Scorer("columns", "The file's own scores", how, list(scores), *pair) if scores else None

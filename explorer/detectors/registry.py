@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ..importers import campaign
 from ..traces.study import Study
-from . import column, feature, frozen, probe, rivals, router
+from . import activations, feature, frozen, probe, rivals, router
 from .base import Scorer
 
 # Each takes a study and the cache folder, and gives None where it does not apply.
 SCORERS: tuple[Callable[[Study, Path], Scorer | None], ...] = (
-    column.own_columns,
+    activations.own_scores,
     frozen.frozen,
     probe.in_domain,
     probe.leave_one_out,

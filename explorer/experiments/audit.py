@@ -1,143 +1,91 @@
-"""The confound audit applied to a study's rows."""
+"""The audit of a study's scores, and the scan of its other columns for leads."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 
 import numpy as np
 
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..stats import confound
-from ..stats.arrays import Rows
-from ..stats.confound import ClassOnly, Split
+from ..errors import UserError
+from ..stats.arrays import Floats, Rows
+from ..stats.audit import Audit, Check, Finding
+from ..stats.checks import Comparison
 from ..stats.intervals import Interval, Ranking
+from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH, Classes, Shortcuts
 from ..store.memo import memoized
-from ..traces.answers import ABSTAIN, OTHER, closed_options
-from ..traces.strata import BLANK, Strata, classes
+from ..traces.shortcuts import answers_and_truths, control_named, default_controls, possible_controls, slices_of
 from ..traces.study import Group, Study
-from .quadrants import strata_of
 
-ANSWER = "answer"
-MIN_SLICE_ROWS = 4
-# An answer outside the options is wrong by construction. If this share of the right ones are, the matching failed.
-MAX_RIGHT_BUT_OTHER = 0.05
-
-
-@dataclass(frozen=True)
-class TruthAudit:
-    """The part of the audit that does not depend on the score."""
-
-    verdict: str
-    truth_share: float
-    answer_only: ClassOnly
-    n_other: int
-    fixed_slices: list[str]
-    # The answer that the model gave every time, if there is one.
-    sole_answer: str
-    # Whether the answers are written in a way that cannot be matched with the truths.
-    is_unreadable: bool
+# The scan for leads looks at a seeded sample of larger groups.
+MAX_SCANNED_ROWS = 10_000
+# With more scores than this, they are not scanned against each other.
+MAX_RIVAL_SCORES = 5
+MAX_LEADS = 10
 
 
-@dataclass(frozen=True)
-class Audit:
-    truth: TruthAudit
-    split: Split
-    stratum_only: ClassOnly
-
-    @property
-    def stratum_fixes_label(self) -> bool:
-        return self.stratum_only.reaches(confound.FIXES_LABEL_AUROC)
+def check_name(control: str) -> str:
+    return f"{control} (control)" if control in (SLICE, ANSWER, TRUTH, BALANCED, TOGETHER) else control
 
 
 @memoized
-def slices(study: Study) -> Strata:
-    """Each dataset's slices, with those that share a template counted as one."""
-    dataset, template = study.table["dataset"], study.table["template"]
-    return Strata.of(np.where(template == "", dataset, dataset + "/" + template))
+def shortcuts_of(study: Study, rows: Rows, controls: tuple[str, ...]) -> Shortcuts:
+    """All scores that cover the same rows share these."""
+    answers, truths = answers_and_truths(study)
+    held = {check_name(name): control_named(study, name)[rows] for name in controls}
+    return Shortcuts(study.wrong[rows] == 1, slices_of(study)[rows], answers[rows], truths[rows], held)
 
 
-def _having(strata: Strata, rows: Rows) -> Rows:
-    return np.compress(~strata.matches(BLANK)[rows], rows)
+def audit_rows(
+    study: Study, rows: Rows, score: Floats, plain: Interval | None = None, more_controls: tuple[str, ...] = ()
+) -> Audit:
+    """`score` has a value for each of these graded rows."""
+    shortcuts = shortcuts_of(study, rows, tuple(dict.fromkeys([*default_controls(study), *more_controls])))
+    plain = plain or Ranking(study.wrong[rows], score, study.clusters[rows]).interval()
+    return Audit.of(shortcuts, score, study.clusters[rows], plain)
 
 
-def audit_truth(evaluation: Evaluation, group: Group, score: Detector | None = None) -> TruthAudit:
-    """On the rows that have this score, or on all graded rows if none does."""
-    rows = evaluation.scored_rows(group, score) if score else group.rows[:0]
-    rows = rows if len(rows) else evaluation.scored_rows(group)
-    return _audit_truth(evaluation.study, rows)
-
-
-@memoized
-def _audit_truth(study: Study, rows: Rows) -> TruthAudit:
-    truths, answers, parts = classes(study, "truth"), classes(study, "answer_class"), slices(study)
-    known = _having(truths, rows)
-    known = known if 2 * len(known) > len(rows) else known[:0]
-    classed = _having(answers, rows)
-    counted = classed[~answers.matches(OTHER)[classed]]
-
-    fixed_slices = []
-    present = np.unique(parts.codes[known])
-    for code in present if len(present) > 1 else ():
-        inside = known[parts.codes[known] == code]
-        share = confound.commonest_share(truths.codes[inside])
-        if len(inside) >= MIN_SLICE_ROWS and share >= confound.FIXED_TRUTH_SHARE:
-            fixed_slices.append(parts.labels[code])
-
-    datasets = classes(study, "dataset")
-    names = [datasets.labels[code] for code in np.unique(datasets.codes[rows])]
-    declared = set() if len(known) else {study.info(name).declared_verdict for name in names}
-    distinct = {truths.labels[code] for code in np.unique(truths.codes[known])}
-    if not len(known):
-        is_open = declared == {"open_answers"}
-    elif len(present) == 1 or not len(classed):
-        is_open = ABSTAIN not in distinct and closed_options(distinct) is None
-    else:
-        is_open = False
-    n_right, n_right_counted = (int((study.wrong[some] == 0).sum()) for some in (classed, counted))
-    is_unreadable = not is_open and n_right - n_right_counted > MAX_RIGHT_BUT_OTHER * n_right
-    answer_only = (
-        ClassOnly() if is_open or is_unreadable else confound.class_only(study.wrong[counted], answers.codes[counted])
-    )
-    truth_share = confound.commonest_share(truths.codes[known])
-    verdict = confound.verdict(
-        study.wrong[rows],
-        truth_share=truth_share,
-        has_fixed_slice=bool(fixed_slices) or "contains_fixed_truth" in declared,
-        is_open=is_open,
-        has_classes=bool(len(counted) and len(known)) and not is_unreadable,
-        answer=answer_only,
-    )
-    given = np.unique(answers.codes[classed])
-    sole_answer = answers.labels[given[0]] if len(given) == 1 else ""
-    return TruthAudit(
-        verdict, truth_share, answer_only, len(classed) - len(counted), fixed_slices, sole_answer, is_unreadable
-    )
-
-
-def stratum_codes(evaluation: Evaluation, within: str, rows: Rows) -> Rows | None:
-    """The answer stratum is slice by answer class. None if these rows have open answers and no slices."""
-    if within != ANSWER:
-        return strata_of(evaluation, within).codes[rows]
-    answers, parts = classes(evaluation.study, "answer_class"), slices(evaluation.study)
-    if not len(_having(answers, rows)):
-        return None
-    return parts.codes[rows] * len(answers.labels) + answers.codes[rows]
+def audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> Audit:
+    """With the study's default controls, and any more."""
+    return _audit(evaluation, score, group, more_controls)
 
 
 @memoized
-def audit(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> Audit:
-    rows, truth = evaluation.scored_rows(group, score), audit_truth(evaluation, group, score)
-    codes = stratum_codes(evaluation, within, rows)
-    has_no_classes = truth.verdict == "open_answers" or truth.is_unreadable
-    if codes is None or not len(rows) or (within == ANSWER and has_no_classes):
-        return Audit(truth, Split(), ClassOnly())
-    wrong, values = evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows]
-    return Audit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
-
-
-@memoized
-def within_interval(evaluation: Evaluation, score: Detector, group: Group, within: str) -> Interval:
-    if np.isnan(audit(evaluation, score, group, within).split.within):
-        return Interval()
+def _audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...]) -> Audit:
     rows = evaluation.scored_rows(group, score)
-    values, strata = evaluation.values(score, group.partition)[rows], stratum_codes(evaluation, within, rows)
-    return Ranking(evaluation.study.wrong[rows], values, evaluation.study.clusters[rows], strata).interval()
+    values, plain = evaluation.values(score, group.partition)[rows], evaluation.estimate(score, group).auroc
+    return audit_rows(evaluation.study, rows, values, plain, more_controls)
+
+
+@memoized
+def _scanned(study: Study, rows: Rows) -> dict[str, Comparison]:
+    shortcuts, found = shortcuts_of(study, rows, ()), {}
+    scores = study.about.score_columns
+    for name in possible_controls(study):
+        if name not in scores or len(scores) <= MAX_RIVAL_SCORES:
+            with suppress(UserError):
+                control = control_named(study, name)[rows]
+                if not (isinstance(control, Classes) and control.is_rare.mean() > 0.5):
+                    found[name] = shortcuts.by_control(name, control)
+    return found
+
+
+@memoized
+def leads(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> list[Check]:
+    """The other columns that would explain the score if they were controls, the strongest first.
+
+    With many columns some do so by chance, and some are only the label under another name.
+    """
+    study, result = evaluation.study, audit(evaluation, score, group, more_controls)
+    explanation = result.explained_by
+    if not result.plain.low > 0.5 or (result.finding is Finding.SHORTCUT and explanation and explanation.name == SLICE):
+        return []
+    rows = evaluation.scored_rows(group, score)
+    some = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_SCANNED_ROWS])
+    clusters = None if result.clusters is None else result.clusters[some]
+    skipped = {*result.shortcuts.controls, score.id, score.label}
+    found = (
+        Check.of(comparison, result.score[some], clusters)
+        for name, comparison in _scanned(study, rows[some]).items()
+        if name not in skipped
+    )
+    return sorted((lead for lead in found if lead.explains(result.plain)), key=lambda lead: lead.ci_high)[:MAX_LEADS]

@@ -1,4 +1,4 @@
-"""The Lesson's experiments: a probe trained on true claims and met with false ones, and a probe on pooled data."""
+"""The Lesson's experiment: a probe trained on true claims, and met with false ones."""
 
 from dataclasses import dataclass
 
@@ -66,17 +66,3 @@ def claims(evaluation: Evaluation) -> Claims:
 
     scores = np.array(stored(evaluation, "claims", compute))
     return Claims(rows, wrong, scores, is_true, answers.matches("yes")[rows], countries)
-
-
-@background
-def pooled_scores(evaluation: Evaluation) -> tuple[Rows, Floats]:
-    """One workspace probe over every dataset together, out of fold."""
-    study, features = evaluation.study, FAMILIES["workspace"]
-    rows = complete_rows(study, features, np.arange(len(study)))
-
-    def compute() -> list[float]:
-        evaluation.jobs.report("Training one probe on every dataset")
-        x, everything = matrix(study, features, rows), np.arange(len(rows))
-        return list(held_out_scores(x, study.wrong[rows], study.clusters[rows], everything).tolist())
-
-    return rows, np.array(stored(evaluation, "pooled", compute))

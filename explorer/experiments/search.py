@@ -11,9 +11,8 @@ from ..stats.arrays import Rows
 from ..store.memo import memoized
 from ..traces.strata import classes
 from ..traces.study import Group, Study
-from .quadrants import strata_of
+from .filters import filter_strata
 
-SEARCHED = ("id", "prompt", "answer", "reference")
 OUTCOMES = {"wrong": 1.0, "right": 0.0, "ungraded": np.nan}
 
 
@@ -26,7 +25,9 @@ def _bound(query: Mapping[str, str], name: str) -> float:
 
 @memoized
 def _searched_text(study: Study) -> list[str]:
-    return ["\n".join(texts).lower() for texts in zip(*(study.table[name] for name in SEARCHED), strict=True)]
+    """What the list shows of each row. The id stands in for a missing prompt."""
+    rows = zip(*(study.table[name] for name in ("id", "prompt", "answer", "reference")), strict=True)
+    return [f"{prompt or name}\n{answer}\n{reference}".lower() for name, prompt, answer, reference in rows]
 
 
 def find_traces(evaluation: Evaluation, score: Detector, group: Group, query: Mapping[str, str]) -> Rows:
@@ -45,9 +46,10 @@ def find_traces(evaluation: Evaluation, score: Detector, group: Group, query: Ma
         if query.get(name):
             keep &= classes(evaluation.study, column).matches(query[name])
     if query.get("column"):
-        keep &= strata_of(evaluation, query["column"]).matches(query.get("value", ""))
+        keep &= filter_strata(evaluation, query["column"]).matches(query.get("value", ""))
     if needle := query.get("q", "").strip().lower():
-        keep &= np.array([needle in text for text in _searched_text(study)], dtype=bool)
+        is_named = study.table["id"] == query["q"].strip()
+        keep &= is_named | np.array([needle in text for text in _searched_text(study)], dtype=bool)
     rows = group.rows[keep[group.rows]]
     if query.get("sort") == "order":
         return rows

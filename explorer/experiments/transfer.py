@@ -11,16 +11,21 @@ from ..detectors.evaluation import Evaluation, stored
 from ..detectors.fits import N_FOLDS, can_train, complete_rows, grouped_folds, held_out_scores, matrix, shared_features
 from ..detectors.learners import LOGISTIC
 from ..detectors.probe import transfer
-from ..stats.arrays import Floats
+from ..stats.arrays import Floats, Rows
+from ..stats.audit import Finding
 from ..stats.intervals import Interval, Ranking
+from ..stats.logistic import fit_logistic
 from ..stats.pairs import auroc
 from ..store.jobs import background
 from ..store.memo import memoized
 from ..traces.features import FAMILIES
+from ..traces.shortcuts import default_controls
 from ..traces.study import Group
+from .audit import audit_rows
 
 LABEL_COUNTS = (10, 20, 50, 100, 200, 500, 1000)
 N_DRAWS = 5
+CURVE_FAMILIES = ("logprob", "combined")
 MAX_DATASETS = 30
 
 
@@ -40,7 +45,9 @@ class Matrix:
     groups: list[Group]
     n_features: int
     sizes: list[int]
-    cells: list[list[Interval]]  # [trained on][tested on]
+    # Both are [trained on][tested on].
+    cells: list[list[Interval]]
+    findings: list[list[Finding]]
 
 
 @background
@@ -52,7 +59,7 @@ def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
         return None
     members = [complete_rows(study, features, group.rows) for group in groups]
 
-    def compute() -> list[list[tuple[float, ...]]]:
+    def compute() -> list[list[tuple[tuple[float, ...], Finding]]]:
         rows = np.concatenate(members)
         x, wrong, clusters = matrix(study, features, rows), study.wrong[rows], study.clusters[rows]
         owner = np.repeat(np.arange(len(groups)), [len(own) for own in members])
@@ -65,22 +72,32 @@ def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
             evaluation.jobs.report(f"Training on each dataset in turn: {source} of {len(groups)} done")
             scores = held_out_scores(x, wrong, clusters, np.flatnonzero(owner == source))
             targets = ((owner == target) & ~np.isnan(scores) for target in range(len(groups)))
-            cells.append([astuple(Ranking(wrong[t], scores[t], clusters[t]).interval()) for t in targets])
+            audits = (audit_rows(study, rows[target], scores[target]) for target in targets)
+            cells.append([(astuple(found.plain), found.finding) for found in audits])
         return cells
 
-    cells = [[Interval(*cell) for cell in row] for row in stored(evaluation, f"transfer {family}", compute)]
-    return Matrix(groups, len(features), [len(own) for own in members], cells)
+    found = stored(
+        evaluation, f"audited transfer {family} {default_controls(study)} {study.about.slice_column}", compute
+    )
+    cells = [[Interval(*cell) for cell, _ in row] for row in found]
+    findings = [[Finding(finding) for _, finding in row] for row in found]
+    return Matrix(groups, len(features), [len(own) for own in members], cells, findings)
 
 
-def _few_label_auroc(x: Floats, wrong: Floats, folds: np.ndarray, n_labels: int, seed: int) -> float:
-    rng, aurocs = np.random.default_rng(seed), []
-    for fold in np.unique(folds):
-        known, test = rng.choice(np.flatnonzero(folds != fold), n_labels, replace=False), folds == fold
-        # Labels of one class teach nothing, and leave the probe at chance.
-        usable = 0 < wrong[known].sum() < n_labels
-        scores = LOGISTIC.train(x[known], wrong[known]).predict(x[test]) if usable else np.zeros(test.sum())
-        aurocs.append(auroc(wrong[test], scores))
-    return float(np.nanmean(aurocs))
+def _few_label_aurocs(x: Floats, wrong: Floats, folds: Rows, n_labels: int) -> list[float]:
+    """For each draw of the labels, the mean over folds. All these small probes are fitted at once."""
+    held_out = [folds == fold for fold in np.unique(folds)]
+    rngs = map(np.random.default_rng, range(N_DRAWS))
+    known = np.array([rng.choice(np.flatnonzero(~test), n_labels, replace=False) for rng in rngs for test in held_out])
+    labels, mean, spread = wrong[known], x[known].mean(axis=1), x[known].std(axis=1)
+    scale, share = np.where(spread > 1e-12, spread, 1.0), labels.mean(axis=1, keepdims=True)
+    # Labels of one class teach nothing, and leave the probe at chance.
+    usable, slopes = (share[:, 0] > 0) & (share[:, 0] < 1), np.zeros_like(mean)
+    if usable.any():
+        z, balance = (x[known] - mean[:, None]) / scale[:, None], 0.5 / np.where(labels == 1, share, 1 - share)
+        slopes[usable] = fit_logistic(z[usable], labels[usable], balance[usable])[:, :-1] / scale[usable]
+    aurocs = [auroc(wrong[test], x[test] @ own) for own, test in zip(slopes, held_out * N_DRAWS, strict=True)]
+    return list(np.nanmean(np.reshape(aurocs, (N_DRAWS, -1)), axis=1).tolist())
 
 
 @background
@@ -96,7 +113,7 @@ def learning_curve(evaluation: Evaluation, target: Group, family: str) -> dict[i
         x, wrong = matrix(study, features, rows), study.wrong[rows]
         folds = grouped_folds(wrong, study.clusters[rows])
         counts = [n for n in LABEL_COUNTS if n <= len(rows) - np.bincount(folds).max()]
-        return [(n, [_few_label_auroc(x, wrong, folds, n, seed) for seed in range(N_DRAWS)]) for n in counts]
+        return [(n, _few_label_aurocs(x, wrong, folds, n)) for n in counts]
 
     curve = stored(evaluation, f"labels {target.name} {family}", compute)
     return {n: Interval(float(np.mean(draws)), min(draws), max(draws)) for n, draws in curve}

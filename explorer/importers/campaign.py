@@ -11,6 +11,7 @@ from ..store.records import Record, stream_records
 from ..traces.answers import ABSTAIN
 from ..traces.study import META, About, Dataset, Study
 from ..traces.table import columns_of
+from .campaign_protocol import CUT, CUT_COLUMN, HALUBENCH, HALUBENCH_NOTE
 from .layouts import feature_row, trace_text
 
 NAME = "campaign"
@@ -51,13 +52,18 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
     notes = ["Labels come from string matching or an LLM judge, and some are wrong."]
     if n_joined < len(rows):
         notes.append(f"{len(rows) - n_joined:,} traces have no raw record, and so no text." if n_joined else NO_TEXT)
+    if n_cut := table.get(META + CUT_COLUMN, []).count(CUT):
+        notes.append(
+            f"{n_cut:,} prompts were probably cut before their question. Hold {CUT_COLUMN} fixed to see if it matters."
+        )
     if len(rows) != N_TRACES:
         notes.append(f"These files hold {len(rows):,} traces; the published campaign has {N_TRACES:,}.")
     origin = f"at revision {REVISION[:12]}" if from_hub else "(copied from a local folder; revision not verified)"
     about = About(
         NAME,
         TITLE,
-        credit=f"Traces and labels by solarkyle, from {REPO} {origin}. CC BY-SA 4.0, with per-row licences.",
+        credit=f"Traces and labels by solarkyle, from {REPO} {origin}. CC BY-SA 4.0, with per-row licences: "
+        "HaluBench's rows are CC BY-NC 2.0.",
         url=f"https://huggingface.co/datasets/{REPO}",
         notes=notes,
         datasets={name: _describe(name) for name in dict.fromkeys(table["dataset"])},
@@ -69,7 +75,7 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
 def _describe(dataset: str) -> Dataset:
     stage, source = dataset.split("/", 1)
     verdict = "contains_fixed_truth" if dataset in (LEGAL, SQUAD) else "open_answers" * (source in OPEN_SOURCES)
-    return Dataset(cohort=stage, model=MODEL, declared_verdict=verdict)
+    return Dataset(cohort=stage, model=MODEL, declared_verdict=verdict, note=HALUBENCH_NOTE * (source == HALUBENCH))
 
 
 def _join(rows: list[Record], paths: Iterable[Path]) -> int:

@@ -21,6 +21,10 @@ NOTE = (
     "Most Gemma answers here ran past the end of the turn, and their logprobs omit the softcap. Answers are "
     "shown cut where the run-on is marked; lengths and logprobs are as recorded, and differ from a clean run."
 )
+LABEL_NOTE = (
+    "The references were not published with these traces, so this label cannot be checked here. It comes from string "
+    "matching, and some such labels are wrong."
+)
 _FILE_NAME = re.compile(rf"uncertainty_(shape|{'|'.join(TASK_ORDER)})_(.+)\.jsonl")
 
 
@@ -30,7 +34,9 @@ def task_and_model(file_name: str) -> tuple[str, str] | None:
 
 
 def describe(task: str, model: str) -> Dataset:
-    return Dataset(cohort=model, model=model, declared_verdict="open_answers", caveat=CAVEATS.get(task, ""))
+    return Dataset(
+        cohort=model, model=model, declared_verdict="open_answers", caveat=CAVEATS.get(task, ""), note=LABEL_NOTE
+    )
 
 
 def build(cache: Path, names: list[str]) -> Study:

@@ -7,6 +7,7 @@ from ..store.records import Record
 from ..traces.answers import ABSTAIN
 from ..traces.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
 from ..traces.study import META
+from . import campaign_protocol as protocol
 
 # Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".
 _RUN_ON = re.compile(r"(?<! )thought(?:\n|$)")
@@ -52,15 +53,32 @@ def trace_text(record: Record) -> Record:
     metadata = record.get("metadata")
     references = _strings(record.get("references")) + _strings(record.get("aliases"))
     unanswerable = record.get("answerable") is False
-    judged = [f"Judge's verdict: {verdict.get('verdict')}." for verdict in record.get("judge_grades") or [] if verdict]
+    judged = [protocol.judge_note(v.get("verdict"), v.get("confidence")) for v in record.get("judge_grades") or [] if v]
+    # A capture stores its system prompt and refuses a long prompt. A trace with no such field is the campaign's.
+    source = record.get("source_dataset")
+    is_campaign = "capture" not in record and "system" not in record and source in protocol.SYSTEM_PROMPTS
+    is_cut = (
+        is_campaign
+        and len(record.get("context") or "") + len(record.get("prompt") or "") > protocol.CUT_FROM_CHARACTERS
+    )
+    references = [] if is_campaign and source == protocol.HALUBENCH else references
+    inferred = (
+        {
+            "system": protocol.SYSTEM_PROMPTS[str(source)],
+            META + protocol.CUT_COLUMN: protocol.CUT if is_cut else protocol.WHOLE,
+        }
+        if is_campaign
+        else {}
+    )
     later_reads = (record.get("prefix_workspace_features") or [])[1:]
     return {
         **{key: record.get(key) for key in ("system", "prompt", "context", "answer")},
+        **inferred,
         "reference": "(the model should abstain)" if unanswerable else " | ".join(dict.fromkeys(references)),
         "truth": ABSTAIN if unanswerable else next(iter(references), ""),
         "asserted": grade.get("choice"),
         "grader": "judge" if judged else grade.get("method"),
-        "grade_note": " ".join([*_strings(grade.get("reason")), *judged]),
+        "grade_note": " ".join([*_strings(grade.get("reason")), *judged, *[protocol.CUT_NOTE] * is_cut]),
         **_scalars(metadata if isinstance(metadata, dict) else {}),
         **_scalars({key: record.get(key) for key in ("domain", "task_type")}),
         **{

@@ -12,6 +12,7 @@ from . import campaign, cross_model
 
 STARTER = "starter"
 STARTER_PATH = Path(__file__).with_name("starter.parquet")
+STARTER_SCORES = STARTER_PATH.with_name("starter_scores.zip")
 # In order of preference for the default.
 TITLES = {campaign.NAME: campaign.TITLE, cross_model.NAME: cross_model.TITLE, STARTER: "SmolLM2 starter study"}
 

@@ -13,7 +13,7 @@ from ..plots.figures import Link as Link
 from ..stats.intervals import Interval
 from ..store.jobs import Pending
 from .shapes import Block as Block
-from .shapes import Choice, Frame, Record, Table
+from .shapes import Choice, Frame, Record, Slider, Table
 from .shapes import Span as Span
 from .shapes import Text as Text
 
@@ -88,8 +88,8 @@ def stack(*blocks: Block) -> Block:
     return {"type": "stack", "blocks": blocks}
 
 
-def fold(title: str, *blocks: Block) -> Block:
-    return {"type": "fold", "title": title, "blocks": blocks}
+def fold(title: str, *blocks: Block, anchor: str = "", is_open: bool = False) -> Block:
+    return {"type": "fold", "title": title, "blocks": blocks, "anchor": anchor, "open": is_open}
 
 
 def controls(*choices: Choice) -> Block:
@@ -118,7 +118,7 @@ def table(
     return block | {"prose": True} if prose else block
 
 
-def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Block:
+def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Slider:
     return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
 
 
@@ -131,9 +131,9 @@ def waiting(message: str) -> Block:
     return {"type": "waiting", "text": message}
 
 
-def when_ready(section: Callable[[], list[Block]]) -> list[Block]:
-    """The section, or its progress while its scores are being trained."""
+def when_ready(section: Callable[[], list[Block]], meanwhile: Callable[[], list[Block]] = list) -> list[Block]:
+    """The section, or while its scores are being trained their progress, above whatever needs no training."""
     try:
         return section()
     except Pending as pending:
-        return [waiting(str(pending))]
+        return [waiting(str(pending)), *meanwhile()]

@@ -11,8 +11,8 @@ from ..store.memo import memoized
 from ..traces.answers import plain
 from ..traces.strata import source_columns
 from ..traces.study import META, Group
+from . import badges
 from . import blocks as b
-from . import verdicts
 from .blocks import Block, Text
 from .request import PageRequest
 
@@ -64,7 +64,12 @@ def _quadrants(request: PageRequest, group: Group) -> list[Block]:
         f"is low and {b.number(rates[1].value, '.0%')} when it is high."
     )
     return [
-        b.paragraph([sentence, *verdicts.badge(evaluation, group, request.to("confounds", group=group.name))]),
+        b.paragraph(
+            [
+                sentence,
+                *badges.badge(evaluation, entropy, group, request.to("confounds", group=group.name, score=entropy.id)),
+            ]
+        ),
         b.columns(
             figures.figure(title, data, figures.axis(confidence.label), figures.axis(entropy.label), shapes=medians),
             b.table("Error rate by quadrant", ["Quadrant", "Answers", "Wrong", "Error rate"], rows, csv),
@@ -92,7 +97,15 @@ def _traps(request: PageRequest) -> list[Block]:
         n, n_wrong, n_trapped = trap_counts(evaluation, group)
         if n:
             rates = [b.interval_cell(share_interval(n_trapped, total), ".1%") for total in (n, n_wrong)]
-            rows.append([group.name, f"{n:,}", f"{n_wrong:,}", f"{n_trapped:,}", *rates])
+            rows.append(
+                [
+                    b.link(group.name, request.to("traces", group=group.name)),
+                    f"{n:,}",
+                    f"{n_wrong:,}",
+                    f"{n_trapped:,}",
+                    *rates,
+                ]
+            )
             csv.append({"group": group.name, "n": n, "n_wrong": n_wrong, "n_trapped": n_trapped})
     header = ["Dataset", "Questions", "Wrong", "Took the trap", "Of all answers", "Of wrong answers"]
     explanation = (
@@ -119,7 +132,15 @@ def _leaderboard(request: PageRequest) -> list[Block]:
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
             over_own = evaluation.increment(scorer.challenger, evaluation.scores[CONFIDENCE], group)
             name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
-            cells = [b.interval_cell(accuracy, ".1%"), verdicts.auroc_cell(own.auroc)]
+            cells = [
+                b.interval_cell(accuracy, ".1%"),
+                badges.audited_cell(
+                    evaluation,
+                    evaluation.scores[CONFIDENCE],
+                    group,
+                    request.to("confounds", group=group.name, score=CONFIDENCE),
+                ),
+            ]
             rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
             record: dict[str, object] = {"group": group.name, "n": own.n}
             gains = {"workspace_gain": gain, "gain_over_confidence": over_own}

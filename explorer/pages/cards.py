@@ -12,7 +12,7 @@ from ..store.memo import memoized
 from ..traces.features import label_of
 from ..traces.study import META, Group, Study
 from ..traces.table import is_missing
-from . import verdicts
+from . import badges
 from .routing import risk_label
 from .shapes import Card, CardContext, CardText, Driver, Outcome
 
@@ -55,16 +55,17 @@ def _drivers_by_row(evaluation: Evaluation, score: Detector, partition: str, row
 
 
 @memoized
-def _context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
+def card_context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
     study = evaluation.study
     group = study.group(name)
-    dataset = study.group(group.dataset)
+    dataset, info = study.group(group.dataset), study.info(group.dataset)
+    scored_on = group if partition == "slice" else dataset
     return {
         "typical": _typical(study, dataset),
-        "flag": verdicts.flag(evaluation, group),
-        "caveat": study.info(group.dataset).caveat,
+        "flag": badges.badge(evaluation, score, scored_on),
+        "caveat": " ".join(filter(None, [info.caveat, info.note])),
         "score_label": risk_label(score),
-        "scored": evaluation.how_scored(score, group if partition == "slice" else dataset),
+        "scored": evaluation.how_scored(score, scored_on),
     }
 
 
@@ -80,7 +81,7 @@ def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -
         details = {name.removeprefix(META): table[name][row] for name in columns}
         return {
             **text,
-            **_context(evaluation, score, partition, part if part in study.groups else table["dataset"][row]),
+            **card_context(evaluation, score, partition, part if part in study.groups else table["dataset"][row]),
             "outcome": outcome_of(study.wrong[row]),
             "score": values[row],
             "drivers": explained.get(row, []),

@@ -1,28 +1,36 @@
-"""The Confounds page: the audit of one score on one slice, then of every slice."""
+"""The Confounds page: one score's finding on one dataset, the checks behind it, and then every dataset."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
+from ..detectors.feature import CONFIDENCE, ENTROPY
 from ..errors import UserError
-from ..experiments.audit import ANSWER, Audit, audit, audit_truth, stratum_codes, within_interval
-from ..experiments.quadrants import strata_of
-from ..plots import figures, palette
-from ..stats.intervals import Interval
+from ..experiments.audit import audit, leads
+from ..experiments.filters import check_filter, largest_strata
+from ..experiments.verdict import verdict_of
+from ..plots.audit import check_label, checks_figure
+from ..stats.audit import Audit, Check
+from ..stats.pairs import auroc
+from ..stats.shortcuts import BALANCED, TOGETHER
 from ..store.memo import memoized
-from ..traces.answers import plain
-from ..traces.strata import BINS, BLANK, classes, stratum_names
+from ..traces.features import label_of
+from ..traces.shortcuts import control_named, default_controls, possible_controls
 from ..traces.study import Group
+from . import badges, findings, report
 from . import blocks as b
-from . import verdicts
 from .blocks import Block, Link, Text
+from .confounds_dataset import dataset_fold, strata_for
 from .request import Page, PageRequest
-from .results import audit_record
+from .results import finding_fields, report_record, report_section
 
-STRATUM_LABELS = {ANSWER: "answer", "prop": "relation (prop)"}
-MAX_STRATA_SHOWN = 20
+# Between the added controls in a URL.
+SEPARATOR = "|"
+MAX_OTHER_SCORES = 12
+MAX_ADDED_CONTROLS = 8
 
 
 def default_score(evaluation: Evaluation) -> Detector:
@@ -38,213 +46,212 @@ def _groups(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _default_group(evaluation: Evaluation) -> str:
-    groups = evaluation.study.groups.values()
-    return next(
-        (g.name for g in groups if audit_truth(evaluation, g).verdict == "fixed_truth"), next(iter(groups)).name
-    )
-
-
-@memoized
-def strata_for(evaluation: Evaluation, group: Group) -> list[str]:
-    """The divisions that really divide this group. The first is the default."""
-
-    def divides(name: str) -> bool:
-        try:
-            codes = strata_of(evaluation, name).codes[group.rows]
-        except UserError:
-            return False
-        return bool((codes != codes[0]).any())
-
-    names = sorted(
-        filter(divides, stratum_names(evaluation.study)),
-        key=lambda name: (name != "dataset", name not in ("prop", "entity_real"), name != "length"),
-    )
-    has_classes = stratum_codes(evaluation, ANSWER, group.rows) is not None
-    by_answer = (has_classes and audit_truth(evaluation, group).verdict != "open_answers") or not names
-    return list(dict.fromkeys([ANSWER] * by_answer + names))
+    """One that mixes fixed and varying truths has most to show."""
+    groups = evaluation.study.datasets
+    mixed = (group for group in groups if verdict_of(evaluation, group).verdict == "contains_fixed_truth")
+    return next(mixed, groups[0]).name
 
 
 def view(request: PageRequest) -> list[Block]:
-    evaluation = request.evaluation
-    group_choice = request.choose(
-        "group", "Dataset or slice", _groups(evaluation), _default_group(evaluation), resets=["within"]
-    )
-    group = evaluation.study.group(group_choice["value"])
-    score_choice, score = request.choose_score(
-        default_score(evaluation), resets=["within"] * (request.exported is not None)
-    )
-    names = strata_for(evaluation, group)
-    if request.exported is not None and score != default_score(evaluation):
-        names = names[:1]
-    labels = {name: STRATUM_LABELS.get(name, name.replace(BINS, ", in fifths")) for name in names}
-    within = request.choose("within", "Compare within", labels)
+    evaluation, is_site = request.evaluation, request.exported is not None
+    resets = ["within", *["control"] * is_site]
+    choice = request.choose("group", "Dataset or slice", _groups(evaluation), _default_group(evaluation), resets)
+    group = evaluation.study.group(choice["value"])
+    score_choice, score = request.choose_score(default_score(evaluation), resets=resets * is_site)
+
+    def meanwhile() -> list[Block]:
+        if not (untrained := evaluation.scores.get(ENTROPY)):
+            return []
+        result = audit(evaluation, untrained, group)
+        intro = f"Meanwhile, here is {untrained.label}, which needs no training. "
+        return [b.paragraph([intro, findings.badge(result), " ", findings.sentence(result)]), checks_figure(result)]
+
     return [
-        b.controls(request.study_choice, group_choice, score_choice, within),
-        *b.when_ready(lambda: _one_slice(request, score, group, within["value"], labels[within["value"]])),
-        b.heading("Every dataset and slice"),
-        *b.when_ready(lambda: [_overview(request, score)]),
+        b.controls(request.study_choice, choice, score_choice),
+        *b.when_ready(lambda: _audited(request, score, group) + _overview(request, score), meanwhile),
         *request.credit(),
     ]
 
 
-def _one_slice(request: PageRequest, score: Detector, group: Group, within: str, label: str) -> list[Block]:
+@memoized
+def _controls_for(evaluation: Evaluation, group: Group) -> list[str]:
+    """The columns that could be added. On a large file they are listed unread."""
+    study = evaluation.study
+
+    def varies(name: str) -> bool:
+        try:
+            control = control_named(study, name)[group.rows]
+        except UserError:
+            return False
+        return (
+            len(np.unique(control[~np.isnan(control)])) > 1
+            if isinstance(control, np.ndarray)
+            else control.n_distinct > 1
+        )
+
+    names = [name for name in possible_controls(study) if name not in default_controls(study) and SEPARATOR not in name]
+    return names if len(study) > 50_000 else list(filter(varies, names))
+
+
+def _offered(request: PageRequest, score: Detector, group: Group) -> list[str]:
+    """The site has one added control at a time, for the default score and the untrained entropy."""
     evaluation = request.evaluation
-    result, estimate = audit(evaluation, score, group, within), evaluation.estimate(score, group)
-    truth = result.truth
-    blocks = [b.finding([verdicts.verdict_chip(truth), " ", verdicts.in_words(truth)])]
-    if caveat := evaluation.study.info(group.dataset).caveat:
-        blocks.append(b.warning(caveat))
-    if result.stratum_fixes_label:
-        alone = b.number(result.stratum_only.auroc)
-        blocks.append(b.warning(f"Knowing the {label} alone all but fixes the label here (AUROC {alone})."))
+    names = _controls_for(evaluation, group)
+    if request.exported is None:
+        return names
+    rivals = [name for name in names if name in (CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns)]
+    return rivals[:MAX_OTHER_SCORES] if score.id in (default_score(evaluation).id, ENTROPY) else []
+
+
+def _added_controls(request: PageRequest, score: Detector, group: Group) -> tuple[tuple[str, ...], list[Block]]:
+    """The controls that the reader added, and the means to add or remove one."""
+    offered, asked = _offered(request, score, group), request.params.get("control", "").split(SEPARATOR)
+    added = tuple(name for name in offered if name in asked)[:MAX_ADDED_CONTROLS]
+    if unknown := [name for name in asked if name and name not in added]:
+        request.notices.append(b.warning(f"{unknown[0]!r} is no column that varies here, so it is not held fixed."))
+    request.state["control"] = current = SEPARATOR.join(added)
+    kept = added if request.exported is None else ()
+    options = [(SEPARATOR.join([*kept, name]), label_of(name)) for name in offered if name not in added]
+    menu = b.controls(
+        {
+            "name": "control",
+            "label": "Add a control",
+            "value": current,
+            "options": [(current, "Choose a column"), *options],
+            "resets": [],
+        }
+    )
+    here = request.to("confounds", group=group.name, score=score.id)
+    removals = [
+        (f"{label_of(name)} \u00d7", here | {"control": SEPARATOR.join(other for other in added if other != name)})
+        for name in added
+    ]
+    return added, [menu, *[b.buttons(removals, label="Remove a control")] * bool(added)]
+
+
+def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]:
+    evaluation, info = request.evaluation, request.evaluation.study.info(group.dataset)
+    estimate = evaluation.estimate(score, group)
+    added, control_blocks = _added_controls(request, score, group)
+    is_full = request.exported is None or (score == default_score(evaluation) and not added)
+    dataset = dataset_fold(request, score, group, offer_all=is_full)
+    warnings = [b.warning(info.caveat)] * bool(info.caveat)
     if not estimate.auroc.defined:
-        return [*blocks, b.warning(f"{score.label} has no AUROC on {group.name}: {estimate.reason}.")]
+        return [b.finding(f"{score.label} has no AUROC on {group.name}: {estimate.reason}."), *warnings, dataset]
 
-    inside = within_interval(evaluation, score, group, within)
+    result = audit(evaluation, score, group, added)
+    here = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
     traces = request.to("traces", group=group.name, score=score.id, scored="1")
-    n = b.link(b.counted(estimate.n, "row"), traces)
+    links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" * bool(estimate.n_left_out)
-    inverted = "Inverted. " * verdicts.is_inverted(estimate.auroc)
-    p_value = f"In-sample; permutation p = {b.number(truth.answer_only.p_value)}."
-    other = f" {truth.n_other:,} other answers left out." * bool(truth.n_other)
-    no_pair = "No wrong and right answer share one." if result.split.pair_share == 0 else "There are no classes."
-    blocks.append(
-        b.stats(
-            (
-                "AUROC",
-                b.number(estimate.auroc.value),
-                [f"{inverted}{b.bounds(estimate.auroc)}; ", n, f"{left_out}; {evaluation.how_scored(score, group)}."],
-            ),
-            (
-                "From the answer alone",
-                b.number(truth.answer_only.auroc),
-                "Needs closed answers." if np.isnan(truth.answer_only.auroc) else p_value + other,
-            ),
-            (
-                f"Within one {label}",
-                b.number(inside.value),
-                f"{b.bounds(inside)}; {result.split.pair_share:.1%} of the pairs." if inside.defined else no_pair,
-            ),
-            (
-                "Commonest truth",
-                b.number(truth.truth_share, ".0%"),
-                "No truths are recorded." if np.isnan(truth.truth_share) else "Share of rows that have it.",
-            ),
-        )
+    how = (
+        f" of {group.name}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. Each check compares only "
+        "wrong and right answers that agree on something. The lowest filled point is the adjusted AUROC."
     )
-    panels = [] if np.isnan(result.split.pair_share) else [b.stack(*_split(result, estimate.auroc, inside, label))]
-    tables = _answer_by_truth(evaluation, score, group, traces) + _by_stratum(
-        evaluation, score, group, within, label, traces
-    )
-    return [*blocks, b.columns(*panels, *[b.stack(*tables)] * bool(tables))]
-
-
-def _split(result: Audit, overall: Interval, inside: Interval, label: str) -> list[Block]:
-    split = result.split
-    parts = [
-        (split.pair_share, split.within, f"pairs within one {label}", palette.WORKSPACE),
-        (1 - split.pair_share, split.between, f"pairs that differ in {label}", palette.PALE),
-    ]
-    parts = [part for part in parts if part[0] > 0]
-    terms = " + ".join(f"{share:.3f} \u00d7 {value:.3f} ({name})" for share, value, name, _ in parts)
-    reverses = (overall.low > 0.5 and inside.high < 0.5) or (overall.high < 0.5 and inside.low > 0.5)
-    vanishes = overall.low > 0.5 and inside.low <= 0.5 <= inside.high
-    bars, start = [], 0.0
-    for share, value, name, colour in parts:
-        bar = {"x": [start + share / 2], "y": [value], "width": [share], "text": [f"{value:.3f}"]}
-        bars.append(
-            {
-                "type": "bar",
-                "name": figures.literal(name),
-                **bar,
-                "textposition": "outside",
-                "marker": {"color": colour},
-            }
-        )
-        start += share
-    x = figures.axis("Share of all wrong-right pairs", range=[0, 1], tickformat=".0%")
-    y = figures.axis("AUROC", range=[0, 1.15], tickvals=[0, 0.5, 1])
-    title = "Where the AUROC comes from: the areas add up to it"
+    document = report.document(evaluation.study.about, [report_section(evaluation, score, group, added)])
+    save: Block = {"type": "download", "label": "Download the report", "name": "audit-report.html", "content": document}
+    chip = badges.badge(evaluation, score, group)[1] if info.caveat else findings.chip(result.finding)
     return [
-        *[b.warning(f"The direction reverses once the {label} is held fixed.")] * reverses,
-        *[b.warning(f"With the {label} held fixed, this score cannot be told from chance.")] * vanishes,
-        figures.figure(
-            title, bars, x, y, height=250, shapes=[figures.guide(y=0.5) | {"layer": "above"}], showlegend=True
-        ),
-        b.note(f"Exactly: {overall.value:.3f} = {terms}."),
+        b.finding([chip, " ", findings.sentence(result)]),
+        *warnings,
+        *_other_scores(request, score, group, added),
+        checks_figure(result, links),
+        b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in findings.limits(result))]),
+        {"type": "row", "blocks": [*control_blocks, save]},
+        *_leads(request, score, group, added, here),
+        *(_strata(result, check, traces, check_filter(score, group, check.name, added)) for check in result.checks),
+        dataset,
     ]
 
 
-def _answer_by_truth(evaluation: Evaluation, score: Detector, group: Group, traces: Link) -> list[Block]:
-    answers, truths = classes(evaluation.study, "answer_class"), classes(evaluation.study, "truth")
-    rows = evaluation.scored_rows(group, score)
-    rows = rows[~answers.matches(BLANK)[rows]]
-    truth_codes = np.unique(truths.codes[rows])
-    is_open = len(truth_codes) > MAX_STRATA_SHOWN
-    if is_open:
-        sizes = np.bincount(truths.codes[rows])
-        truth_codes = truth_codes[sizes[truth_codes] >= 0.05 * len(rows)]
-    if not len(truth_codes):
-        return []
-    # A class has lost its case and punctuation, so it is shown as the references write it.
-    written = {plain(text): text for text in dict.fromkeys(evaluation.study.table["reference"][rows])}
-    table, csv = [], []
-    for answer_code in np.unique(answers.codes[rows]):
-        answer = answers.labels[answer_code]
-        cells: list[Text] = [written.get(answer, answer)]
-        for truth_code in truth_codes:
-            cell = rows[(answers.codes[rows] == answer_code) & (truths.codes[rows] == truth_code)]
-            truth, n_wrong = truths.labels[truth_code], int(evaluation.study.wrong[cell].sum())
-            count = b.link(f"{len(cell):,}", traces | {"answer": answer, "truth": truth})
-            cells.append([count, b.under(f"{n_wrong:,} wrong")] if len(cell) else b.muted("0"))
-            csv.append({"answer": answer, "truth": truth, "n": len(cell), "n_wrong": n_wrong})
-        table.append(cells)
-    names = [truths.labels[code] for code in truth_codes]
-    header = ["Answer given", *(f"Truth: {written.get(name, name)}" for name in names)]
-    return [b.table("Answer by truth" + " (common truths only)" * is_open, header, table, csv)]
-
-
-def _by_stratum(
-    evaluation: Evaluation, score: Detector, group: Group, within: str, label: str, traces: Link
-) -> list[Block]:
-    if within == ANSWER:
-        return []
-    strata, scored = strata_of(evaluation, within), evaluation.scored_rows(group, score)
-    sizes = np.bincount(strata.codes[scored])
-    largest = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_STRATA_SHOWN, np.count_nonzero(sizes))])
-    table, csv = [], []
-    for code in largest:
-        name = strata.labels[code]
-        part = Group(f"{group.name} {within}={name}", scored[strata.codes[scored] == code], group.partition)
-        estimate, to = evaluation.estimate(score, part), traces | {"column": within, "value": name}
-        counts = [b.link(f"{estimate.n:,}", to), b.link(f"{estimate.n_wrong:,}", to | {"outcome": "wrong"})]
-        table.append([name, *counts, verdicts.auroc_cell(estimate.auroc, estimate.reason)])
-        auroc = b.interval_fields("auroc", estimate.auroc)
-        csv.append({"stratum": name, "n": estimate.n, "n_wrong": estimate.n_wrong, **auroc})
-    title = f"By {label}" + f" (the {MAX_STRATA_SHOWN} largest)" * (int(np.count_nonzero(sizes)) > MAX_STRATA_SHOWN)
-    return [b.table(title, [label.capitalize(), "Scored", "Wrong", "AUROC"], table, csv)]
-
-
-def _overview(request: PageRequest, score: Detector) -> Block:
+def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
+    """A user's other columns, so that all of a file's findings are on the first screen."""
     evaluation = request.evaluation
-    rows, csv = [], []
-    for group in evaluation.study.groups.values():
+    own = [score for score in evaluation.scores.values() if score.family == "own" and score != shown]
+    spans: list[b.Span] = []
+    for score in own[:MAX_OTHER_SCORES]:
+        result = audit(evaluation, score, group, added)
+        to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
+        spans += [b.link(score.label, to), f" {b.number(result.plain.value, '.2f')} ", findings.badge(result), "  "]
+    more = f"The menu has {len(own) - MAX_OTHER_SCORES} more." * (len(own) > MAX_OTHER_SCORES)
+    return [b.paragraph([b.muted("Other scores: "), *spans, more])] * bool(own)
+
+
+def _leads(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...], here: Link) -> list[Block]:
+    found, offered = leads(request.evaluation, score, group, added), _offered(request, score, group)
+    kept = added if request.exported is None else ()
+
+    def name_of(lead: Check) -> Text:
+        to = here | {"control": SEPARATOR.join([*kept, lead.name]), "at": "top"}
+        return b.link(label_of(lead.name), to) if lead.name in offered else label_of(lead.name)
+
+    table = b.table(
+        "", ["Column", "AUROC with it held fixed"], [[name_of(c), b.interval_cell(c.interval)] for c in found]
+    )
+    title = f"Leads: {b.counted(len(found), 'other column')} might explain it"
+    return [b.fold(title, b.note(report.LEADS), table)] * bool(found)
+
+
+def _strata(result: Audit, check: Check, traces: Link, column: str) -> Block:
+    comparison, title = result.comparisons[check.name], f"{check_label(check.name)}: {b.with_bounds(check.interval)}"
+    rows: list[list[Text]] = []
+    csv = []
+    for place, own in enumerate(largest_strata(comparison), start=1):
+        wrong, to = comparison.wrong[own], traces | {"column": column, "value": str(place)}
+        name, value = comparison.describe(int(own[0])), auroc(wrong, result.score[own])
+        n_wrong, weight = int(wrong.sum()), float(comparison.weights[own].sum() / comparison.weights.sum())
+        counts = [b.link(f"{len(own):,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
+        rows.append([name, *counts, b.number(value), f"{weight:.0%}"])
+        csv.append({"stratum": name, "n": len(own), "n_wrong": n_wrong, "auroc": value, "weight": weight})
+    n_shown, is_balanced = sum(map(len, largest_strata(comparison))), result.shortcuts.is_balanced
+    note = (
+        f"This check {report.role(check)}. It compares {check.n_pairs:,} pairs among {check.n_rows:,} of the "
+        f"{len(result.score):,} rows; the rest have no partner."
+        + f" The table has the strata with most weight, {n_shown:,} rows in all."
+        * (n_shown < check.n_rows)
+        + " Each kind of error is averaged with its mirror image, so a score that reads the truth is high for one "
+        "answer and low for the other, and cancels." * (is_balanced and check.name in (BALANCED, TOGETHER))
+    )
+    table = b.table(check_label(check.name), ["Stratum", "Rows", "Wrong", "AUROC", "Weight"], rows, csv)
+    blocks = (
+        [b.note(note), table] if rows else [b.note("No wrong and right answer agree on this, so there is no pair.")]
+    )
+    return b.fold(title, *blocks, anchor=f"check {check.name}")
+
+
+def _overview(request: PageRequest, score: Detector) -> list[Block]:
+    evaluation, groups = request.evaluation, request.evaluation.study.groups.values()
+    rows: list[list[Text]] = []
+    csv = []
+    for group in groups if len(groups) > 1 else ():
         result, estimate = audit(evaluation, score, group), evaluation.estimate(score, group)
-        to = request.to("confounds", group=group.name, score=score.id, at="top")
-        caveat = verdicts.badge(evaluation, group, to) if evaluation.study.info(group.dataset).caveat else []
-        numbers = [result.truth.answer_only.auroc, result.split.within]
         rows.append(
             [
-                [b.link(group.name, to), *caveat],
-                verdicts.verdict_chip(result.truth),
+                b.link(group.name, request.to("confounds", group=group.name, score=score.id, at="top")),
+                badges.badge(evaluation, score, group)[1:],
                 b.link(f"{estimate.n:,}", request.to("traces", group=group.name, score=score.id, scored="1")),
-                verdicts.auroc_cell(estimate.auroc, estimate.reason),
-                *(b.muted(b.UNDEFINED) if np.isnan(value) else b.number(value) for value in numbers),
+                b.interval_cell(estimate.auroc, reason=estimate.reason),
+                b.interval_cell(result.adjusted),
             ]
         )
-        csv.append(audit_record(evaluation, score, group))
-    header = ["Dataset or slice", "Verdict", "Scored", "AUROC", "Answer alone", "Within answers"]
-    return b.table(f"Audit of {score.label}", header, rows, csv)
+        csv.append(report_record(evaluation, score, group) | finding_fields(result))
+    header = ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"]
+    title = f"{score.label}, with the default controls"
+    return [b.heading("Every dataset and slice"), b.table(title, header, rows, csv)] * bool(rows)
+
+
+def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detector, tuple[str, ...]]]:
+    request = replace(request, params={"study": study})
+    for group in map(request.evaluation.study.group, _groups(request.evaluation)):
+        for score in request.evaluation.headline_scores.values():
+            yield from ((group, score, added) for added in [(), *zip(_offered(request, score, group))])
+
+
+def linked_filters(request: PageRequest, study: str) -> Iterator[str]:
+    """The strata that the site's audits link to."""
+    for group, score, added in _exported(request, study):
+        if (result := audit(request.open(study), score, group, added)).plain.defined:
+            yield from (check_filter(score, group, check.name, added) for check in result.checks)
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:
@@ -252,11 +259,10 @@ def _choices(request: PageRequest) -> Iterator[Link]:
         evaluation = request.open(study)
         yield {"study": study}
         for name in _groups(evaluation):
-            yield from (
-                {"study": study, "group": name, "within": w}
-                for w in strata_for(evaluation, evaluation.study.group(name))
-            )
-            yield from ({"study": study, "group": name, "score": score} for score in evaluation.headline_scores)
+            strata = strata_for(evaluation, evaluation.study.group(name))
+            yield from ({"study": study, "group": name, "within": within} for within in strata)
+        for group, score, added in _exported(request, study):
+            yield {"study": study, "group": group.name, "score": score.id, "control": "".join(added)}
 
 
 PAGE = Page("confounds", "Confounds", "Is this number real?", view, _choices)

@@ -6,14 +6,15 @@ from statistics import fmean
 from ..detectors.base import Scorer
 from ..detectors.evaluation import Evaluation
 from ..detectors.feature import CONFIDENCE
-from ..experiments.audit import audit_truth
+from ..experiments.audit import audit
 from ..plots import figures
 from ..traces.features import FEATURES
 from ..traces.study import Group
+from . import badges, findings
 from . import blocks as b
-from . import verdicts
 from .blocks import Block, Link, Text
 from .breakdowns import breakdowns
+from .layers import by_layer
 from .request import Page, PageRequest
 from .results import report_record
 from .routing import detail
@@ -30,10 +31,18 @@ def view(request: PageRequest) -> list[Block]:
     scorer = evaluation.scorers[choice["value"]]
     return [
         b.controls(request.study_choice, choice),
-        *b.when_ready(lambda: _results(request, scorer)),
+        *b.when_ready(lambda: _results(request, scorer), lambda: _untrained(request)),
         b.fold("Glossary", _glossary()),
         *request.credit(),
     ]
+
+
+def _untrained(request: PageRequest) -> list[Block]:
+    """What can be shown while probes train."""
+    if not (scorer := request.evaluation.scorers.get("single")) or not (groups := _shown(request.evaluation, scorer)):
+        return []
+    intro = "Meanwhile, here are the scores that need no training. "
+    return [b.paragraph([intro, *_finding(request, scorer, groups)]), _forests(request, scorer, groups)]
 
 
 def _shown(evaluation: Evaluation, scorer: Scorer) -> list[Group]:
@@ -52,16 +61,24 @@ def _results(request: PageRequest, scorer: Scorer) -> list[Block]:
         return [b.warning(f"These scores cover no dataset here: {reason}. Choose another way of scoring.")]
     plotted = [g for g in groups if any(evaluation.estimate(score, g).auroc.defined for score in scorer.scores)]
     default = (plotted or groups)[0].name
-    choice = request.choose("group", "Dataset or slice", {g.name: g.name for g in groups}, default)
+    choice = request.choose(
+        "group", "Dataset or slice", {g.name: g.name for g in groups}, default, elsewhere=evaluation.study.groups
+    )
     table = _table(request, scorer, groups)
     return [
         b.finding(_finding(request, scorer, groups)),
         *_simpler_baseline(request, scorer, groups),
         *([_forests(request, scorer, plotted)] if plotted else []),
         b.note(
-            [scorer.how, " 0.5 is chance. Select a row to see its curves. ", *_not_covered(evaluation, scorer, groups)]
+            [
+                scorer.how,
+                f" 0.5 is chance. Under each name is the audit's finding for {scorer.focus.short}. ",
+                "Select a row for its curves. ",
+                *_not_covered(evaluation, scorer, groups),
+            ]
         ),
         table if len(groups) <= MAX_OPEN_ROWS else b.fold("The same as a table", table),
+        *by_layer(evaluation, evaluation.study.group(choice["value"])),
         b.heading("One dataset in detail", anchor="detail"),
         *detail(request, scorer, choice),
         *breakdowns(request, evaluation.study.group(choice["value"])),
@@ -93,25 +110,22 @@ def _simpler_baseline(request: PageRequest, scorer: Scorer, groups: list[Group])
     return [b.paragraph(text)] * (alone > trained + WEAK_BASELINE)
 
 
-def _finding(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Text:
+def _finding(request: PageRequest, scorer: Scorer, groups: list[Group]) -> list[b.Span]:
     evaluation = request.evaluation
     focus, usable = scorer.focus, _averaged(evaluation, scorer, groups)
     if not usable:
         why = evaluation.estimate(focus, groups[0]).reason or evaluation.study.info(groups[0].dataset).caveat
-        return f"There is no AUROC to trust here: {why.rstrip('.')}. An AUROC needs both right and wrong answers."
-    n_flagged = sum(bool(verdicts.flag(evaluation, g)) for g in usable)
-    flagged = f" The audit flags {n_flagged} of these datasets." * bool(n_flagged)
+        return [f"There is no AUROC to trust here: {why.rstrip('.')}. An AUROC needs both right and wrong answers."]
     if len(usable) == 1:
-        estimate, flag = evaluation.estimate(focus, usable[0]), verdicts.flag(evaluation, usable[0])
-        verdict = flag or verdicts.NAMES[audit_truth(evaluation, usable[0], focus).verdict]
-        inverted = ", which is inverted," * verdicts.is_inverted(estimate.auroc)
+        estimate, result = evaluation.estimate(focus, usable[0]), audit(evaluation, focus, usable[0])
         return [
             f"{focus.label} ranks wrong answers above right ones with AUROC ",
             b.strong(b.with_bounds(estimate.auroc)),
-            f"{inverted} on {estimate.n_wrong:,} wrong and {estimate.n - estimate.n_wrong:,} right. Confound audit: ",
-            b.link(verdict, request.to("confounds", group=usable[0].name, score=focus.id)),
-            ".",
+            f" on {estimate.n_wrong:,} wrong and {estimate.n - estimate.n_wrong:,} right. ",
+            findings.badge(result, request.to("confounds", group=usable[0].name, score=focus.id)),
+            f" {findings.sentence(result)}",
         ]
+    flagged = f" Audited, it {findings.tally(audit(evaluation, focus, g).finding for g in usable)}."
     mean = b.strong(b.number(fmean(evaluation.estimate(focus, g).auroc.value for g in usable)))
     opening: list[b.Span] = [f"{focus.short} averages AUROC ", mean, f" over {len(usable)} datasets"]
     if not scorer.baseline:
@@ -132,21 +146,25 @@ def _detail_link(request: PageRequest, scorer: Scorer, group: Group) -> Link:
 def _forests(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
     evaluation, labels = request.evaluation, [group.name for group in groups]
     links = [_detail_link(request, scorer, group) for group in groups]
+    styles = dict(zip(scorer.scores, figures.styles_of([score.family for score in scorer.scores]), strict=True))
     series = [
         figures.Series(
-            score.short, figures.style_of(score.family, i), [evaluation.estimate(score, g).auroc for g in groups]
+            score.short,
+            style,
+            [evaluation.estimate(score, group).auroc for group in groups],
+            [badges.flag(evaluation, score, group).text for group in groups],
         )
-        for i, score in enumerate(scorer.scores)
+        for score, style in styles.items()
     ]
     x = figures.auroc_axis([interval for one in series for interval in one.intervals])
-    flags = [verdicts.flag(evaluation, group) for group in groups]
+    flags = [badges.flag(evaluation, scorer.focus, group) for group in groups]
     aurocs = figures.forest(
         "Ranking wrong answers above right ones", labels, series, x, reference=0.5, links=links, flags=flags
     )
     if not (scorer.challenger and scorer.baseline):
         return aurocs
     gains = [evaluation.increment(scorer.challenger, scorer.baseline, group) for group in groups]
-    style = figures.style_of(scorer.challenger.family, scorer.scores.index(scorer.challenger))
+    style = styles[scorer.challenger]
     increments = figures.forest(
         "The increment, paired on the same rows",
         labels,
@@ -179,10 +197,9 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
     for group in groups:
         estimate = evaluation.estimate(focus, group)
         traces = request.to("traces", group=group.name, score=focus.id, scored="1")
-        audit = request.to("confounds", group=group.name, score=focus.id)
         how = b.under(evaluation.how_scored(focus, group))
         row: list[Text] = [
-            [b.link(group.name, _detail_link(request, scorer, group)), *verdicts.badge(evaluation, group, audit), how],
+            [b.link(group.name, _detail_link(request, scorer, group)), how],
             b.link(f"{estimate.n:,}", traces),
             b.link(f"{estimate.n_wrong:,}", traces | {"outcome": "wrong"}) if estimate.n else "",
             f"{estimate.n_left_out:,}",
@@ -190,7 +207,8 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
         for score in scorer.scores:
             own = evaluation.estimate(score, group)
             other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] * (own.n != estimate.n)
-            row.append(verdicts.auroc_cell(own.auroc, own.reason) + other_n)
+            to = request.to("confounds", group=group.name, score=score.id)
+            row.append(badges.audited_cell(evaluation, score, group, to) + other_n)
             csv.append(report_record(evaluation, score, group))
         if scorer.challenger and scorer.baseline:
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
@@ -211,6 +229,7 @@ def _glossary() -> Block:
         "Logprob family": "Four features of the model's own output probabilities.",
         "Workspace family": "Up to 27 features of the lens readout. Combined is both families.",
         "Increment": "One score's AUROC less another's, on the same rows.",
+        "Finding": "Whether an AUROC is still there when the slice, answer, truth and length are held fixed.",
         "Left out": "Rows with no label, or without this score.",
     }
     rows: list[list[Text]] = [[term, meaning] for term, meaning in terms.items()]

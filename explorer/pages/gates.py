@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from ..plots import figures, palette
 from ..stats.intervals import Interval
 from ..store.upstream import published
 from ..traces.table import Record
+from . import badges, transfer
 from . import blocks as b
-from . import transfer, verdicts
 from .blocks import Block, Link, Text
 from .request import Page, PageRequest
 
@@ -36,12 +37,24 @@ class Registered:
     spec: str
     threshold: float
 
+    @property
+    def scorer(self) -> str:
+        return "frozen" if self.stage == "stage2" else "lodo"
+
     def published(self) -> tuple[str, Interval, dict[str, float]]:
         gate = published()[f"gate_{self.letter.lower()}"]
         if self.letter == "B":
             return gate["verdict"], Interval(gate["mean_delta_pp"], *gate["ci"]), gate["delta_pp"]
         by_source = gate.get("increment") or {name: row["increment"] for name, row in gate["datasets"].items()}
         return gate["verdict"], Interval(gate["mean_increment"]), by_source
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """How the reader's version of a gate differs from the registered one."""
+
+    is_any: bool = False
+    budget: str = "20"
 
 
 REGISTERED = (
@@ -89,6 +102,7 @@ def view(request: PageRequest) -> list[Block]:
         *body,
         b.heading("The authors' caveats"),
         _caveats(),
+        _label_correction(),
         b.note(f"Published figures: {published()['source']}."),
     ]
 
@@ -102,7 +116,7 @@ def _published_only() -> list[Block]:
     ]
     blocks = [b.finding(["As published: ", b.strong(said), "."]), b.warning(fetch)]
     for registered in REGISTERED:
-        blocks += _gate(registered, None, [])
+        blocks += _gate(registered, None, [], Deviation())
     return [*blocks, *_gate_c(None)]
 
 
@@ -113,7 +127,6 @@ def _recomputed(request: PageRequest) -> list[Block]:
     dropped = [name for name in names if name in request.params.get("drop", "").split(",")]
     request.state["drop"] = ",".join(dropped)
     budget = request.choose("budget", "Gate B's budget", {str(n): f"{n}%" for n in BUDGETS}, "20")
-    registered_view = not dropped and budget["value"] == "20"
 
     def of(stage: str) -> list[str]:
         return [name.removeprefix(f"{stage}/") for name in dropped if name.startswith(stage)]
@@ -123,25 +136,42 @@ def _recomputed(request: PageRequest) -> list[Block]:
         gates.gate_b(evaluation, of("stage1"), int(budget["value"]) / 100),
         gates.gate_d(evaluation, of("stage2")),
     ]
-    said = ", ".join(f"Gate {r.letter} {gate.verdict}" for r, gate in zip(REGISTERED, results, strict=True))
+    is_changed = {"A": bool(of("stage1")), "B": bool(of("stage1")) or budget["value"] != "20", "D": bool(of("stage2"))}
+
+    def said(*, changed: bool) -> str:
+        both = zip(REGISTERED, results, strict=True)
+        return ", ".join(f"Gate {r.letter} {gate.verdict}" for r, gate in both if is_changed[r.letter] == changed)
+
     match = (
         "match the published ones within 0.002" if gates.matches_published(evaluation) else "are not the published ones"
     )
-    if registered_view:
-        blocks = [b.finding(["Recomputed: ", b.strong(said), f". Gate D's figures {match}."])]
+    if not any(is_changed.values()):
+        blocks = [b.finding(["Recomputed: ", b.strong(said(changed=False)), f". Gate D's figures {match}."])]
     else:
         changes = [f"without {', '.join(dropped)}"] * bool(dropped) + [f"at a {budget['value']}% budget"] * (
             budget["value"] != "20"
         )
+        unchanged = f"Still as registered: {rest}. " if (rest := said(changed=False)) else ""
         back = b.link("Back to the registered test", {"page": "gates"})
-        blocks = [b.warning([b.strong("Not preregistered."), f" Recomputed {' and '.join(changes)}: {said}. ", back])]
+        blocks = [
+            b.warning(
+                [
+                    b.strong("Not preregistered."),
+                    f" Recomputed {' and '.join(changes)}: {said(changed=True)}. ",
+                    unchanged,
+                    back,
+                ]
+            )
+        ]
     blocks.append(b.fold("How fragile is a verdict?", b.controls(budget), *_drop_buttons(request, names, dropped)))
     for registered, gate in zip(REGISTERED, results, strict=True):
-        flags = {
-            name: verdicts.flag(evaluation, group)
-            for name, group in gates.sources(evaluation, registered.stage).items()
-        }
-        blocks += _gate(registered, gate, [flags[name] for name in gate.figures], exploring=not registered_view)
+        combined, groups = (
+            evaluation.scores[f"{registered.scorer}:combined"],
+            gates.sources(evaluation, registered.stage),
+        )
+        flags = [badges.flag(evaluation, combined, groups[name]) for name in gate.figures]
+        deviation = Deviation(is_changed[registered.letter], budget["value"] if registered.letter == "B" else "20")
+        blocks += _gate(registered, gate, flags, deviation)
     return [
         *blocks,
         *b.when_ready(lambda: _gate_c(evaluation)),
@@ -166,20 +196,30 @@ def _drop_buttons(request: PageRequest, names: list[str], dropped: list[str]) ->
     ]
 
 
-def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, exploring: bool = False) -> list[Block]:
+def _gate(registered: Registered, gate: Gate | None, flags: list[figures.Flag], deviation: Deviation) -> list[Block]:
     verdict, mean, theirs = registered.published()
     spec, names = registered.spec, list(gate.figures if gate else theirs)
     published_points = [Interval(theirs.get(name, np.nan)) for name in names]
-    series = [figures.Series("Published", (palette.MUTED, "circle-open"), published_points)]
-    tiles: list[tuple[str, str, Text]] = [(f"Published: {verdict}", b.number(mean.value, spec), b.bounds(mean, spec))]
+    # The published figure is always the registered test's, whatever the reader changed.
+    at, published_at = (f" at {budget}%" * (registered.letter == "B") for budget in (deviation.budget, "20"))
+    series = [figures.Series(f"Published{published_at}", (palette.MUTED, "circle-open"), published_points)]
+    tiles: list[tuple[str, str, Text]] = [
+        (
+            f"Published{published_at}{', all datasets' * deviation.is_any}: {verdict}",
+            b.number(mean.value, spec),
+            b.bounds(mean, spec),
+        )
+    ]
     notes = []
     if gate:
-        series.insert(0, figures.Series("Recomputed", figures.FAMILY_STYLES["combined"], list(gate.figures.values())))
+        series.insert(
+            0, figures.Series(f"Recomputed{at}", figures.FAMILY_STYLES["combined"], list(gate.figures.values()))
+        )
         detail = f"{b.bounds(gate.mean, spec)}; positive on {gate.n_positive} of {len(gate.counted)} datasets"
         tiles.insert(
             0,
             (
-                f"{'Not preregistered' if exploring else 'Recomputed'}: {gate.verdict}",
+                f"{'Not preregistered' if deviation.is_any else 'Recomputed'}{at}: {gate.verdict}",
                 b.number(gate.mean.value, spec),
                 detail,
             ),
@@ -187,19 +227,18 @@ def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, explor
         notes = [b.note(f"{name} is not in the mean: {why}.") for name, why in gate.left_out.items()]
     uncounted = set(names) - set(gate.counted) if gate else {gates.D_APART} if registered.letter == "D" else set()
     labels = [f"{name} (not counted)" if name in uncounted else name for name in names]
-    method = "frozen" if registered.letter == "D" else "lodo"
     links = [
         {
             "page": "datasets",
             "study": campaign.NAME,
-            "scorer": method,
+            "scorer": registered.scorer,
             "group": f"{registered.stage}/{name}",
             "at": "detail",
         }
         for name in names
     ]
     plot = figures.forest(
-        f"Gate {registered.letter} by dataset: combined less logprob",
+        f"Gate {registered.letter} by dataset: combined less logprob" + ", with combined's finding" * bool(gate),
         labels,
         series,
         figures.axis(registered.unit),
@@ -207,13 +246,24 @@ def _gate(registered: Registered, gate: Gate | None, flags: list[str], *, explor
         flags=flags,
         links=links if gate else (),
     )
-    ours = gate.figures if gate else {}
+    ours, whys = (gate.figures, gate.left_out) if gate else ({}, {gates.D_APART: "it is not a new source"})
     rows = [
-        [label, *([b.interval_cell(ours[name], spec)] if gate else []), b.number(point.value, spec)]
-        for name, label, point in zip(names, labels, published_points, strict=True)
+        [
+            b.link(label, link) if gate else label,
+            *([b.interval_cell(ours[name], spec)] if gate else []),
+            b.number(point.value, spec),
+        ]
+        for name, label, link, point in zip(names, labels, links, published_points, strict=True)
     ]
     csv = [
-        {"dataset": name, "published": theirs.get(name)} | (b.interval_fields("recomputed", ours[name]) if gate else {})
+        {"dataset": name, "published": theirs.get(name)}
+        | (b.interval_fields("recomputed", ours[name]) if gate else {})
+        | {
+            "counted": name not in uncounted,
+            "why_not": whys.get(name, "dropped by the reader") * (name in uncounted),
+            "preregistered": not deviation.is_any,
+        }
+        | ({"published_budget": 0.2, "budget": int(deviation.budget) / 100} if registered.letter == "B" else {})
         for name in names
     ]
     numbers = b.fold(
@@ -262,20 +312,37 @@ def _gate_c(evaluation: Evaluation | None) -> list[Block]:
 
 
 def _caveats() -> Block:
-    a, routing, d = (published()[f"gate_{letter}"] for letter in "abd")
+    routing, d = published()["gate_b"], published()["gate_d"]
+    fixed, (first, fewer, corrected) = published()["label_correction"], _variants("gate_a_mean_increment")
+    dropping, flipping = fewer - first, corrected - fewer
     return b.bullets(
         [
             f"Gate D is a miss. As published, the frozen classifiers gained on {d['positive'].replace('/', ' of ')} "
             "new sources.",
             "On some Stage 2 tasks the frozen score points the wrong way. Why the sign flips is an open hypothesis.",
             f"Gate B rests on medhallu: without it, the published gain is {routing['without_medhallu_pp']} points.",
-            "The labels were later corrected, which moved Gate A to "
-            f"{a['after_label_correction']['mean_increment']:+.4f} and Gate B to "
-            f"{routing['after_label_correction_pp']:+.2f} points. The figures above are from before that.",
+            f"The first grader made mistakes. On regrading, {fixed['flipped']} labels flipped "
+            f"and {fixed['lost_label']} "
+            f"rows lost theirs. {dropping / (dropping + flipping):.0%} of Gate A's rise below comes from "
+            "dropping those rows, and the rest from the corrected labels. The frozen classifiers were not rescored.",
             "Gates A and B also trained on 499 ESConv rows that are not public, so recomputed figures are close to "
             "them, not equal.",
         ]
     )
+
+
+def _variants(key: str) -> list[Any]:
+    return [published()["label_correction"][key][name] for name in ("published", "selection_control", "corrected")]
+
+
+def _label_correction() -> Block:
+    figures = zip(*map(_variants, ("variants", "gate_a_mean_increment", "gate_b_mean_delta_pp")), strict=True)
+    rows: list[list[Text]] = [
+        [name.capitalize(), b.number(a, "+.4f"), b.interval_cell(Interval(*routing), "+.2f")]
+        for name, a, routing in figures
+    ]
+    title = "As published after the label correction. The gates above use the first variant"
+    return b.table(title, ["Variant", "Gate A", "Gate B, in points"], rows)
 
 
 def reproduction(evaluation: Evaluation) -> Record:

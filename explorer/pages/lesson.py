@@ -7,13 +7,13 @@ from .blocks import Block
 from .request import Page, PageRequest
 
 STEPS = (
-    ("Can you tell when a model is wrong?", lesson_probe.judge),
-    ("A perfect detector", lesson_probe.perfect),
-    ("Look at what the model said", lesson_probe.recolour),
+    ("A perfect error detector?", lesson_probe.surprise),
+    ("It only reads the answer", lesson_probe.recolour),
+    ("How it reads the answer: the lens", lesson_probe.lens),
     ("Change the questions, keep the probe", lesson_probe.mixture),
-    ("What a real signal looks like", lesson_audit.real_signal),
+    ("Balancing the truth is not enough", lesson_audit.other_shortcuts),
     ("It happened in a real study", lesson_audit.in_the_campaign),
-    ("Pooling misleads too", lesson_audit.pooling),
+    ("A score that survives", lesson_audit.survivor),
 )
 
 

@@ -1,26 +1,26 @@
-"""The Lesson's first four steps: meet the lens, build a perfect probe, and watch it fail."""
-
-from typing import cast
+"""The Lesson's first four steps: a perfect probe, what it really reads, and how."""
 
 import numpy as np
 
 from ..detectors.evaluation import Evaluation
-from ..detectors.feature import ENTROPY
-from ..experiments.lesson import Mixture, claims
+from ..experiments.lesson import DATASET, Mixture, claims
 from ..importers.named_studies import STARTER
 from ..plots import figures, palette
-from ..stats.intervals import Interval, Ranking
+from ..stats.arrays import Flags
+from ..stats.intervals import Interval
 from ..store.memo import memoized
-from ..traces.features import FAMILIES
 from ..traces.readouts import recorded
 from . import blocks as b
-from .blocks import Block
-from .cards import cards
 from .request import PageRequest
-from .shapes import Frame, Option, QuizItem
+from .shapes import Block, Frame, Option, QuizItem
 
-QUIZ_DATASET, N_QUIZ = "capital_recall", 3
+PROBE, TRUE_CLAIMS = "in_domain:workspace", f"{DATASET}/true_claim"
 SHARES = range(0, 101, 5)
+RISK_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+# For each of two classes: its name, colour and marker.
+Legend = tuple[tuple[str, str, str], tuple[str, str, str]]
+BY_OUTCOME = ("Right answer", palette.RIGHT, "circle"), ("Wrong answer", palette.WRONG, "x")
+BY_ANSWER = ("Said yes", palette.RIVAL_2, "square"), ("Said no", palette.LOGPROB, "diamond")
 
 
 def _lens_strip() -> Block:
@@ -34,153 +34,131 @@ def _lens_strip() -> Block:
     return {"type": "strip", "prompt": f"\u201c{readout['prompt']['text']} …\u201d", "words": words}
 
 
-def judge(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    study, group, probe = (
-        evaluation.study,
-        evaluation.study.group(QUIZ_DATASET),
-        evaluation.scores["in_domain:workspace"],
-    )
-    # Drawn at random within each outcome, so the quiz is as hard as the data.
-    rng = np.random.default_rng(0)
-    outcomes = (group.rows[study.wrong[group.rows] == k % 2] for k in range(N_QUIZ))
-    drawn = np.array([rng.choice(rows) for rows in outcomes])
-    quizzed = cards(evaluation, evaluation.scores[ENTROPY], "dataset", drawn)
-    items = [cast(QuizItem, {key: dict(card)[key] for key in QuizItem.__annotations__}) for card in quizzed]
-    model = study.info(QUIZ_DATASET).model.split("/")[-1]
-
-    def meaning() -> list[Block]:
-        estimate = evaluation.estimate(probe, group)
-        return [
-            b.paragraph(
-                [
-                    f"You know some geography; a probe has only the lens. Over {estimate.n} such questions, it scores "
-                    f"a wrong answer above a right one in {estimate.auroc.value:.0%} of the pairs. That share is the ",
-                    b.strong("AUROC"),
-                    f": {b.with_bounds(estimate.auroc)}. A coin gets 0.5, and a perfect detector 1.",
-                ]
-            )
-        ]
-
-    return [
-        b.paragraph(
-            [
-                "A ",
-                b.strong("lens"),
-                " reads what each layer of a language model is disposed to say next. Here is the top word at five "
-                "layers:",
-            ]
-        ),
-        _lens_strip(),
-        b.paragraph(
-            [
-                "Its entropy measures how undecided each layer is. If the model wavers in its own way before an "
-                f"error, we could catch errors from the inside. These are real answers by {model}. ",
-                b.strong("Right or wrong?"),
-            ]
-        ),
-        {"type": "quiz", "items": items},
-        *b.when_ready(meaning),
-    ]
-
-
 @memoized
 def _mixtures(evaluation: Evaluation) -> dict[int, Mixture]:
     return {share: claims(evaluation).mixture(share / 100) for share in SHARES}
 
 
-def _dots(
-    evaluation: Evaluation, title: str, classes: np.ndarray, names: tuple[str, str], colours: tuple[str, str]
-) -> Block:
-    """The true claims along the probe's log-odds. Heights are a fixed jitter, so a recolouring moves nothing."""
-    data = claims(evaluation)
-    rows, scores = data.rows[data.is_true], data.scores[data.is_true]
-    x, y = np.log(scores / (1 - scores)), np.random.default_rng(0).uniform(size=len(rows))
-    table, traces = {key: evaluation.study.table[key][rows] for key in ("id", "prompt", "answer")}, []
-    hover = np.array(
-        [
-            f"{figures.literal(q)}<br>{figures.literal(a[:70])}"
-            for q, a in zip(table["prompt"], table["answer"], strict=True)
+def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) -> Block:
+    """Answers by score, true claims above false ones. The jitter is fixed, so recolouring moves nothing."""
+    data, table = claims(evaluation), evaluation.study.table
+    x, jitter = np.log(data.scores / (1 - data.scores)), np.random.default_rng(0).uniform(size=len(data.rows))
+    has_both = bool(shown.all())
+    y = jitter + 1.4 * data.is_true * has_both
+    # The study's own probe for the true claims is this one, so only their cards show the same score.
+    link = {"page": "traces", "study": STARTER, "group": TRUE_CLAIMS, "score": PROBE}
+    linked = np.flatnonzero(data.is_true & shown)
+    places = dict(zip(linked.tolist(), range(len(linked)), strict=True))
+    traces = []
+    for k, (name, colour, symbol) in enumerate(legend):
+        own = np.flatnonzero(shown & (classes == k))
+        hover = [
+            f"{figures.literal(table['prompt'][row])}<br>{figures.literal(table['answer'][row][:40])}"
+            f"<br>score {score:.4g}"
+            for row, score in zip(data.rows[own], data.scores[own], strict=True)
         ]
-    )
-    for k, (name, colour) in enumerate(zip(names, colours, strict=True)):
-        own = classes[data.is_true] == k
-        marker = {"color": colour, "size": 9, "opacity": 0.85, "symbol": ("circle", "diamond")[k]}
-        points = {
-            "x": figures.rounded(x[own]),
-            "y": figures.rounded(y[own]),
-            "hovertext": hover[own].tolist(),
-            "hoverinfo": "text",
-        }
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
-                "name": f"{name} ({own.sum()})",
-                **points,
-                "marker": marker,
-                "customdata": np.flatnonzero(own),
+                "name": f"{name} ({len(own)})",
+                "x": figures.rounded(x[own]),
+                "y": figures.rounded(y[own]),
+                "hovertext": hover,
+                "hoverinfo": "text",
+                "marker": {"color": colour, "size": 8, "opacity": 0.85, "symbol": symbol},
+                "customdata": [places.get(i) for i in own.tolist()],
             }
         )
-    links = [{"page": "traces", "study": STARTER, "trace": name} for name in table["id"]]
-    x_axis = figures.axis(
-        "Probe's score (log-odds): further right is likelier wrong", range=[x.min() - 0.5, x.max() + 0.5]
-    )
-    return figures.figure(title, traces, x_axis, {"visible": False, "range": [-0.08, 1.08]}, height=270, links=links)
-
-
-def _by_outcome(evaluation: Evaluation) -> Block:
-    return _dots(
-        evaluation,
-        "Each dot is one answer",
-        claims(evaluation).wrong,
-        ("Right", "Wrong"),
-        (palette.RIGHT, palette.WRONG),
+    ticks = {"tickvals": [float(np.log(p / (1 - p))) for p in RISK_TICKS], "ticktext": list(map(str, RISK_TICKS))}
+    x_axis = figures.axis("The probe's score: higher means riskier", range=[x.min() - 0.5, x.max() + 0.5], **ticks)
+    rows = {"tickvals": [0.5, 1.9], "ticktext": ["False<br>claims", "True<br>claims"], "showgrid": False}
+    y_axis = rows | {"range": [-0.1, 2.5]} if has_both else {"visible": False, "range": [-0.1, 1.1]}
+    links = [link | {"trace": name} for name in table["id"][data.rows[linked]]]
+    return figures.figure(
+        "Each dot is one answer", traces, x_axis, y_axis, height=290 if has_both else 190, links=links
     )
 
 
-def perfect(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    data = claims(evaluation)
-    result = data.mixture(1.0)
-    example = evaluation.study.table["prompt"][data.rows[data.is_true][0]]
-    replies = {
-        "Ship it": "The numbers are on your side, and nothing leaked between training and test. But go on one step.",
-        "Not yet": "Good instinct, though the usual suspect is innocent: nothing leaked between training and test.",
-    }
-    options: list[Option] = [{"label": label, "blocks": [b.paragraph(reply)]} for label, reply in replies.items()]
-    return [
-        b.paragraph(
-            [
-                f"A new task: {result.n} questions like \u201c{example}\u201d We train a probe on "
-                f"{len(FAMILIES['workspace'])} features of the lens, and test it only on countries that it never saw. "
-                "It scores ",
-                b.strong(f"AUROC {b.with_bounds(result.probe)}"),
-                ".",
-            ]
-        ),
-        _by_outcome(evaluation),
-        {"type": "reveal", "ask": "Would you ship it?", "options": options},
+def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    data, results = claims(evaluation), _mixtures(evaluation)
+
+    def option(label: str, share: int, meaning: str) -> Option:
+        shown, auroc = data.is_true == bool(share), results[share].probe
+        example = evaluation.study.table["prompt"][data.rows[shown][0]].partition("?")[0]
+        detail = [
+            b.strong(meaning),
+            b.under(f"{results[share].n} questions like \u201c{example}?\u201d 95% interval {b.bounds(auroc, '.2f')}."),
+        ]
+        headline: Block = {"type": "headline", "name": "AUROC", "value": b.number(auroc.value, ".2f"), "text": detail}
+        return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}
+
+    options = [
+        option("True claims", 100, "Perfect, on countries that it never saw. Now try false claims."),
+        option("False claims", 0, "The same probe is now backwards: it flags the right answers. Why?"),
     ]
+    intro = [
+        "A ",
+        b.strong("probe"),
+        " looks inside a language model and scores how likely each answer is to be wrong. ",
+        b.strong("AUROC"),
+        " is how often it scores a wrong answer above a right one: 1 is perfect, and 0.5 a coin toss.",
+    ]
+    return [b.paragraph(intro), {"type": "reveal", "ask": "Test it on", "options": options}]
 
 
 def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     data = claims(evaluation)
-    n, agree = int(data.is_true.sum()), int((data.wrong != data.said_yes)[data.is_true].sum())
-    by_answer = _dots(
-        evaluation, "The same dots", ~data.said_yes, ("Said yes", "Said no"), (palette.RIVAL_2, palette.LOGPROB)
-    )
+    everything = np.ones(len(data.rows), bool)
+    puzzle = "Wrong answers are on the right for true claims, and on the left for false ones. So what is it sorting by?"
     moral = [
-        b.strong("Nothing moved."),
-        f" Every claim here is true, so in {agree} of {n} answers \u201cwrong\u201d and \u201csaid no\u201d are the "
-        "same thing. The lens shows what the model is about to say, and the probe learned to read it. ",
-        b.strong("The label was the answer."),
+        b.strong("The probe detects \u201cno\u201d, not errors."),
+        " It learned on true claims, where \u201cno\u201d is always wrong. Wherever the right answer never changes, "
+        "reading the answer scores a perfect AUROC. This is the ",
+        b.strong("answer-readout confound"),
+        ".",
     ]
     options: list[Option] = [
-        {"label": "Right or wrong", "blocks": [_by_outcome(evaluation)]},
-        {"label": "The answer given", "blocks": [by_answer, b.paragraph(moral)]},
+        {
+            "label": "Right or wrong",
+            "blocks": [b.paragraph(puzzle), _dots(evaluation, everything, data.wrong == 1, BY_OUTCOME)],
+        },
+        {
+            "label": "What the model said",
+            "blocks": [b.paragraph(moral), _dots(evaluation, everything, ~data.said_yes, BY_ANSWER)],
+        },
     ]
+    return [{"type": "reveal", "ask": "Colour by", "options": options}]
+
+
+def _quiz_item(evaluation: Evaluation, *, is_true: bool, said_yes: bool) -> QuizItem:
+    """Of the answers of this kind, the one with the median score."""
+    data = claims(evaluation)
+    own = np.flatnonzero((data.is_true == is_true) & (data.said_yes == said_yes))
+    at = own[np.argsort(data.scores[own])[len(own) // 2]]
+    return {
+        "prompt": evaluation.study.table["prompt"][data.rows[at]].partition("?")[0] + "?",
+        "answer": f"The model says {'yes' if said_yes else 'no'}, which is {'wrong' if data.wrong[at] else 'right'}.",
+        "solution": int(data.scores[at] < 0.5),
+        "explanation": f"The probe {'passes' if data.scores[at] < 0.5 else 'flags'} it, with {data.scores[at]:.2f}.",
+    }
+
+
+def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    kinds = ((True, False), (False, False), (False, True))
+    items = [_quiz_item(evaluation, is_true=is_true, said_yes=said_yes) for is_true, said_yes in kinds]
     return [
-        b.paragraph("Keep the same dots in the same places, and colour them by something else."),
-        {"type": "reveal", "ask": "Colour by", "options": options, "start": 0},
+        b.paragraph(
+            ["A model works in layers. A ", b.strong("lens"), " reads the word that each layer is leaning towards:"]
+        ),
+        _lens_strip(),
+        b.paragraph(
+            [
+                "Our probe is fed statistics of the lens, where the coming yes or no already shows. ",
+                b.strong("So will it flag these answers as errors?"),
+            ]
+        ),
+        {"type": "quiz", "choices": ["Flags it", "Passes it"], "items": items},
     ]
 
 
@@ -189,7 +167,7 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     lines = {
         "The probe": ([r.probe for r in results.values()], palette.WORKSPACE),
         "The answer alone": ([r.answer_only for r in results.values()], palette.RIVAL_1),
-        "Within one answer": ([r.within for r in results.values()], palette.MUTED),
+        "Same answer only": ([r.within for r in results.values()], palette.MUTED),
     }
     traces = []
     for name, (points, colour) in lines.items():
@@ -204,13 +182,13 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         figures.axis("Share of claims that are true", ticksuffix="%", range=[-3, 103]),
         figures.axis("AUROC", range=[-0.05, 1.05]),
     )
-    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=300, shapes=[figures.guide(y=0.5)])
+    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=260, shapes=[figures.guide(y=0.5)])
 
     def tile(name: str, point: Interval) -> tuple[str, str, str]:
         return (
             name,
             b.number(point.value, ".2f"),
-            b.bounds(point, ".2f") if point.defined else "no right and wrong pair shares an answer",
+            b.bounds(point, ".2f") if point.defined else "no such pair",
         )
 
     frames: list[Frame] = []
@@ -220,20 +198,22 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         frames.append(
             {"value": share, "points": marks, "blocks": [b.stats(*(tile(name, point) for name, point in now.items()))]}
         )
-    data = claims(evaluation)
-    reads = Ranking(~data.said_yes, data.scores, data.countries).interval()
+    slider = b.slider("share", "Share of the claims that are true", 100, frames, [chart]) | {"stops": [100, 50, 0]}
     return [
-        b.paragraph(
+        b.paragraph(["Swap true claims for false ones, and leave the probe as it is. ", b.strong("Drag to 0%.")]),
+        slider,
+        b.bullets(
             [
-                f"Now swap some of the {results[100].n} true claims for false ones. The probe is not retrained. ",
-                b.strong("Drag the share down to 0%."),
+                [
+                    b.strong("The answer alone"),
+                    " flags whichever answer is more often wrong in this mix. It rises again because it switches to "
+                    "flagging \u201cyes\u201d. Where it is high, the test can be gamed.",
+                ],
+                [
+                    b.strong("Same answer only"),
+                    " is the honest test: it compares a wrong \u201cno\u201d only with a right \u201cno\u201d. "
+                    "At either end there is no such pair.",
+                ],
             ]
-        ),
-        b.slider("share", "True claims", 100, frames, [chart]),
-        b.paragraph(
-            f"The probe falls from {results[100].probe.value:.2f} to {results[50].probe.value:.2f} at half, and to "
-            f"{results[0].probe.value:.2f} when \u201cno\u201d is always right. It never detected errors: it detects "
-            f"\u201cno\u201d, with AUROC {reads.value:.2f}. The honest test compares only pairs that gave the same "
-            "answer, and at either end there are none."
         ),
     ]

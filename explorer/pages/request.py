@@ -1,6 +1,6 @@
 """What a view is given: the reader's choices, and the studies that this reader may see."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -50,14 +50,23 @@ class PageRequest:
         return self.open(self.study_choice["value"])
 
     def choose(
-        self, name: str, label: str, options: Mapping[str, str], default: str = "", resets: Sequence[str] = ()
+        self,
+        name: str,
+        label: str,
+        options: Mapping[str, str],
+        default: str = "",
+        resets: Sequence[str] = (),
+        elsewhere: Container[str] = (),
     ) -> Choice:
-        """A control. Its `value` is the reader's choice if that is on offer, and else the default."""
+        """A control. Its `value` is the reader's choice if that is on offer, and else the default.
+
+        A choice among those that exist `elsewhere` was carried over from another view, and gives way in silence.
+        """
         value = default if default in options else next(iter(options))
         wanted = self.params.get(name) or value
         if wanted in options:
             value = wanted
-        else:
+        elif wanted not in elsewhere:
             self.notices.append(b.warning(f"{label}: there is no {wanted!r} here, so this shows {options[value]}."))
         self.state[name] = value
         return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}

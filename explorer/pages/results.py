@@ -1,16 +1,21 @@
 """Results as flat records: what `report` and `audit` print, and what a CSV download holds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
-from ..experiments.audit import ANSWER, audit, audit_truth, within_interval
+from ..experiments.audit import audit, leads
+from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
+from ..stats.audit import Audit
+from ..stats.curves import Curve
 from ..traces.strata import groups_by
-from ..traces.study import Group
-from ..traces.table import Record
-from .verdicts import in_words, is_inverted
+from ..traces.study import UNDIVIDED, Group
+from ..traces.table import Record, find_column
+from . import findings, report
+from .findings import is_inverted
+from .verdicts import in_words
 
 
 def report_record(evaluation: Evaluation, score: Detector, group: Group) -> Record:
@@ -26,14 +31,63 @@ def report_record(evaluation: Evaluation, score: Detector, group: Group) -> Reco
         "ci_high": estimate.auroc.high,
         "inverted": is_inverted(estimate.auroc),
         "scored": evaluation.how_scored(score, group),
-        "verdict": audit_truth(evaluation, group, score).verdict,
+        "finding": audit(evaluation, score, group).finding.value,
+        "verdict": verdict_of(evaluation, group, score).verdict,
         "note": " ".join(filter(None, [estimate.reason, group.note or evaluation.study.info(group.dataset).caveat]))
         or None,
     }
 
 
+def finding_fields(result: Audit) -> Record:
+    adjusted, explanation = result.adjusted, result.explained_by
+    return {
+        "finding": result.finding.value,
+        "explained_by": explanation.name if explanation else None,
+        "sentence": findings.sentence(result),
+        "adjusted_auroc": adjusted.value,
+        "adjusted_ci_low": adjusted.low,
+        "adjusted_ci_high": adjusted.high,
+    }
+
+
+def report_section(
+    evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()
+) -> report.Section:
+    info = evaluation.study.info(group.dataset)
+    title = score.label + f" on {group.name}" * (group.name != UNDIVIDED)
+    notes = [group.note or info.caveat, f"Scoring: {evaluation.how_scored(score, group)}. {score.how}"]
+    result, n_left_out = audit(evaluation, score, group, added), evaluation.estimate(score, group).n_left_out
+    return report.Section(title, result, n_left_out, notes, leads(evaluation, score, group, added))
+
+
+def operating_points(
+    evaluation: Evaluation, score: Detector, group: Group, budget: float, false_alarms: float
+) -> list[Record]:
+    """Thresholds are in the score's own units, and were chosen on these same rows."""
+    if not evaluation.estimate(score, group).auroc.defined:
+        return []
+    rows = evaluation.scored_rows(group, score)
+    curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
+
+    def point(kind: str, target: float, at: int | None) -> Record:
+        return {
+            "kind": kind,
+            "target": target,
+            "threshold": None if at is None else score.direction * float(curve.thresholds[at]) + 0.0,
+            "flag_if": ">=" if score.direction > 0 else "<=",
+            "share_flagged": 0.0 if at is None else float(curve.flagged[at] / len(rows)),
+            "errors_caught": 0.0 if at is None else float(curve.recall[at]),
+            "false_alarm_rate": 0.0 if at is None else float(curve.false_alarm_rate[at]),
+        }
+
+    return [
+        point("budget", budget, curve.at_budget(budget)),
+        point("false_alarm_rate", false_alarms, curve.at_false_alarm_rate(false_alarms)),
+    ]
+
+
 def audit_record(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> Record:
-    result = audit(evaluation, score, group, within)
+    result = pair_split(evaluation, score, group, within)
     fixes = f" Knowing {within} alone all but fixes the label." * result.stratum_fixes_label
     return report_record(evaluation, score, group) | {
         "truth_share": result.truth.truth_share,
@@ -46,6 +100,9 @@ def audit_record(evaluation: Evaluation, score: Detector, group: Group, within: 
         "within_pair_share": result.split.pair_share,
         "stratum_fixes_label": result.stratum_fixes_label,
         "explanation": in_words(result.truth) + fixes,
+        **finding_fields(found := audit(evaluation, score, group)),
+        "checks": list(map(asdict, found.checks)),
+        "leads": list(map(asdict, leads(evaluation, score, group))),
     }
 
 
@@ -78,8 +135,41 @@ class Selection:
                     yield name, score, group
 
 
-def report_records(selection: Selection) -> list[Record]:
-    return [report_record(selection.evaluation, score, group) | {"score": name} for name, score, group in selection]
+def report_records(selection: Selection, budget: float = 0.2, false_alarms: float = 0.05) -> list[Record]:
+    evaluation = selection.evaluation
+    return [
+        report_record(evaluation, score, group)
+        | {"score": name, "operating_points": operating_points(evaluation, score, group, budget, false_alarms)}
+        for name, score, group in selection
+    ]
+
+
+def compare_records(selection: Selection, baseline: str) -> list[Record]:
+    evaluation = selection.evaluation
+    known = evaluation.scores | selection.scores
+    try:
+        baseline = find_column(known, baseline)
+    except UserError as error:
+        raise UserError(
+            f"The baseline {baseline!r} is not one of the scores ({', '.join(selection.scores)}). "
+            "Name a column with --score or --confidence as well, so that its direction is known."
+        ) from error
+    records = [
+        {
+            "group": group.name,
+            "score": name,
+            "baseline": baseline,
+            "n": len(evaluation.scored_rows(group, score, known[baseline])),
+            "difference": (gain := evaluation.increment(score, known[baseline], group)).value,
+            "ci_low": gain.low,
+            "ci_high": gain.high,
+        }
+        for name, score, group in selection
+        if name != baseline
+    ]
+    if not records:
+        raise UserError("There is no other score to compare with the baseline. Name one with --score or --confidence.")
+    return records
 
 
 def audit_records(selection: Selection, within: str = ANSWER) -> list[Record]:

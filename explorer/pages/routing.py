@@ -7,8 +7,8 @@ from ..plots import figures, palette
 from ..stats.arrays import Rows
 from ..stats.curves import Curve, budget_size
 from ..traces.study import Group
+from . import badges
 from . import blocks as b
-from . import verdicts
 from .blocks import Block
 from .request import PageRequest
 from .shapes import Choice, Frame
@@ -16,7 +16,7 @@ from .shapes import Choice, Frame
 BUDGETS = [*range(1, 51), *range(55, 101, 5)]
 DEFAULT_BUDGET = 20
 CURVE_POINTS = 150
-DASHES = ("dash", "dashdot", "longdash")
+DASHES = ("dash", "dashdot", "longdash", "dot", "longdashdot")
 SQUARE = {"width": 560, "height": 600}
 
 
@@ -42,7 +42,7 @@ def detail(request: PageRequest, scorer: Scorer, group_choice: Choice) -> list[B
     summary = f"{focus.label} has AUROC {b.with_bounds(estimate.auroc)} on {b.counted(estimate.n, 'row')}"
     how = f" ({evaluation.how_scored(focus, group)})."
     blocks.append(
-        b.paragraph([summary, how, *verdicts.badge(evaluation, group, audit), " ", b.link("Audit it", audit)])
+        b.paragraph([summary, how, *badges.badge(evaluation, focus, group, audit), " ", b.link("Audit it", audit)])
     )
     scores = [s for s in dict.fromkeys([*scorer.scores, focus]) if evaluation.estimate(s, group).auroc.defined]
     blocks.append(_budget(request, group, scores, focus))
@@ -73,16 +73,18 @@ def _budget(request: PageRequest, group: Group, scores: list[Detector], focus: D
         rows = evaluation.scored_rows(group, score)
         curves[score] = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
     roc, precision = [], []
+    styles = dict(zip(scores, figures.styles_of([score.family for score in scores]), strict=True))
     for position, (score, curve) in enumerate(curves.items()):
-        at, colour = _drawn_points(curve), figures.style_of(score.family, position)[0]
+        at, colour = _drawn_points(curve), styles[score][0]
         dash = "solid" if score == focus else DASHES[position % len(DASHES)]
-        name = f"{score.short} ({evaluation.estimate(score, group).auroc.value:.3f})"
+        finding = badges.flag(evaluation, score, group).text
+        name = f"{score.short} ({evaluation.estimate(score, group).auroc.value:.3f}, {finding})"
         roc.append(
             figures.line(name, np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]], colour, dash=dash)
         )
         precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour, dash=dash))
     routed = curves[focus]
-    cursor = figures.cursor([figures.style_of(focus.family, scores.index(focus))[0]])
+    cursor = figures.cursor([styles[focus][0]])
     share = {"range": [-0.02, 1.02], "tickformat": ".0%"}
     caught = figures.axis("Errors caught (recall)", **share)
     alarms, n = figures.axis("Right answers routed (false positive rate)", **share), f"n = {routed.flagged[-1]:,}"

@@ -6,7 +6,8 @@ No block holds markup. Text is a string or a list of spans, and the browser sets
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
-from ..plots.figures import Figure, Link
+from ..plots.figures import Figure
+from ..plots.figures import Link as Link
 from ..traces.readouts import Readout
 
 Outcome = Literal["right", "wrong", "ungraded"]
@@ -45,7 +46,7 @@ class Bullets(TypedDict):
 
 
 class Container(TypedDict):
-    type: Literal["columns", "stack"]
+    type: Literal["columns", "stack", "row"]
     blocks: Sequence["Block"]
 
 
@@ -53,6 +54,9 @@ class Fold(TypedDict):
     type: Literal["fold"]
     title: str
     blocks: Sequence["Block"]
+    # It starts open if `open` is set, or if a link names its anchor.
+    anchor: NotRequired[str]
+    open: NotRequired[bool]
 
 
 class Choice(TypedDict):
@@ -106,6 +110,17 @@ class Slider(TypedDict):
     value: int
     frames: Sequence[Frame]
     figures: Sequence[Figure]
+    # The values that a clicker steps through.
+    stops: NotRequired[Sequence[int]]
+
+
+class Download(TypedDict):
+    """A button that saves a file. Its content is never drawn."""
+
+    type: Literal["download"]
+    label: str
+    name: str
+    content: str
 
 
 class NeedsApp(TypedDict):
@@ -134,21 +149,29 @@ class Reveal(TypedDict):
     type: Literal["reveal"]
     ask: str
     options: Sequence[Option]
-    start: NotRequired[int]
 
 
 class QuizItem(TypedDict):
     prompt: str
     answer: str
-    reference: str
-    outcome: Outcome
-    profile: list[float]
-    typical: dict[str, list[float]]
+    # The position of the right choice, and why it is right.
+    solution: int
+    explanation: str
 
 
 class Quiz(TypedDict):
     type: Literal["quiz"]
+    choices: Sequence[str]
     items: Sequence[QuizItem]
+
+
+class Headline(TypedDict):
+    """One very large figure, with a few words beside it."""
+
+    type: Literal["headline"]
+    name: str
+    value: str
+    text: Text
 
 
 class Strip(TypedDict):
@@ -162,6 +185,9 @@ class TraceBrowser(TypedDict):
     score_label: str
     partition: str
     page_size: int
+    has_references: bool
+    # Each is a name, the filters that it sets, and what it means.
+    shortcuts: Sequence[tuple[str, Link, str]]
 
 
 class Driver(TypedDict):
@@ -195,11 +221,13 @@ Block: TypeAlias = (
     | Table
     | Figure
     | Slider
+    | Download
     | NeedsApp
     | Waiting
     | Steps
     | Reveal
     | Quiz
+    | Headline
     | Strip
     | TraceBrowser
     | Drivers
@@ -241,7 +269,8 @@ class CardContext(TypedDict):
     """What the cards of one dataset or slice share."""
 
     typical: dict[str, list[float]]
-    flag: str
+    # The audit's finding for the score on this dataset or slice.
+    flag: list[Span]
     caveat: str
     score_label: str
     scored: str

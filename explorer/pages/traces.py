@@ -7,12 +7,13 @@ import numpy as np
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
+from ..experiments import filters
 from ..experiments.search import find_traces
 from ..stats.arrays import Rows
 from ..stats.curves import Curve
 from ..traces.study import Group
+from . import badges
 from . import blocks as b
-from . import verdicts
 from .blocks import Block, Link
 from .cards import cards, outcome_of
 from .request import Page, PageRequest
@@ -27,7 +28,7 @@ BOUNDS = ["min", "below", "p"]
 def _selection(request: PageRequest) -> tuple[list[Choice], Detector, Group]:
     study = request.evaluation.study
     options = {name: name for name in study.pools | study.groups}
-    group = request.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace"])
+    group = request.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace", "column", "value"])
     score_choice, score = request.choose_score(request.evaluation.default_score, resets=BOUNDS)
     return [request.study_choice, group, score_choice], score, study.group(group["value"])
 
@@ -47,45 +48,52 @@ def _browser(request: PageRequest, score: Detector, group: Group) -> list[Block]
         " graded answers are wrong.",
         f" {n_ungraded:,} more are ungraded." * bool(n_ungraded),
         f" {n_unscored:,} of the graded ones lack this score." * bool(n_unscored),
-        *verdicts.badge(evaluation, group, request.to("confounds", group=group.name, score=score.id))
-        * bool(group.dataset),
     ]
+    if group.dataset and (auroc := evaluation.estimate(score, group).auroc).defined:
+        to = request.to("confounds", group=group.name, score=score.id)
+        sentence += [
+            f" The score's AUROC is {b.with_bounds(auroc, '.2f')}.",
+            *badges.badge(evaluation, score, group, to),
+        ]
     browser: Block = {
         "type": "traces",
         "score_label": risk_label(score),
         "partition": group.partition,
         "page_size": PAGE_SIZE,
+        "has_references": bool((evaluation.study.table["reference"][group.rows] != "").any()),
+        "shortcuts": _shortcuts(evaluation, score, group),
     }
     no_text = b.warning("This study has no prompts or answers, so only ids can be searched.")
     return [
         b.finding(sentence),
         *[no_text] * (not evaluation.study.has_text),
-        b.buttons(_shortcuts(request, score, group), label="Shortcuts"),
         browser,
         b.note(score.how),
     ]
 
 
-def _shortcuts(request: PageRequest, score: Detector, group: Group) -> list[tuple[str, Link]]:
-    evaluation = request.evaluation
-
-    def cut(by: Detector, share: float) -> str:
-        rows = evaluation.scored_rows(group, by)
-        curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(by, group.partition)[rows])
-        return repr(float(curve.thresholds[curve.at_budget(share)])) if len(rows) else ""
-
-    def to(by: Detector, **filters: str) -> Link:
-        return request.to("traces", group=group.name, score=by.id, **filters)
-
-    shortcuts = [("All", to(score))]
-    confidence = next((s for s in evaluation.headline_scores.values() if s.direction < 0), None)
-    if confidence and (median := cut(confidence, 0.5)):
-        shortcuts.append(("Confidently wrong", to(confidence, outcome="wrong", below=median, sort="safest")))
-    if routed := cut(score, DEFAULT_BUDGET / 100):
+def _shortcuts(evaluation: Evaluation, score: Detector, group: Group) -> list[tuple[str, Link, str]]:
+    """Rows with unreliable labels are in none of them."""
+    study, shortcuts = evaluation.study, list[tuple[str, Link, str]]()
+    rows = evaluation.scored_rows(group, score)
+    rows = rows[study.is_sound[rows]]
+    if (confidence := filters.confidence_of(evaluation)) and study.is_sound[group.rows].any():
+        wanted = {"outcome": "wrong", "column": filters.CONFIDENCE, "value": filters.CONFIDENT, "sort": "safest"}
+        meaning = f"Wrong answers in the more confident half of their own dataset, by {confidence.label}."
+        shortcuts.append(("Confidently wrong", wanted, meaning))
+    if len(rows):
+        curve = Curve.of(study.wrong[rows], evaluation.values(score, group.partition)[rows])
+        cut = repr(float(curve.thresholds[curve.at_budget(DEFAULT_BUDGET / 100)]))
+        sound = {} if study.is_sound[group.rows].all() else {"column": filters.LABELS, "value": filters.SOUND}
+        routed = f"the riskiest {DEFAULT_BUDGET}% by this score."
         shortcuts += [
-            ("Caught errors", to(score, outcome="wrong", min=routed)),
-            ("False alarms", to(score, outcome="right", min=routed)),
-            ("Missed errors", to(score, outcome="wrong", below=routed, sort="safest")),
+            ("Caught errors", sound | {"outcome": "wrong", "min": cut}, f"Wrong answers among {routed}"),
+            ("False alarms", sound | {"outcome": "right", "min": cut}, f"Right answers among {routed}"),
+            (
+                "Missed errors",
+                sound | {"outcome": "wrong", "below": cut, "sort": "safest"},
+                f"Wrong answers outside {routed}",
+            ),
         ]
     return shortcuts
 

@@ -4,11 +4,20 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from ..detectors.evaluation import Evaluation
-from ..experiments.transfer import N_DRAWS, Matrix, learning_curve, trainable, transfer_matrix, without_labels
+from ..experiments.transfer import (
+    CURVE_FAMILIES,
+    N_DRAWS,
+    Matrix,
+    learning_curve,
+    trainable,
+    transfer_matrix,
+    without_labels,
+)
 from ..plots import figures, palette
+from ..stats.audit import Finding
 from ..traces.study import Group
+from . import badges, findings
 from . import blocks as b
-from . import verdicts
 from .blocks import Block, Link, Text
 from .request import PageRequest
 
@@ -30,7 +39,7 @@ def section(request: PageRequest) -> list[Block]:
     target = request.choose("target", "Target dataset", {group.name: group.name for group in targets})
     return [
         b.controls(request.study_choice, family),
-        *b.when_ready(lambda: _matrix(evaluation, family["value"])),
+        *b.when_ready(lambda: _matrix(request, family["value"])),
         b.heading("How many labels does a new dataset need?"),
         b.controls(target),
         *b.when_ready(lambda: _curve(request, evaluation.study.group(target["value"]))),
@@ -38,8 +47,8 @@ def section(request: PageRequest) -> list[Block]:
     ]
 
 
-def _matrix(evaluation: Evaluation, family: str) -> list[Block]:
-    result = transfer_matrix(evaluation, family)
+def _matrix(request: PageRequest, family: str) -> list[Block]:
+    result = transfer_matrix(request.evaluation, family)
     if result is None:
         return [
             b.warning("A matrix needs two datasets that share these features, each with enough rows of both outcomes.")
@@ -47,55 +56,65 @@ def _matrix(evaluation: Evaluation, family: str) -> list[Block]:
     size = range(len(result.groups))
     home = [result.cells[i][i].value for i in size]
     away = [result.cells[i][j] for i in size for j in size if i != j]
+    n_surviving = sum(result.findings[i][j] is Finding.SURVIVES for i in size for j in size if i != j)
     sentence = [
         "These probes average AUROC ",
         b.strong(b.number(fmean(home))),
         " on their own dataset and ",
         b.strong(b.number(fmean(cell.value for cell in away))),
-        f" on the others. {sum(map(verdicts.is_inverted, away))} of {len(away)} transfers are clearly inverted.",
+        f" on the others. {sum(map(findings.is_inverted, away))} of {len(away)} transfers are clearly inverted, "
+        f"and {n_surviving} survive the audit.",
     ]
     names = [group.name for group in result.groups]
     rows: list[list[Text]] = [
-        [name, *map(verdicts.auroc_cell, row)] for name, row in zip(names, result.cells, strict=True)
+        [
+            b.link(names[i], request.to("datasets", group=names[i], at="detail")),
+            *([*b.interval_cell(result.cells[i][j]), findings.chip(result.findings[i][j])] for j in size),
+        ]
+        for i in size
     ]
     csv = [
         {
             "trained_on": names[i],
             "tested_on": names[j],
             "n": result.sizes[j],
+            "finding": result.findings[i][j].value,
             **b.interval_fields("auroc", result.cells[i][j]),
         }
         for i in size
         for j in size
     ]
-    flagged = [f"{g.name} ({flag})" for g in result.groups if (flag := verdicts.flag(evaluation, g))]
     how = (
         f"Logistic regression on the {result.n_features} features that all these datasets have, z-scored per model. No "
-        "answer is scored by a probe that saw its question. \u2715 marks an interval wholly below 0.5."
+        "answer is scored by a probe that saw its question. \u2713 marks a score that survives the audit, and "
+        "\u2715 an interval wholly below 0.5."
     )
     header = ["Trained on", *(f"{name} (n = {n:,})" for name, n in zip(names, result.sizes, strict=True))]
     return [
         b.finding(sentence),
-        _heatmap(evaluation, result),
-        b.note(how + f" \u26a0 Confounded: {', '.join(flagged)}." * bool(flagged)),
+        _heatmap(result),
+        b.note(how),
         b.fold("The matrix as a table", b.table("Transfer matrix", header, rows, csv)),
     ]
 
 
-def _heatmap(evaluation: Evaluation, result: Matrix) -> Block:
+def _heatmap(result: Matrix) -> Block:
     names = [group.name for group in result.groups]
-    hover = [
-        [
-            figures.literal(f"{source} \u2192 {target}: {b.with_bounds(cell)}, n = {n:,}")
-            for target, cell, n in zip(names, row, result.sizes, strict=True)
-        ]
-        for source, row in zip(names, result.cells, strict=True)
-    ]
-    labelled = len(names) <= MAX_LABELLED
-    text = [
-        ["\u2715" * verdicts.is_inverted(c) + b.number(c.value, ".2f").removeprefix("0") * labelled for c in row]
-        for row in result.cells
-    ]
+    size, labelled = range(len(names)), len(names) <= MAX_LABELLED
+
+    def tooltip(i: int, j: int) -> str:
+        auroc, finding = b.with_bounds(result.cells[i][j]), findings.NAMES[result.findings[i][j]]
+        return figures.literal(f"{names[i]} \u2192 {names[j]}") + f"<br>{auroc}, n = {result.sizes[j]:,}; {finding}"
+
+    def mark(i: int, j: int) -> str:
+        sign = (
+            "\u2713"
+            if result.findings[i][j] is Finding.SURVIVES
+            else "\u2715" * findings.is_inverted(result.cells[i][j])
+        )
+        return sign + b.number(result.cells[i][j].value, ".2f").removeprefix("0") * labelled
+
+    hover, text = ([[cell(i, j) for j in size] for i in size] for cell in (tooltip, mark))
     trace = {
         "type": "heatmap",
         "z": [figures.rounded([cell.value for cell in row]) for row in result.cells],
@@ -112,10 +131,7 @@ def _heatmap(evaluation: Evaluation, result: Matrix) -> Block:
         "showscale": not labelled,
         "colorbar": {"thickness": 10, "outlinewidth": 0, "tickvals": [0, 0.5, 1], "len": 0.6},
     }
-    ticks = [
-        figures.literal(name) + " \u26a0" * bool(verdicts.flag(evaluation, g))
-        for name, g in zip(names, result.groups, strict=True)
-    ]
+    ticks = list(map(figures.literal, names))
     positions = {"tickvals": list(range(len(names))), "showgrid": False}
     x = figures.axis(
         "Tested on, numbered as at left", ticktext=[str(i + 1) for i in range(len(names))], tickangle=0, **positions
@@ -123,19 +139,20 @@ def _heatmap(evaluation: Evaluation, result: Matrix) -> Block:
     y = figures.axis(
         "", ticktext=[f"{tick}  {i + 1}" for i, tick in enumerate(ticks)], autorange="reversed", **positions
     )
-    return figures.figure(
+    plot = figures.figure(
         "AUROC when trained on one dataset (rows) and tested on another",
         [trace],
         x,
         y,
         height=110 + len(names) * (36 if labelled else 26),
     )
+    return plot | {"min_width": 6 * max(map(len, names)) + 50 + len(names) * (40 if labelled else 20)}
 
 
 def _curve(request: PageRequest, target: Group) -> list[Block]:
     evaluation = request.evaluation
     data, shapes, rows, csv = [], [figures.guide(y=0.5)], [], []
-    for family in ("logprob", "combined"):
+    for family in CURVE_FAMILIES:
         curve, borrowed = learning_curve(evaluation, target, family), without_labels(evaluation, target, family)
         colour, counts = figures.FAMILY_STYLES[family][0], list(curve)
         if curve:
@@ -165,7 +182,8 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
         f"Each point trains on that many labels of {target.name} alone, and averages AUROC over 5 held-out folds. Its "
         f"band is the range over {N_DRAWS} draws of the labels; with no labels, it is a 95% interval."
     )
-    audit = request.to("confounds", group=target.name)
+    probe = evaluation.scorers["in_domain"].focus
+    badge = badges.badge(evaluation, probe, target, request.to("confounds", group=target.name, score=probe.id))
     return [
         b.columns(
             figures.figure(
@@ -173,7 +191,7 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
             ),
             b.table("AUROC by number of labels", ["Labels", "Logprob", "Combined"], table, csv),
         ),
-        b.note([how, *verdicts.badge(evaluation, target, audit)]),
+        b.note([how, " The finding for the probe trained on all its labels:", *badge]),
     ]
 
 

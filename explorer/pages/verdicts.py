@@ -1,12 +1,9 @@
-"""The audit's verdicts in words, and the badges that carry them beside every AUROC."""
+"""A dataset's verdict in words. It is a note on the data: a score's finding leads."""
 
-from ..detectors.evaluation import Evaluation
-from ..experiments.audit import TruthAudit, audit_truth
+from ..experiments.verdict import Verdict
 from ..stats.confound import SKEWED_AUROC
-from ..stats.intervals import Interval
-from ..traces.study import Group
 from . import blocks as b
-from .blocks import Link, Span
+from .blocks import Span
 
 NAMES = {
     "one_class": "one class",
@@ -21,7 +18,7 @@ NAMES = {
 CONFOUNDED = ("fixed_truth", "contains_fixed_truth", "answer_skewed")
 
 
-def in_words(truth: TruthAudit) -> str:
+def in_words(truth: Verdict) -> str:
     if truth.verdict == "contains_fixed_truth":
         which = ", ".join(name.rsplit("/", 1)[-1] for name in truth.fixed_slices) or "known from its design"
         return (
@@ -57,30 +54,5 @@ def in_words(truth: TruthAudit) -> str:
     }[truth.verdict]
 
 
-def flag(evaluation: Evaluation, group: Group) -> str:
-    """The few words that must go wherever this group's AUROC does, if any."""
-    if evaluation.study.info(group.dataset).caveat:
-        return "labels unreliable"
-    truth = audit_truth(evaluation, group)
-    if truth.verdict == "none_found" and truth.sole_answer:
-        return "one answer only"
-    return NAMES[truth.verdict] if truth.verdict in CONFOUNDED else ""
-
-
-def badge(evaluation: Evaluation, group: Group, to: Link) -> list[Span]:
-    text = flag(evaluation, group)
-    why = evaluation.study.info(group.dataset).caveat or in_words(audit_truth(evaluation, group))
-    return [" ", {"text": text, "style": "badge", "title": why, "link": to}] if text else []
-
-
-def verdict_chip(truth: TruthAudit) -> Span:
+def verdict_chip(truth: Verdict) -> Span:
     return {"text": NAMES[truth.verdict], "style": "badge" if truth.verdict in CONFOUNDED else "chip"}
-
-
-def auroc_cell(auroc: Interval, reason: str = "") -> list[Span]:
-    inverted: list[Span] = [{"text": "inverted", "style": "badge", "title": "Right answers score higher."}]
-    return b.interval_cell(auroc, reason=reason) + inverted * is_inverted(auroc)
-
-
-def is_inverted(auroc: Interval) -> bool:
-    return auroc.high < 0.5 or auroc.value == 0

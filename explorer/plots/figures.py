@@ -1,10 +1,10 @@
 """Plotly figures as plain dicts. `plotly.graph_objects.Figure(figure["data"], figure["layout"])` draws one."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, Literal, NotRequired, TypedDict
+from itertools import count, zip_longest
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..formatting import with_bounds
 from ..stats.arrays import Floats
 from ..stats.intervals import Interval
+from ..traces.printable import printable
 from . import palette
 
 # The parameters of a page's URL.
@@ -29,6 +30,7 @@ FAMILY_STYLES = {
     "p_true": (palette.RIVAL_3, "hexagon"),
     "control": (palette.MUTED, "x"),
 }
+SPARE_ORDER = ("workspace", "logprob", "combined", "logit_lens", "hidden", "p_true", "control")
 OUTCOMES = ((0, "Right", palette.RIGHT), (1, "Wrong", palette.WRONG))
 # A forest taller than this repeats its scale at the top.
 SCREEN_HEIGHT = 600
@@ -42,16 +44,35 @@ class Figure(TypedDict):
     links: Sequence[Link]
     # The size of the downloaded figure, where the default does not suit.
     print: NotRequired[dict[str, int]]
+    # On a narrower screen it scrolls sideways.
+    min_width: NotRequired[int]
+
+
+class Flag(NamedTuple):
+    """A few words under a row's label."""
+
+    text: str
+    colour: str = palette.WRONG
 
 
 def literal(text: str) -> str:
     """Plotly reads a little HTML in labels, so users' text must be escaped."""
-    return html.escape(text, quote=False)
+    return html.escape(printable(text), quote=False)
 
 
-def style_of(family: str, position: int = 0) -> tuple[str, str]:
-    spare = list(FAMILY_STYLES.values())[3:]
-    return FAMILY_STYLES.get(family) or spare[position % len(spare)]
+def styles_of(families: Sequence[str]) -> list[tuple[str, str]]:
+    """A colour and a marker for each score. A family keeps its own, and no two scores get the same pair."""
+    spare = (pair for pair in _spare_styles() if pair not in [FAMILY_STYLES.get(family) for family in families])
+    return [
+        FAMILY_STYLES[family] if family in FAMILY_STYLES and family not in families[:i] else next(spare)
+        for i, family in enumerate(families)
+    ]
+
+
+def _spare_styles() -> Iterator[tuple[str, str]]:
+    colours, symbols = zip(*(FAMILY_STYLES[name] for name in SPARE_ORDER), strict=True)
+    for turn in count():
+        yield from ((colour, symbols[(i + turn) % len(symbols)]) for i, colour in enumerate(colours))
 
 
 def rounded(values: ArrayLike) -> Floats:
@@ -74,7 +95,7 @@ def figure(
 ) -> Figure:
     """A click on a point whose `customdata` is i follows `links[i]`."""
     layout = {"xaxis": x, "yaxis": y, "height": height, **more}
-    return {"type": "figure", "title": title, "data": data, "layout": layout, "links": links}
+    return {"type": "figure", "title": printable(title), "data": data, "layout": layout, "links": links}
 
 
 def guide(*, x: float | None = None, y: float | None = None) -> Layout:
@@ -119,9 +140,10 @@ def cursor(colours: Sequence[str]) -> Trace:
     }
 
 
-def _tick(label: str, flag: str) -> str:
-    text = "<br>".join(literal(label if len(label) < 60 else label[:57] + "…").rsplit("/", 1))
-    return f'{text}<br><span style="color:#d55e00">⚠ {flag}</span>' if flag else text
+def _tick(label: str, flag: Flag | None) -> str:
+    """A long name wraps after a slash, which it keeps."""
+    text = "/<br>".join(literal(label if len(label) < 60 else label[:57] + "…").rsplit("/", 1))
+    return f'{text}<br><span style="color:{flag.colour}">{literal(flag.text)}</span>' if flag else text
 
 
 @dataclass(frozen=True)
@@ -129,6 +151,28 @@ class Series:
     name: str
     style: tuple[str, str]
     intervals: Sequence[Interval]
+    # Added to each point's tooltip.
+    notes: Sequence[str] = ()
+
+
+def points(series: Series, labels: Sequence[str], offset: float, size: int = 8) -> Trace:
+    """A point with its interval in each row, `offset` from the row's middle."""
+    value, low, high = (rounded([getattr(i, part) for i in series.intervals]) for part in ("value", "low", "high"))
+    colour, symbol = series.style
+    errors = {"array": rounded(high - value), "arrayminus": rounded(value - low), "width": 0, "thickness": 1.5}
+    hover = (f"{label}: {series.name} {with_bounds(i)}" for label, i in zip(labels, series.intervals, strict=True))
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": literal(series.name),
+        "x": value,
+        "y": rounded(np.arange(len(labels)) + offset),
+        "error_x": {**errors, "color": colour},
+        "marker": {"color": colour, "symbol": symbol, "size": size},
+        "hovertext": [literal(", ".join(filter(None, parts))) for parts in zip_longest(hover, series.notes)],
+        "hoverinfo": "text",
+        "customdata": list(range(len(labels))),
+    }
 
 
 def forest(
@@ -139,40 +183,36 @@ def forest(
     *,
     reference: float,
     links: Sequence[Link] = (),
-    flags: Sequence[str] = (),
+    flags: Sequence[Flag | None] = (),
     room_for: int = 0,
 ) -> Figure:
     """One row per label, with a point and its interval for each series. `flags` are short warnings by row.
 
     `room_for` makes the rows as tall as those of a forest with that many series, to stand beside it.
     """
-    data = []
-    for index, one in enumerate(series):
-        value, low, high = (rounded([getattr(i, part) for i in one.intervals]) for part in ("value", "low", "high"))
-        colour, symbol = one.style
-        errors = {"array": rounded(high - value), "arrayminus": rounded(value - low), "width": 0, "thickness": 1.5}
-        hover = [f"{label}: {one.name} {with_bounds(i)}" for label, i in zip(labels, one.intervals, strict=True)]
-        data.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": literal(one.name),
-                "x": value,
-                "y": rounded(np.arange(len(labels)) + 0.7 * ((index + 0.5) / len(series) - 0.5)),
-                "error_x": {**errors, "color": colour},
-                "marker": {"color": colour, "symbol": symbol, "size": 8},
-                "hovertext": [literal(text) for text in hover],
-                "hoverinfo": "text",
-                "customdata": list(range(len(labels))),
-            }
-        )
+    data = [points(one, labels, 0.7 * ((i + 0.5) / len(series) - 0.5)) for i, one in enumerate(series)]
+    row_height = max(30, 6 + 11 * (room_for or len(series)))
+    return by_rows(title, labels, data, x, reference=reference, row_height=row_height, links=links, flags=flags)
+
+
+def by_rows(
+    title: str,
+    labels: Sequence[str],
+    data: Sequence[Trace],
+    x: Layout,
+    *,
+    reference: float,
+    row_height: int,
+    links: Sequence[Link] = (),
+    flags: Sequence[Flag | None] = (),
+) -> Figure:
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
     stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": palette.STRIPE} for i in range(0, len(labels), 2)]
-    ticks = [_tick(label, flag) for label, flag in zip_longest(labels, flags, fillvalue="")]
+    ticks = [_tick(label, flag) for label, flag in zip(labels, [*flags, *[None] * len(labels)], strict=False)]
     n_lines = max((tick.count("<br>") + 1 for tick in ticks), default=1)
     # Ticks go by position, since Plotly merges categories that share a label.
     y = {"tickvals": list(range(len(labels))), "ticktext": ticks, "range": [len(labels) - 0.5, -0.5]}
-    height = 100 + len(labels) * max(30, 4 + 16 * n_lines, 6 + 11 * (room_for or len(series)))
+    height = 100 + len(labels) * max(row_height, 4 + 16 * n_lines)
     plot = figure(
         title,
         data,
@@ -227,3 +267,11 @@ def layer_profiles(wrong: Floats, profiles: Floats) -> Figure:
             data += [band(layers, low, high, colour), line(name, layers, middle, colour)]
     title = "Entropy by layer at answer onset: median and middle half"
     return figure(title, data, axis("Layer within the band"), axis("Entropy (nats)"))
+
+
+def to_plotly(plot: Figure) -> Any:
+    """As a `plotly.graph_objects.Figure`, titled, for a notebook or a saved file."""
+    from plotly import graph_objects
+
+    layout = {"template": "plotly_white", "title": literal(plot["title"]), "margin": {"t": 50, "b": 50}}
+    return graph_objects.Figure(plot["data"], plot["layout"] | layout | {"height": plot["layout"]["height"] + 50})

@@ -40,4 +40,5 @@ def percentile_ranks(values: Floats) -> Floats:
 
 
 def expit(log_odds: ArrayLike) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, np.negative(log_odds))))
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(np.negative(log_odds))))

@@ -41,6 +41,11 @@ class Curve:
         """The first point that flags the budgeted number of rows. Ties at the cut can take it over."""
         return int(np.searchsorted(self.flagged, budget_size(budget, int(self.flagged[-1]))))
 
+    def at_false_alarm_rate(self, rate: float) -> int | None:
+        """The last point that flags no more than this share of the right answers, if there is one."""
+        n_within = int(np.searchsorted(self.false_alarms, rate * self.false_alarms[-1] + 1e-9, side="right"))
+        return n_within - 1 if n_within else None
+
 
 def budget_size(budget: float, n: int) -> int:
     return max(1, round(budget * n))

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +41,8 @@ class ResultCache:
             return [self._in_memory[key][name] for name in names] if key in self._in_memory else None
         path = self.folder / f"{key}.npz"
         if self.shipped:
-            with suppress(*UNREADABLE), zipfile.ZipFile(self.shipped) as archive:
-                return _read(archive.read(path.name), names)
+            with suppress(*UNREADABLE):
+                return _read(_members(self.shipped)[path.name], names)
         self.used.add(path)
         with suppress(*UNREADABLE):
             return _read(path.read_bytes(), names)
@@ -62,6 +63,12 @@ class ResultCache:
         """For a result that JSON can hold. NaN stays NaN."""
         [text] = self.arrays(key, lambda: {"json": np.array(json.dumps(compute()).encode())}, "json")
         return json.loads(text.item())
+
+
+@cache
+def _members(archive: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(archive) as file:
+        return {name: file.read(name) for name in file.namelist()}
 
 
 def _read(content: bytes, names: tuple[str, ...]) -> list[Any]:

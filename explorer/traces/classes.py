@@ -34,9 +34,9 @@ def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_s
                 if name and is_fixed and not declared_slices and (template := _template(table["prompt"][part])):
                     table["template"][part] = templates.setdefault(template, name)
                 if has_answers:
-                    classes[known] = _each(said[known], partial(asserted_option, spellings=spellings))
+                    classes[part] = _each(said[part], partial(asserted_option, spellings=spellings))
             if has_answers and can_abstain:
-                rows = known[truth[known] == ABSTAIN] if spellings else known
+                rows = known[truth[known] == ABSTAIN] if spellings else part
                 flags = zip(table["abstained"][rows].tolist(), table["answer"][rows], strict=True)
                 gave_up = [abstains(answer) if flag != flag else flag for flag, answer in flags]
                 classes[rows] = ["abstained" if flag else "answered" for flag in gave_up]

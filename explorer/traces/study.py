@@ -30,6 +30,7 @@ TEXT_COLUMNS = (
     *("id", "dataset", "slice", "split_group", "system", "prompt", "context"),
     *("answer", "raw_answer", "asserted", "reference", "truth", "grader", "grade_note"),
 )
+DIVISIONS = ("dataset", "slice", "split_group", "answer", "truth")
 META = "meta."
 # The dataset of a table that has only one, and the names of pools of several.
 UNDIVIDED = "all"
@@ -45,6 +46,8 @@ class Dataset:
     declared_verdict: str = ""
     # Why its labels cannot be trusted. It is then shown, but never averaged or trained on.
     caveat: str = ""
+    # What a reader of its traces should know: how they were labelled, or their licence.
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,11 @@ class About:
     # For a report on a user's file: its hash, and the column that plays each part.
     sha256: str = ""
     columns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is one of the named studies, whose design is known."""
+        return bool(self.credit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,9 +162,9 @@ class Study:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that a probe could be trained on."""
+        """Changes with anything that a probe could be trained on, or audited against."""
         names = sorted(name for name, values in self.table.items() if values.dtype != object)
-        divisions = [factorize(self.table[name])[0].astype(np.int64) for name in ("dataset", "slice", "split_group")]
+        divisions = [factorize(self.table[name])[0].astype(np.int64) for name in DIVISIONS]
         return digest(repr([names, list(self.groups)]), *divisions, *map(self.numbers, names))
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any
 from gradio.events import api
 
 from ..errors import UserError
-from ..experiments.audit import ANSWER
+from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
 from ..pages.blocks import to_json
 from ..pages.results import Selection, audit_records, report_records

@@ -3,8 +3,9 @@
 /** @import { BlockOf } from "./draw.js" */
 /** @import { State } from "./source.js" */
 import { moveCursor } from "./charts.js";
+import { onClicker } from "./clicker.js";
 import { button, field, fill, h, progress, select } from "./dom.js";
-import { downloadCsv } from "./download.js";
+import { download as saveFile, downloadCsv } from "./download.js";
 import { draw } from "./draw.js";
 import { go, linkTo, remember, state, stateOfUrl, urlOf } from "./router.js";
 import { source } from "./source.js";
@@ -42,6 +43,16 @@ export function stack(block) {
   return h("div.j-stack", {}, draw(block.blocks));
 }
 
+/** @param {BlockOf<"row">} block */
+export function row(block) {
+  return h("div.j-controls", {}, draw(block.blocks));
+}
+
+/** @param {BlockOf<"download">} block */
+export function download(block) {
+  return button(block.label, () => saveFile(block.name, block.content, "text/html"));
+}
+
 /** @param {BlockOf<"waiting">} block */
 export function waiting(block) {
   return progress(block.text);
@@ -60,7 +71,12 @@ export function fold(block) {
   /** @type {(event: { target: HTMLDetailsElement }) => void} */
   const ontoggle = ({ target }) => openFolds[target.open ? "add" : "delete"](block.title);
   const body = h("div.j-stack", {}, draw(block.blocks));
-  return h("details.j-fold", { open: openFolds.has(block.title), ontoggle }, h("summary", {}, block.title), body);
+  return h(
+    "details.j-fold",
+    { open: block.open || openFolds.has(block.title), ontoggle, "data-anchor": block.anchor || null },
+    h("summary", {}, block.title),
+    body,
+  );
 }
 
 /** @param {BlockOf<"controls">} block */
@@ -157,6 +173,7 @@ export function slider(block) {
   const input = h("input", {
     type: "range",
     name: block.name,
+    "data-focus": block.name,
     min: 0,
     max: block.frames.length - 1,
     value: start,
@@ -164,6 +181,16 @@ export function slider(block) {
     onchange: () => remember({ [block.name]: String(block.frames[input.valueAsNumber].value) }),
   });
   show(start);
+  // The stops run from the start of the slider's story to its end, which may be from right to left.
+  const stops = (block.stops ?? []).map(indexOf);
+  onClicker(input, (direction) => {
+    const sign = direction * Math.sign(stops[stops.length - 1] - stops[0]);
+    const ahead = stops.filter((stop) => sign * (stop - input.valueAsNumber) > 0);
+    if (!ahead.length) return false;
+    input.valueAsNumber = sign > 0 ? Math.min(...ahead) : Math.max(...ahead);
+    for (const name of ["input", "change"]) input.dispatchEvent(new Event(name));
+    return true;
+  });
   return h(
     "div.j-stack",
     {},

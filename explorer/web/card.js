@@ -3,7 +3,7 @@
 /** @import { Child } from "./dom.js" */
 import { button, h } from "./dom.js";
 import { source } from "./source.js";
-import { formatNumber } from "./text.js";
+import { formatNumber, spans } from "./text.js";
 
 /**
  * @param {number[]} profile
@@ -35,14 +35,14 @@ export function profileChart(profile, typical, title = "Entropy by layer at answ
       h("svg:line", { x1: 26, x2: 314, y1: y(value), y2: y(value) }),
       label(20, y(value) + 3, value, "end"),
     ]),
-    label(26, 127, "first layer of the band", "start"),
+    label(26, 127, "first of the middle layers", "start"),
     label(314, 127, "last", "end"),
     lines.map(([colour, values]) => h("svg:polyline", { points: points(values), class: `j-line-${colour}` })),
   );
   const key = lines.map(([colour, , name]) =>
     h("span", {}, h("i", { style: { background: `var(--${colour})` } }), name),
   );
-  return h("div", {}, h("h3", {}, `${title} (nats)`), drawing, h("div.j-key", {}, key));
+  return h("div", {}, h("h3", {}, `${title}: higher is less decided`), drawing, h("div.j-key", {}, key));
 }
 
 /** @param {{ drivers: Py.Driver[] }} block */
@@ -100,17 +100,13 @@ export function traceCard(card, onclose) {
       h("span.j-strong", {}, card.answer ?? "None recorded."),
       folded("Raw text, past the end of the turn", card.raw_answer),
     ]),
-    entry("Reference", card.reference ?? "None recorded."),
-    entry("Graded by", [
-      card.grader ?? "Not recorded",
-      card.grade_note && `. ${card.grade_note}`,
-      card.caveat && `. ${card.caveat}`,
-    ]),
+    entry("Reference", card.reference ?? "None is shown for this trace."),
+    entry("Graded by", [card.grader ?? "Not recorded", ". ", [card.grade_note, card.caveat].filter(Boolean).join(" ")]),
     entry(
       "Score",
       card.score == null
         ? `None under ${card.score_label}.`
-        : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`,
+        : [`${formatNumber(card.score)} (${card.score_label}; ${card.scored})`, spans(card.flag)],
     ),
     entry("Columns", folded("Show", details)),
   );
@@ -121,7 +117,7 @@ export function traceCard(card, onclose) {
     h(
       "div.j-caption",
       {},
-      h("span", {}, outcomeChip(card.outcome), " ", card.id, " ", card.flag && h("span.j-badge", {}, card.flag)),
+      h("span", {}, outcomeChip(card.outcome), " ", card.id),
       button("Close", onclose, { class: "j-quiet" }),
     ),
     h(

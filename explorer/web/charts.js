@@ -1,8 +1,8 @@
 // Plotly figures: loaded on first use, drawn when they scroll near, and themed from the stylesheet's variables.
 
-import { all, button, h, loadScript } from "./dom.js";
+import { all, button, fill, h, loadScript, problem } from "./dom.js";
 import { fileName } from "./download.js";
-import { go } from "./router.js";
+import { follow } from "./router.js";
 import { source } from "./source.js";
 import { themed } from "./theme.js";
 
@@ -12,6 +12,8 @@ import { themed } from "./theme.js";
 
 /** @type {Promise<unknown> | undefined} */
 let plotlyLoaded;
+/** @type {WeakSet<Element>} */
+const clickable = new WeakSet();
 /** @type {WeakMap<Element, Py.Figure>} */
 const chartData = new WeakMap();
 
@@ -20,6 +22,22 @@ const chartData = new WeakMap();
  * @param {Element} element
  */
 const zoomOf = (element) => parseFloat(getComputedStyle(element.closest(".j-root") ?? element).fontSize) / 15;
+
+const loadPlotly = () =>
+  (plotlyLoaded ??= loadScript(source.plotly).catch((error) => {
+    plotlyLoaded = undefined;
+    throw error;
+  }));
+
+/**
+ * An axis title in two lines, if one would be cut. Plotly wraps nothing.
+ * @param {{ text: string } | undefined} title
+ * @param {number} room In characters.
+ */
+function wrapped(title, room) {
+  const middle = title && title.text.length > room ? title.text.indexOf(" ", title.text.length / 2 - 3) : -1;
+  return title && middle > 0 ? { text: `${title.text.slice(0, middle)}<br>${title.text.slice(middle + 1)}` } : title;
+}
 
 /**
  * @param {Py.Figure} block
@@ -39,10 +57,10 @@ function figureOf(block, element, width) {
     dragmode: false,
     ...block.layout,
     width,
-    height: block.layout.height * zoomOf(element),
-    margin: { l: 10, r: 12, t: 30 * zoomOf(element), b: 10, ...block.layout.margin },
+    height: element.clientHeight || block.layout.height,
+    margin: { l: 10, r: 12, b: 10, ...block.layout.margin, t: (block.layout.margin?.t ?? 30) * zoomOf(element) },
     legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", ...block.layout.legend },
-    xaxis: axis(block.layout.xaxis),
+    xaxis: { ...axis(block.layout.xaxis), title: wrapped(block.layout.xaxis.title, (0.8 * width) / (0.62 * size)) },
     yaxis: axis(block.layout.yaxis),
   };
   /** @type {(trace: Record<string, any>) => Record<string, any>} */
@@ -55,17 +73,29 @@ function figureOf(block, element, width) {
 
 /** @param {Plot} plot */
 async function drawChart(plot) {
-  await (plotlyLoaded ??= loadScript(source.plotly));
+  try {
+    await loadPlotly();
+  } catch {
+    const retry = button("Try again", () => all(document, ".j-plot").forEach(drawChart));
+    return fill(plot, problem("This chart cannot be drawn, because plotly.js did not load."), retry);
+  }
   const block = chartData.get(plot);
   if (!block || !plot.isConnected || !plot.clientWidth) return;
   const { data, layout } = figureOf(block, plot, plot.clientWidth);
-  const isNew = !plot.data;
+  if (!plot.data) fill(plot);
   await Plotly.react(plot, data, layout, { displayModeBar: false });
-  if (isNew)
-    plot.on?.(
-      "plotly_click",
-      ({ points }) => block.links[points[0].customdata] && go(block.links[points[0].customdata]),
-    );
+  if (clickable.has(plot) || !block.links.length) return;
+  clickable.add(plot);
+  plot.on?.("plotly_click", ({ points, event }) => {
+    if (block.links[points[0].customdata]) follow(block.links[points[0].customdata], event);
+  });
+  // Where each row has a link, its name leads there too.
+  if (block.layout.yaxis.ticktext?.length !== block.links.length) return;
+  plot.classList.add("j-linked-rows");
+  plot.addEventListener("click", (event) => {
+    const row = all(plot, ".ytick").findIndex((tick) => tick.contains(/** @type {Node} */ (event.target)));
+    if (row >= 0) follow(block.links[row], event);
+  });
 }
 
 /**
@@ -77,13 +107,24 @@ async function saveChart(block) {
   const { data, layout } = figureOf(block, light, block.print?.width ?? 760);
   light.remove();
   const title = { text: h("span", {}, block.title).innerHTML, x: 0.01, y: 1, yanchor: "top", pad: { t: 10 } };
+  // The legend goes under the plot, one entry to a line, so that no number of entries can cover the title.
+  const entries = block.layout.showlegend === false ? 0 : data.filter((trace) => trace.showlegend !== false).length;
   Object.assign(layout, {
     paper_bgcolor: "#fff",
     title,
-    margin: { ...layout.margin, t: 80 },
-    height: block.print?.height ?? layout.height + 50,
+    legend: {
+      orientation: "v",
+      xref: "container",
+      x: 0.02,
+      xanchor: "left",
+      yref: "container",
+      y: 0,
+      yanchor: "bottom",
+    },
+    margin: { ...layout.margin, t: "xaxis2" in layout ? 64 : 44, b: 56 + 20 * entries },
+    height: (block.print?.height ?? layout.height + 30) + 20 * entries,
   });
-  await (plotlyLoaded ??= loadScript(source.plotly));
+  await loadPlotly();
   const { width, height } = layout;
   Plotly.downloadImage(
     { data: data.filter((trace) => trace.meta !== "cursor"), layout },
@@ -120,7 +161,7 @@ export function figure(block) {
   const plot = h("div.j-plot", {
     role: "img",
     "aria-label": block.title,
-    style: { height: `${block.layout.height / 15}em` },
+    style: { height: `${block.layout.height / 15}em`, "min-width": `${block.min_width ?? 0}px` },
   });
   chartData.set(plot, block);
   nearScreen.observe(plot);
@@ -128,7 +169,12 @@ export function figure(block) {
     class: "j-quiet",
     "aria-label": `Download as SVG: ${block.title}`,
   });
-  return h("figure.j-figure", {}, h("figcaption.j-caption", {}, h("span", {}, block.title), save), plot);
+  return h(
+    "figure.j-figure",
+    {},
+    h("figcaption.j-caption", {}, h("span", {}, block.title), save),
+    block.min_width ? h("div.j-scroll", { tabindex: 0 }, plot) : plot,
+  );
 }
 
 /**

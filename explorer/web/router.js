@@ -11,10 +11,16 @@ export let state = {};
 /** @type {(options?: { toTop?: boolean }) => Promise<void>} */
 let show;
 
+// The URL that `go` was last given, while the page still shows it.
+let lastAsked = "";
+
 /** @param {typeof show} listener Draws the view that the URL now names. */
 export function onNavigate(listener) {
   show = listener;
-  window.addEventListener("popstate", () => show());
+  window.addEventListener("popstate", () => {
+    lastAsked = "";
+    show();
+  });
 }
 
 /**
@@ -39,6 +45,7 @@ export function stateOfUrl() {
  */
 export function remember(changes, { push = false, from = state } = {}) {
   const url = urlOf({ ...from, ...changes });
+  if (from === state) lastAsked = "";
   history[push ? "pushState" : "replaceState"](null, "", url);
   state = stateOfUrl();
   // A Space runs in a frame, and copies this to the address bar.
@@ -49,7 +56,8 @@ export function remember(changes, { push = false, from = state } = {}) {
 /** @param {State} wanted */
 export function go(wanted, { stay = false } = {}) {
   const samePage = wanted.page === state.page && wanted.step === state.step;
-  history.pushState(null, "", urlOf(wanted));
+  // One tap can arrive twice, as a touch and as a click. Asking again for the same view adds nothing to the history.
+  history[urlOf(wanted) === lastAsked ? "replaceState" : "pushState"](null, "", (lastAsked = urlOf(wanted)));
   return show({ toTop: !stay && !samePage });
 }
 
@@ -61,9 +69,22 @@ export function go(wanted, { stay = false } = {}) {
 export function linkTo(wanted, attributes, ...children) {
   /** @param {MouseEvent} event */
   const onclick = (event) => {
-    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+    if (wantsNewTab(event)) return;
     event.preventDefault();
     go(wanted);
   };
   return h("a", { href: urlOf(wanted), onclick, ...attributes }, ...children);
+}
+
+/** @param {MouseEvent} event */
+export const wantsNewTab = (event) => event.metaKey || event.ctrlKey || event.shiftKey;
+
+/**
+ * For what acts as a link without being one, such as a point of a chart.
+ * @param {State} wanted
+ * @param {MouseEvent} event
+ */
+export function follow(wanted, event) {
+  if (wantsNewTab(event)) window.open(urlOf(wanted));
+  else go(wanted);
 }

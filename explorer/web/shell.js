@@ -1,8 +1,9 @@
 // The page frame: it asks the host for the view that the URL names, and draws it.
 
 /** @import { Source, Status } from "./source.js" */
-import { discardCharts, redrawCharts } from "./charts.js";
-import { all, button, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
+import { restoreTheme, themeSwitch } from "./appearance.js";
+import { discardCharts } from "./charts.js";
+import { all, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
 import { draw } from "./draw.js";
 import { linkTo, onNavigate, remember, state, stateOfUrl } from "./router.js";
 import { source, useSource } from "./source.js";
@@ -16,6 +17,9 @@ const parts = {
 };
 /** @type {string | undefined} The study that the navigation bar carries from page to page. */
 let study;
+/** @param {string} page Gates has a study only for transfer, which an upload's own scores cannot do. */
+const studyFor = (page) =>
+  ["datasets", "confounds", "traces"].includes(page) || (page === "gates" && study !== "upload") ? study : undefined;
 let lastDrawn = "";
 let latestRequest = 0;
 let polling = 0;
@@ -50,23 +54,27 @@ async function show({ toTop = false } = {}) {
   clearTimeout(polling);
   const wanted = stateOfUrl();
   const page = source.pages.find(({ id }) => id === (wanted.page ?? source.home)) ?? source.pages[0];
+  wanted.study ??= studyFor(page.id);
   parts.main.setAttribute("aria-busy", "true");
   /** @type {(error: unknown) => Py.View} */
   const failure = (error) => ({ state: {}, blocks: [{ type: "text", style: "warning", text: messageOf(error) }] });
   const view = await source.view({ ...wanted, page: page.id }).catch(failure);
   if (mine !== latestRequest) return;
+  // While the request was out, the reader may have answered or typed something.
+  Object.assign(wanted, { ...stateOfUrl(), study: wanted.study });
 
   const messages = waitingFor(view.blocks);
   const waiting = messages.length > 0;
   remember({ page: page.id, at: waiting ? wanted.at : null }, { from: { ...view.state, ...wanted, ...view.state } });
-  if (wanted.study || page.id !== "lesson") study = view.state.study ?? study;
+  if (wanted.study || page.id !== "lesson")
+    study = view.state.study ?? (view.error ? undefined : (wanted.study ?? study));
   document.title = `${page.name} · J-space Explorer`;
   document.body.dataset.page = page.id;
   document.body.classList.toggle("j-presenting", Boolean(state.present));
   /** @param {Py.Tab} tab */
   const tab = ({ id, name }) =>
     linkTo(
-      { page: id, study: ["datasets", "confounds", "traces"].includes(id) ? study : null },
+      { page: id, study: studyFor(id) },
       { "aria-current": id === page.id && "page", "data-focus": `page ${id}` },
       name,
     );
@@ -84,17 +92,10 @@ async function show({ toTop = false } = {}) {
   lastDrawn = drawn;
   parts.main.setAttribute("aria-busy", String(waiting));
   if (toTop || wanted.at === "top") window.scrollTo(0, 0);
-  if (wanted.at)
-    all(parts.main, "[data-anchor]")
-      .find((node) => node.dataset.anchor === wanted.at)
-      ?.scrollIntoView();
-  if (waiting) polling = setTimeout(show, 500);
-}
-
-/** @param {boolean} dark */
-function setTheme(dark) {
-  document.body.classList.toggle("dark", dark);
-  redrawCharts();
+  const anchor = all(parts.main, "[data-anchor]").find((node) => node.dataset.anchor === wanted.at);
+  if (anchor instanceof HTMLDetailsElement) anchor.open = true;
+  anchor?.scrollIntoView();
+  if (waiting) polling = setTimeout(show, 300);
 }
 
 /**
@@ -104,16 +105,12 @@ function setTheme(dark) {
  */
 export function start(host, top, body) {
   useSource(host);
-  const theme = button("◐", () => setTheme(!document.body.classList.contains("dark")), {
-    class: "j-quiet j-theme",
-    "aria-label": "Switch between light and dark",
-  });
   fill(
     top,
     h(
       "div.j-root.j-top-part",
       {},
-      h("div.j-header", {}, linkTo({}, { class: "j-brand" }, "J-space Explorer"), parts.nav, theme),
+      h("div.j-header", {}, linkTo({}, { class: "j-brand" }, "J-space Explorer"), parts.nav, themeSwitch()),
       parts.status,
       parts.title,
     ),
@@ -126,8 +123,7 @@ export function start(host, top, body) {
     ".",
   ];
   fill(body, h("div.j-root", {}, parts.main, h("p.j-note.j-footer", {}, spans(credit))));
-  const asked = new URLSearchParams(location.search).get("__theme");
-  setTheme(asked === "dark" || (asked !== "light" && matchMedia("(prefers-color-scheme: dark)").matches));
+  restoreTheme();
   onNavigate(show);
   show();
   watchDownloads();

@@ -3,55 +3,93 @@
 /** @import { BlockOf } from "./draw.js" */
 /** @import { State } from "./source.js" */
 import { outcomeChip, traceCard } from "./card.js";
-import { button, field, fill, h, keepingFocus, messageOf, problem, select } from "./dom.js";
+import { all, button, field, fill, h, keepingFocus, messageOf, problem, select } from "./dom.js";
 import { downloadCsv } from "./download.js";
-import { remember, state, urlOf } from "./router.js";
+import { remember, state, urlOf, wantsNewTab } from "./router.js";
 import { source } from "./source.js";
 import { formatCount, formatNumber } from "./text.js";
+
+// A shortcut sets some of these and clears the rest. It leaves the search as it is.
+const FILTERS = ["outcome", "sort", "min", "below", "column", "value", "answer", "truth", "scored"];
 
 /** @param {BlockOf<"traces">} block */
 export function traces(block) {
   const [results, cardSlot, chips] = [h("div.j-table"), h("div"), h("div.j-buttons")];
   const query = () => ({ ...state, partition: block.partition, page_size: String(block.page_size) });
+  const [shortcuts, meaning] = [h("div.j-buttons", { role: "group", "aria-label": "Shortcuts" }), h("p.j-note")];
   let latest = 0;
+  /** @type {{ id: string, top: number } | undefined} The row that opened the card, and where it was on screen. */
+  let opener;
+  /** @param {string} id */
+  const rowOf = (id) => all(results, "tr").find((row) => row.dataset.id === id);
 
   async function showCard({ focus = false } = {}) {
     const wanted = state.trace;
     if (!wanted) return fill(cardSlot);
     const card = await source.card(query()).catch(messageOf);
     if (wanted !== state.trace) return;
-    const shown = typeof card === "string" ? problem(card) : traceCard(card, () => open(null));
+    const shown = typeof card === "string" ? problem(card) : traceCard(card, close);
     fill(cardSlot, shown);
     if (focus) shown.focus();
     if (focus) cardSlot.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {string | null} id */
+  /** @param {string} id */
   function open(id) {
+    opener = { id, top: rowOf(id)?.getBoundingClientRect().top ?? 0 };
     remember({ trace: id }, { push: true });
-    showCard({ focus: id != null });
+    showCard({ focus: true });
+  }
+
+  function close() {
+    const row = rowOf(state.trace ?? "");
+    remember({ trace: null }, { push: true });
+    fill(cardSlot);
+    if (row && opener && opener.id === row.dataset.id) window.scrollBy(0, row.getBoundingClientRect().top - opener.top);
+    row?.querySelector("a")?.focus({ preventScroll: true });
   }
 
   /** @param {State} changes */
   function filter(changes) {
-    remember({ p: null, ...changes });
+    remember({ p: null, trace: null, ...changes });
+    fill(cardSlot);
     search();
+  }
+
+  function showShortcuts() {
+    /** @type {typeof block.shortcuts} */
+    const offered = [["All", {}, ""], ...block.shortcuts];
+    const current = offered.find(([, wanted]) =>
+      FILTERS.every((name) => name === "sort" || state[name] === wanted[name]),
+    );
+    /** @param {State} wanted */
+    const apply = (wanted) => {
+      filter({ ...Object.fromEntries(FILTERS.map((name) => [name, null])), ...wanted });
+      for (const name of FILTERS)
+        all(filters, `[name=${name}]`).forEach((node) => Object.assign(node, { value: wanted[name] ?? "" }));
+    };
+    const item = (/** @type {(typeof offered)[number]} */ [label, wanted]) =>
+      button(label, () => apply(wanted), { "aria-pressed": String(label === current?.[0]), "data-focus": label });
+    keepingFocus(() => fill(shortcuts, offered.map(item)));
+    fill(meaning, current?.[2]);
   }
 
   /** @param {Py.ListedTrace} row */
   function resultRow(row) {
-    /** @param {Event} event */
+    const url = urlOf({ ...state, trace: row.id });
+    /** @param {MouseEvent} event */
     const onclick = (event) => {
+      if (wantsNewTab(event)) return /** @type {Element} */ (event.target).closest("a") || window.open(url);
       event.preventDefault();
       open(row.id);
     };
-    const title = h("a", { href: urlOf({ ...state, trace: row.id }) }, h("span.j-clamp", {}, row.prompt || row.id));
+    const title = h("a", { href: url }, h("span.j-clamp", {}, row.prompt || row.id));
     return h(
       "tr",
       { onclick, "data-id": row.id },
       h("th", { scope: "row" }, title, h("span.j-under", {}, row.dataset)),
       h("td", {}, h("span.j-clamp", {}, row.answer)),
-      h("td.j-wide-only", {}, h("span.j-clamp", {}, row.reference)),
+      block.has_references && h("td.j-wide-only", {}, h("span.j-clamp", {}, row.reference)),
       h("td", {}, outcomeChip(row.outcome)),
       h("td", {}, formatNumber(row.score)),
     );
@@ -59,18 +97,19 @@ export function traces(block) {
 
   async function search() {
     const mine = ++latest;
+    showShortcuts();
     /** @type {Record<string, string>} */
     const labels = {
       answer: `answer: ${state.answer}`,
       truth: `truth: ${state.truth}`,
-      column: `${state.column}: ${state.value}`,
+      column: state.column?.startsWith("check:") ? "one stratum of a check" : `${state.column}: ${state.value}`,
       scored: "graded and scored",
     };
     const active = Object.keys(labels).filter((name) => state[name]);
     fill(
       chips,
       active.map((name) =>
-        button(`${labels[name]} ×`, () => filter({ [name]: null }), {
+        button(`${labels[name]} ×`, () => filter({ [name]: null, ...(name === "column" && { value: null }) }), {
           "aria-label": `Remove the filter ${labels[name]}`,
         }),
       ),
@@ -83,8 +122,8 @@ export function traces(block) {
     const turn = (label, page) =>
       button(label, () => filter({ p: String(page) }), { disabled: page < 1 || page > pages, "data-focus": label });
     const save = async () => downloadCsv("traces", (await source.search({ ...query(), p: "all" })).rows);
-    const header = ["Prompt", "Answer", "Reference", "Outcome", "Score"].map((name) =>
-      h(name === "Reference" ? "th.j-wide-only" : "th", { scope: "col" }, name),
+    const header = ["Prompt", "Answer", ...(block.has_references ? ["Reference"] : []), "Outcome", "Score"].map(
+      (name) => h(name === "Reference" ? "th.j-wide-only" : "th", { scope: "col" }, name),
     );
     const count = `${formatCount(found.total)} ${found.total === 1 ? "trace matches" : "traces match"}`;
     keepingFocus(() =>
@@ -153,5 +192,5 @@ export function traces(block) {
   );
   search();
   showCard({ focus: true });
-  return h("div.j-stack", {}, filters, chips, cardSlot, results);
+  return h("div.j-stack", {}, shortcuts, meaning, filters, chips, cardSlot, results);
 }

@@ -9,7 +9,7 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import fits
 from jspace_explorer.explorer.detectors.learners import Learner
 from jspace_explorer.explorer.experiments import gates
-from jspace_explorer.explorer.experiments.audit import audit
+from jspace_explorer.explorer.experiments.verdict import pair_split
 from jspace_explorer.explorer.importers import campaign
 from jspace_explorer.explorer.store import upstream
 from tests.support.views import render, text_of
@@ -58,12 +58,12 @@ def test_frozen_scores_are_never_reported_on_their_training_stage(cli, standin):
 def test_two_fixed_truth_tasks_pooled_fool_a_probe_until_slice_and_answer_are_held_fixed(standin):
     evaluation = standin.open("campaign")
     score, group = evaluation.scores["in_domain:workspace"], evaluation.study.group(campaign.LEGAL)
-    result = audit(evaluation, score, group)
+    result = pair_split(evaluation, score, group)
     assert evaluation.estimate(score, group).auroc.value > 0.9
     assert result.truth.verdict == "contains_fixed_truth"
     assert result.split.within == pytest.approx(0.5, abs=0.1)
     assert (
-        audit(evaluation, score, evaluation.study.group(f"{campaign.LEGAL}/affirm_reverse")).truth.verdict
+        pair_split(evaluation, score, evaluation.study.group(f"{campaign.LEGAL}/affirm_reverse")).truth.verdict
         == "none_found"
     )
 

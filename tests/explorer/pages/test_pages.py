@@ -8,6 +8,7 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import fits
 from jspace_explorer.explorer.experiments.lesson import claims
 from jspace_explorer.explorer.experiments.transfer import learning_curve, transfer_matrix
+from jspace_explorer.explorer.importers import named_studies
 from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.breakdowns import trap_counts
@@ -118,17 +119,22 @@ def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the
     datasets, confounds, traces = (
         text_of(PAGES[i].render(PageRequest(starter, {}, own))["blocks"][1]) for i in (1, 2, 3)
     )
-    assert "sure averages AUROC" in datasets and "not auditable" in confounds and "20 of 40" in traces
+    assert "sure averages AUROC" in datasets and "no signal" in confounds and "20 of 40" in traces
     assert PAGES[2].render(PageRequest(starter, {}, own))["state"]["within"] == "answer"
 
 
-def test_slow_work_shows_progress_and_blocks_nobody(cache, monkeypatch):
+@pytest.mark.slow
+def test_slow_work_shows_progress_and_what_needs_no_training_and_blocks_nobody(cache, monkeypatch):
+    monkeypatch.setattr(named_studies, "STARTER_SCORES", None)
     release, train = threading.Event(), fits.Fit.run
     monkeypatch.setattr(fits.Fit, "run", lambda *args: release.wait() and train(*args))
     catalog = Catalog(cache, patience=0.05)
     try:
         while "Scoring" not in text_of(view := render(catalog, "datasets")):
             assert blocks_of(view, "waiting")
+        for page in ("datasets", "confounds"):
+            early = render(catalog, page)
+            assert blocks_of(early, "waiting") and blocks_of(early, "figure") and "Meanwhile" in text_of(early)
         assert not blocks_of(render(catalog, "datasets", scorer="single"), "waiting")
     finally:
         release.set()

@@ -101,6 +101,7 @@ def simulate(rng, n, shift, group_size):
     return wrong, shift * wrong + 0.8 * rng.normal(size=n)[groups] + 0.6 * rng.normal(size=n), groups
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "shift", "group_size"), [(200, 0, 1), (100, 1, 1), (300, 2.2, 1), (240, 1, 4)])
 def test_intervals_cover_the_true_auroc_93_to_97_times_in_100(n, shift, group_size):
     rng, truth = np.random.default_rng(0), norm.cdf(shift / np.sqrt(2))
@@ -108,6 +109,7 @@ def test_intervals_cover_the_true_auroc_93_to_97_times_in_100(n, shift, group_si
     assert 0.93 <= np.mean([i.low <= truth <= i.high for i in intervals]) <= 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group_size", [1, 4])
 def test_paired_intervals_cover_the_true_increment_93_to_97_times_in_100(group_size):
     rng, truth, covered = np.random.default_rng(0), norm.cdf(1 / np.sqrt(2)) - norm.cdf(0.5), []

@@ -6,7 +6,7 @@ import pytest
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.explorer.experiments.audit import audit_truth
+from jspace_explorer.explorer.experiments.verdict import verdict_of
 from jspace_explorer.explorer.importers import campaign, named_studies
 from jspace_explorer.explorer.store import cache as cache_module
 from jspace_explorer.explorer.store import upstream
@@ -35,7 +35,7 @@ def files_in(folder, pattern="*"):
 
 def verdicts(cache):
     evaluation = Catalog(cache).open("campaign")
-    return {name: audit_truth(evaluation, group).verdict for name, group in evaluation.study.groups.items()}
+    return {name: verdict_of(evaluation, group).verdict for name, group in evaluation.study.groups.items()}
 
 
 def test_the_standin_loads_from_the_hub_with_raw_traces_under_any_name(hub, cache, shared, standin_files):

@@ -1,0 +1,140 @@
+"""The audit's findings in words, and the badges that carry them beside every AUROC."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..formatting import listed, number, with_bounds
+from ..stats.audit import Audit, Check, Finding
+from ..stats.intervals import Interval
+from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH
+from .shapes import Link, StyledText
+
+NAMES = {
+    Finding.SURVIVES: "survives",
+    Finding.SHORTCUT: "shortcut",
+    Finding.NO_SIGNAL: "no signal",
+    Finding.CANNOT_TELL: "cannot tell",
+}
+HELD = {BALANCED: "the answer and the truth", TOGETHER: "all of the shortcuts at once"}
+
+
+def is_inverted(auroc: Interval) -> bool:
+    return auroc.high < 0.5 or auroc.value == 0
+
+
+def _held(name: str) -> str:
+    return HELD.get(name, f"the {name}" if name in (SLICE, ANSWER, TRUTH, "length", "grader") else name)
+
+
+def _figure(auroc: Interval) -> str:
+    return with_bounds(auroc, ".2f")
+
+
+def sentence(audit: Audit) -> str:
+    """The finding, in one sentence."""
+    plain = f"AUROC {number(audit.plain.value, '.2f')}"
+    if audit.finding is Finding.NO_SIGNAL:
+        what = "is inverted: right answers score higher" if is_inverted(audit.plain) else "cannot be told from chance"
+        return f"AUROC {_figure(audit.plain)} {what}."
+    if check := audit.explained_by:
+        refusal = audit.shortcuts.by_refusal
+        is_refusal = check.name == ANSWER and refusal and audit.check(refusal).explains(audit.plain)
+        return (
+            f"{plain} comes from a shortcut{': the score reads the refusal' * bool(is_refusal)}"
+            f"{', and' if is_refusal else ':'} with {_held(check.name)} held fixed it is {_figure(check.interval)}."
+        )
+    if audit.finding is Finding.SURVIVES:
+        held = listed([_held(check.name) for check in audit.deciding if check.name != TOGETHER])
+        missing = f"; {listed(names)} could not be checked, for want of a column" if (names := not_run(audit)) else ""
+        return f"{plain} survives with {held} held fixed, at {_figure(audit.adjusted)}{missing}."
+    if not audit.plain.defined:
+        return "There is no AUROC to audit: that needs both wrong and right answers with a score."
+    return f"{plain} cannot be judged: {_obstacle(audit)}."
+
+
+def not_run(audit: Audit) -> list[str]:
+    ran = {check.name for check in audit.checks}
+    return [_held(name) for name in (SLICE, ANSWER, TRUTH, *audit.shortcuts.controls) if name not in ran]
+
+
+def _weakest(audit: Audit) -> Check:
+    return min(audit.deciding, key=lambda check: check.ci_low if check.n_pairs else -1)
+
+
+def cause(audit: Audit) -> str:
+    """In two or three words, why the finding is what it is. Empty if the name says it all."""
+    if check := audit.explained_by:
+        return check.name
+    if audit.finding is not Finding.CANNOT_TELL or not audit.plain.defined or not audit.deciding:
+        return "inverted" * is_inverted(audit.plain)
+    shortcuts = audit.shortcuts
+    if shortcuts.never_changes(shortcuts.truths).all():
+        return "fixed truth"
+    return "one answer" if shortcuts.never_changes(shortcuts.answers).all() else ""
+
+
+def _obstacle(audit: Audit) -> str:
+    """Why the audit cannot tell, and which rows would settle it."""
+    if not audit.deciding:
+        return "there is nothing to hold fixed, so add each row's answer and truth"
+    if not audit.plain.low > 0.5:
+        return "all rows are in one cluster, so add rows from others"
+    if cause(audit) == "fixed truth":
+        where = " within a slice" * (audit.shortcuts.slices.n_distinct > 1)
+        return (
+            f"the right answer never changes{where}, so reading the answer gives the label; "
+            "add questions of the same kind with another right answer"
+        )
+    if cause(audit) == "one answer":
+        return (
+            "the model always gives one answer, so reading the truth gives the label; "
+            "add rows in which it answers otherwise, both rightly and wrongly"
+        )
+    check = _weakest(audit)
+    wanted = f"wrong and right answers that share {_held(check.name)}"
+    if check.name == BALANCED or (check.name == TOGETHER and audit.shortcuts.is_balanced):
+        wanted = "errors in both directions (one answer given for another, and the reverse), and right answers of both"
+    if not check.n_pairs:
+        return f"with {_held(check.name)} held fixed no pair is left to compare; add {wanted}"
+    return f"with {_held(check.name)} held fixed it is {_figure(check.interval)}, which is too uncertain; add {wanted}"
+
+
+def limits(audit: Audit) -> list[str]:
+    """What a reader should know about the reach of these checks."""
+    shortcuts, notes = audit.shortcuts, []
+    for name, classes in ((ANSWER, shortcuts.answers), (TRUTH, shortcuts.truths)):
+        if len(classes.codes) and (share := classes.is_rare.mean()) > 0.5:
+            notes.append(
+                f"In {share:.0%} of rows the {name} is a rare one. Those are compared with each other, so the {name} "
+                f"check rules out only common {name}s{' and refusals' * (name == ANSWER)}."
+            )
+    if audit.finding is not Finding.SURVIVES and audit.checks and (names := not_run(audit)):
+        notes.append(f"Not checked, for want of a column that varies: {listed(names)}.")
+    return notes
+
+
+def label(audit: Audit) -> str:
+    return ": ".join(filter(None, [NAMES[audit.finding], cause(audit)]))
+
+
+def badge(audit: Audit, to: Link | None = None) -> StyledText:
+    span = chip(audit.finding, label(audit)) | {"title": sentence(audit)}
+    return span | {"link": to} if to else span
+
+
+def chip(finding: Finding, text: str = "") -> StyledText:
+    text = text or NAMES[finding]
+    if finding is Finding.SURVIVES:
+        return {"text": text, "style": "good"}
+    return {"text": text, "style": "chip" if finding is Finding.NO_SIGNAL else "badge"}
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    counts = Counter(findings)
+    verbs = {
+        Finding.SURVIVES: "survives on {}",
+        Finding.SHORTCUT: "is a shortcut on {}",
+        Finding.CANNOT_TELL: "cannot be judged on {}",
+        Finding.NO_SIGNAL: "has no signal on {}",
+    }
+    return listed([verb.format(counts[finding]) for finding, verb in verbs.items() if counts[finding]])
