@@ -7,11 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..explorer.catalog import Catalog
 from ..explorer.detectors import released
+from ..explorer.detectors.evaluation import Evaluation
+from ..explorer.detectors.fits import complete_rows
 from ..explorer.detectors.learners import Probe
 from ..explorer.importers import campaign, cross_model, named_studies
-from ..explorer.stats.arrays import Floats
+from ..explorer.stats.arrays import Floats, Rows
 from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.readouts import Readout
 from ..explorer.traces.study import EVERYTHING
@@ -39,8 +40,8 @@ class LiveDetector(ABC):
     def probe(self, cache: Path) -> Probe: ...
 
     @abstractmethod
-    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
-        """Its scores and the labels there. Both are empty if the study is not in the cache."""
+    def scores_in(self, evaluation: Evaluation) -> tuple[Rows, Floats]:
+        """The graded rows of its study that it scores, and those scores."""
 
     def objection(self, readout: Readout) -> str:
         """Why it does not apply to this run, if it does not."""
@@ -53,6 +54,8 @@ class LiveDetector(ABC):
 
 
 class Starter(LiveDetector):
+    """Ours: one logistic probe over the whole starter study."""
+
     name = "the starter detector"
     caveat = "It was trained on the starter study's short questions, and largely tells their kinds apart."
     spec, protocol, new_tokens = SMOLLM2, Protocol.STANDARD, 48
@@ -61,21 +64,18 @@ class Starter(LiveDetector):
     def probe(self, cache: Path) -> Probe:
         return Probe(**json.loads(STARTER_DETECTOR.read_bytes())["probe"])
 
-    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
-        saved = json.loads(STARTER_DETECTOR.read_bytes())
-        return np.array(saved["scores"]), np.array(saved["wrong"], dtype=float)
+    def scores_in(self, evaluation: Evaluation) -> tuple[Rows, Floats]:
+        saved, study = json.loads(STARTER_DETECTOR.read_bytes()), evaluation.study
+        return complete_rows(study, saved["probe"]["features"], np.arange(len(study))), np.array(saved["scores"])
 
 
 class _Released(LiveDetector):
     score_id: ClassVar[str]
 
-    def scores_in_study(self, catalog: Catalog) -> tuple[Floats, Floats]:
-        if self.study not in catalog.titles():
-            return np.empty(0), np.empty(0)
-        evaluation = waiting_for(lambda: catalog.open(self.study))
+    def scores_in(self, evaluation: Evaluation) -> tuple[Rows, Floats]:
         score = evaluation.scores[self.score_id]
         rows = waiting_for(lambda: evaluation.scored_rows(evaluation.study.group(self.group), score))
-        return evaluation.values(score)[rows], evaluation.study.wrong[rows]
+        return rows, evaluation.values(score)[rows]
 
     def objection(self, readout: Readout) -> str:
         if objection := super().objection(readout):
@@ -88,6 +88,8 @@ class _Released(LiveDetector):
 
 
 class Router(_Released):
+    """Upstream's logistic router for E4B, on the onset read alone."""
+
     name = "the published workspace router"
     caveat = "It was fitted on trivia answers that ran past the end of the turn, and is unvalidated on live ones."
     spec, protocol, new_tokens = GEMMA_E4B, Protocol.ROUTER, DEFAULT_NEW_TOKENS
@@ -99,6 +101,8 @@ class Router(_Released):
 
 
 class Frozen(_Released):
+    """Upstream's preregistered LightGBM classifier for the 12B."""
+
     name = "the frozen combined classifier"
     caveat = (
         "It is unvalidated on live answers: the authors' own rerun seldom gave the same text, and it missed Gate D."

@@ -36,6 +36,8 @@ class RunResult(TypedDict):
 
 
 class SteeringResult(Comparison):
+    """A steer's comparison, with its settings beside it."""
+
     strength: float
     throughout: bool
     steered: Trial

@@ -1,13 +1,18 @@
 """A finished run's risk score, with what drove it and where it falls in the detector's study."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..explorer.catalog import Catalog
+from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
+from ..explorer.experiments.audit import audit_rows
 from ..explorer.formatting import with_bounds
 from ..explorer.pages.cards import drivers
+from ..explorer.pages.findings import sentence
 from ..explorer.stats.arrays import Floats
-from ..explorer.stats.intervals import Ranking
+from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.features import label_of
 from ..explorer.traces.readouts import NoRisk, Readout, Risk, Standing
 from .detectors import LiveDetector
@@ -51,22 +56,29 @@ def _risk(detector: LiveDetector, readout: Readout, catalog: Catalog) -> Risk:
         "drivers": drivers(probe.features, x[0], probe.contributions(x)[0]),
         "warnings": warnings,
         "caveat": detector.caveat,
-        "standing": _standing(score, detector.judged_on, *detector.scores_in_study(catalog)),
+        "standing": _standing(score, detector, catalog),
     }
 
 
-def _standing(score: float, judged_on: str, scores: Floats, wrong: Floats) -> Standing:
-    if len(set(wrong)) < 2:
-        return {
-            "text": "Run the fetch command to see where it falls among the study's answers.",
-            "right": [],
-            "wrong": [],
-        }
-    by_label = scores[wrong == 0], scores[wrong == 1]
-    below = [np.mean(some < score) for some in by_label]
-    shares = [(np.histogram(some, N_BINS, (0, 1))[0] / len(some)).round(4).tolist() for some in by_label]
+@lru_cache(maxsize=4)
+def _in_study(detector: LiveDetector, evaluation: Evaluation) -> tuple[Floats, Floats, str]:
+    """Its scores for the right answers and for the wrong ones, and its audited AUROC in words."""
+    rows, scores = detector.scores_in(evaluation)
+    wrong, audit = evaluation.study.wrong[rows], audit_rows(evaluation.study, rows, scores)
+    pooled = f"There its AUROC, with all {len(rows):,} answers pooled, is {with_bounds(audit.plain)}."
+    return scores[wrong == 0], scores[wrong == 1], f"{pooled} The audit's finding: {sentence(audit)}"
+
+
+def _standing(score: float, detector: LiveDetector, catalog: Catalog) -> Standing:
+    text = "Run the fetch command to see where it falls among the study's answers."
+    if detector.study not in catalog.titles():
+        return {"text": text, "right": [], "wrong": []}
+    right, wrong, audited = _in_study(detector, waiting_for(lambda: catalog.open(detector.study)))
+    if not (len(right) and len(wrong)):
+        return {"text": text, "right": [], "wrong": []}
+    shares = [(np.histogram(some, N_BINS, (0, 1))[0] / len(some)).round(4).tolist() for some in (right, wrong)]
     text = (
-        f"That is above {below[0]:.0%} of right answers and {below[1]:.0%} of wrong ones in {judged_on}. "
-        f"There its AUROC, with all {len(wrong):,} answers pooled, is {with_bounds(Ranking(wrong, scores).interval())}."
+        f"That is above {np.mean(right < score):.0%} of right answers and {np.mean(wrong < score):.0%} of wrong ones "
+        f"in {detector.judged_on}. {audited}"
     )
     return {"text": text, "right": shares[0], "wrong": shares[1]}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
+from inspect import signature
 from typing import Any
 
 import torch
@@ -33,6 +34,8 @@ class Behaviour:
     cache_layers: frozenset[type]
     # Between our last layer and the model's own logits, by `logit_gap`.
     gap: float
+    # The same for a token that is fed through the cache.
+    cached_gap: float
 
     @property
     def caches_keys_only(self) -> bool:
@@ -107,8 +110,10 @@ class Decoder:
 
     @property
     def skips_padding(self) -> bool:
-        """Whether padding may lie between tokens. It would count towards a window, and decay a recurrent state."""
-        return self.behaviour.cache_layers == {DynamicLayer} and not getattr(self.config, "window_size", None)
+        """Whether padding may lie between tokens. It would count towards a window or a distance."""
+        takes_positions = "position_ids" in signature(self.body.forward).parameters
+        has_window = getattr(self.config, "window_size", None)
+        return takes_positions and not has_window and self.behaviour.cache_layers == {DynamicLayer}
 
     @cached_property
     def behaviour(self) -> Behaviour:
@@ -121,6 +126,9 @@ class Decoder:
             raise self._refusal(f"a trial pass failed ({first_line(error)})") from error
         if not behaviour.gap < (1e-3 if self.is_fp32 else 0.03):
             raise self._refusal("its last block, norm and head do not give its own logits")
+        # The two routes round differently, and in bf16 that grows with depth.
+        if not behaviour.cached_gap < (0.01 if self.is_fp32 else 0.5):
+            raise self._refusal("generating with its cache does not give its own logits")
         return behaviour
 
     @torch.no_grad()
@@ -138,10 +146,15 @@ class Decoder:
         scale, largest = (float(f"{value:.6g}") for value in (logits[0].median() / TINY_LOGIT, logits[1].median()))
         softcap = largest if largest < scale * HUGE_LOGIT / 2 else None
         ours = _finish(self.head(self.normed(last[0][0, 2:])), scale, softcap)
-        # The engine goes on to use the cache in these ways.
-        output.cache.reorder_cache(torch.zeros(2, dtype=torch.long, device=self.device))
-        self.forward(ids[:, :1].expand(2, 1), cache=output.cache)
-        return Behaviour(scale, softcap, frozenset(map(type, output.cache.layers)), logit_gap(ours, logits[2:]))
+        # Use the cache as generation does: repeat a row, then feed one token with its mask and position.
+        cache, twice = self.forward(ids[:, :-1]).cache, ids.expand(2, -1)
+        cache.reorder_cache(torch.zeros(2, dtype=torch.long, device=self.device))
+        mask = torch.ones_like(twice)
+        inputs = {"attention_mask": mask, "position_ids": mask[:, :-1].sum(dim=1, keepdim=True), "cache": cache}
+        self.forward(twice[:, -1:], [self.n_layers - 1], lambda _, hidden: last.append(hidden.clone()), **inputs)
+        cached = _finish(self.head(self.normed(last[1][:, -1])), scale, softcap)
+        gaps = logit_gap(ours, logits[2:]), logit_gap(cached, logits[-1:])
+        return Behaviour(scale, softcap, frozenset(map(type, cache.layers)), *gaps)
 
     def normed(self, hidden: Tensor) -> Tensor:
         """Residuals [..., d_model] as the head receives them."""

@@ -20,16 +20,19 @@ SHAPE_TOP = 20
 
 
 def covers_band(loaded: Loaded) -> bool:
+    """Whether the lens has every layer that the features need."""
     return set(loaded.decoder.band) <= set(loaded.lens.layers(loaded.decoder))
 
 
 def require_band(loaded: Loaded) -> None:
+    """Refuse a lens that cannot give the features."""
     if not covers_band(loaded):
         band = loaded.decoder.band
         raise UserError(f"The features need a lens at every layer from {band[0]} to {band[-1]}, and this one has gaps.")
 
 
 def read_indices(length: int) -> list[int]:
+    """The answer tokens at which the three reads are taken."""
     return [round(fraction * (length - 1)) for fraction in FRACTIONS]
 
 

@@ -31,6 +31,8 @@ class Edit(ABC):
 
 @dataclass(frozen=True)
 class Step:
+    """One new token for each prompt that is still being answered."""
+
     rows: list[int]  # the prompts still being answered
     tokens: list[int]
     logprobs: Tensor  # [len(rows), vocab_size]
@@ -39,6 +41,8 @@ class Step:
 
 @dataclass
 class Answer:
+    """One prompt's steps, gathered by `record`."""
+
     ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
     # For each token, the residuals [n_layers, d_model] at the position that emitted it.

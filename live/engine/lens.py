@@ -21,6 +21,8 @@ from .decoder import Decoder
 
 @dataclass(frozen=True)
 class Lens:
+    """One matrix per block, fitted on `n_prompts` passages."""
+
     jacobians: dict[int, Tensor] = field(default_factory=dict)  # layer -> [d_model, d_model]
     n_prompts: int = 0
 
@@ -56,6 +58,7 @@ LOGIT_LENS = Lens()
 
 
 def save_tensors(path: Path, contents: dict[str, Any]) -> None:
+    """Write a torch dict, whole or not at all."""
     # Writing the file itself, torch would report a full disk as an internal error.
     buffer = io.BytesIO()
     torch.save(contents, buffer)
@@ -83,6 +86,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def load_lens(path: Path, decoder: Decoder) -> Lens:
+    """Refuses a file that is no lens, or that does not have this model's shape."""
     contents = load_tensors(path)
     if "jacobian_sum" in contents:
         raise UserError(

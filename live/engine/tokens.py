@@ -22,6 +22,7 @@ def encode_raw(decoder: Decoder, text: str) -> list[int]:
 
 
 def has_chat_template(decoder: Decoder) -> bool:
+    """A base model has none."""
     return bool(decoder.tokenizer.chat_template)
 
 

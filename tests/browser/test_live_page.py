@@ -173,7 +173,7 @@ def test_a_follow_up_keeps_the_earlier_turn_and_gets_no_score(visit, app_url):
 
 def test_run_live_repeats_a_trace_beside_its_reference_and_its_card_s_score(visit, app_url, starter):
     traces = starter.open("starter").study.to_frame().query("context != '' and system != ''")
-    trace = traces.loc[traces["bl_answer_len"].idxmin()]
+    trace = traces.loc[(traces["context"].str.len() + 8 * traces["bl_answer_len"]).idxmin()]
     visitor = visit(app_url).open("traces", trace=trace["id"]).click("Run live", "button")
     expect(visitor.page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
     visitor.sees(trace["answer"], ".j-answer")

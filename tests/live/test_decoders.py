@@ -73,6 +73,14 @@ def test_a_model_that_does_more_to_its_logits_is_refused():
         _ = Decoder("odd", model, tiny.tokenizer()).behaviour
 
 
+def test_a_model_whose_cache_we_use_wrongly_is_refused():
+    decoder = decoder_of("llama")
+    dropped = {"cache": None, "attention_mask": None}
+    decoder.body.register_forward_pre_hook(lambda _, args, kw: (args, kw | dropped), with_kwargs=True)
+    with pytest.raises(UserError, match="with its cache"):
+        _ = decoder.behaviour
+
+
 def test_a_model_that_ignores_padding_is_captured_singly(tmp_path, capsys):
     decoder = decoder_of("llama")
     expected = captured(decoder, tmp_path / "sound.jsonl")

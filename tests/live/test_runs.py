@@ -14,8 +14,9 @@ import torch
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.traces.examples import BRIEF
 from jspace_explorer.explorer.traces.features import FEATURES
+from jspace_explorer.explorer.traces.readouts import recorded
 from jspace_explorer.live import service
-from jspace_explorer.live.detectors import Frozen, detector_for
+from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, detector_for
 from jspace_explorer.live.engine import running
 from jspace_explorer.live.engine.loading import load
 from jspace_explorer.live.engine.running import run
@@ -100,6 +101,14 @@ def test_smollm2_answers_and_gets_the_starter_detector_s_score(cli, tmp_path):
     assert 0 in found["pinned"]["Paris"][-1]
     saved = json.loads(path.read_text())
     assert saved["lenses"].keys() == {"jacobian", "logit"} and saved["risk"] == found["risk"]
+
+
+def test_the_recorded_examples_have_today_s_starter_detector_s_risk(starter):
+    readout, detector = recorded()["confident-error"], detector_for(SMOLLM2)
+    risk, evaluation = assess(detector, readout, starter), starter.open("starter")
+    assert risk["score"] == pytest.approx(readout["risk"]["score"]) and risk["standing"] == readout["risk"]["standing"]
+    rows, _ = detector.scores_in(evaluation)
+    assert evaluation.study.wrong[rows].tolist() == json.loads(STARTER_DETECTOR.read_text())["wrong"]
 
 
 def test_save_replaces_only_a_saved_readout(cli, tiny_flags, tmp_path):

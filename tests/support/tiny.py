@@ -29,7 +29,7 @@ EXPERTS = {
 }
 # What each family needs beyond its sizes, and the logit scales that real models have.
 FAMILIES = {
-    **{name: {} for name in ("llama", "gpt2", "gpt_neox", "opt", "phi", "mistral", "qwen3", "gemma2", "cohere")},
+    **{name: {} for name in ("llama", "gpt2", "gpt_neox", "opt", "phi", "mistral", "qwen3", "gemma2", "cohere", "mpt")},
     "granite": {"logits_scaling": 4.0},
     "hyperclovax": {"logits_scaling": 4.0},
     "qwen3_5_text": LINEAR_ATTENTION,
