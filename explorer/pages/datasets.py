@@ -1,5 +1,6 @@
 """The Datasets page: AUROC per dataset and score, then one dataset in detail."""
 
+from ..plots import palette
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -172,7 +173,8 @@ def _forests(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block
         figures.axis("AUROC gained, with 95% interval"),
         reference=0,
         links=links,
-        flags=flags,
+        # That a score survives says nothing of its increment, so only the warnings are repeated.
+        flags=[flag if flag.colour == palette.WRONG else figures.Flag("\u00a0") for flag in flags],
         room_for=len(series),
     )
     return b.columns(aurocs, increments)

@@ -1,5 +1,7 @@
 """The audit's findings in words, and the badges that carry them beside every AUROC."""
 
+from ..traces.features import FEATURES
+from ..plots.audit import in_prose
 from collections import Counter
 from collections.abc import Iterable
 
@@ -23,7 +25,7 @@ def is_inverted(auroc: Interval) -> bool:
 
 
 def _held(name: str) -> str:
-    return HELD.get(name, f"the {name}" if name in (SLICE, ANSWER, TRUTH, "length", "grader") else name)
+    return HELD.get(name, f"the {in_prose(name)}" if name in (SLICE, ANSWER, TRUTH, "length", "grader", *FEATURES) else name)
 
 
 def _figure(auroc: Interval) -> str:

@@ -1,5 +1,6 @@
 """The audit's chart: the AUROC from plain through each check."""
 
+from ..traces.features import FEATURES
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,8 +24,13 @@ class Row:
     is_hollow: bool = False
 
 
+def in_prose(name: str) -> str:
+    """A feature by its label, and a user's column by its own name."""
+    return FEATURES[name].label.lower() if name in FEATURES else name
+
+
 def check_label(name: str) -> str:
-    return {BALANCED: "Answer and truth balanced", TOGETHER: "All together"}.get(name, f"Same {name}")
+    return {BALANCED: "Answer and truth balanced", TOGETHER: "All together"}.get(name, f"Same {in_prose(name)}")
 
 
 def rows_of(audit: Audit) -> list[Row]:
@@ -50,7 +56,7 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
     no_pair = {
         "text": "no such pair",
         "x": 0.5,
-        "xanchor": "left",
+        "xanchor": "left", "xshift": 6,
         "showarrow": False,
         "font": {"color": palette.WRONG},
     }

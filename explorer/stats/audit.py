@@ -69,9 +69,8 @@ class Audit:
                 exact = Check.of(comparison.unpooled, score, shared, decides=check.decides)
                 if exact.ci_high < check.auroc:
                     check, used[name] = exact, comparison.unpooled
-            if name == TOGETHER and shortcuts.has_open_answers:
-                is_sharp = comparison.variance <= 2 * max(used[other.name].variance for other in checks)
-                check = replace(check, decides=is_sharp or check.ci_high < min(other.auroc for other in checks))
+            if name == TOGETHER:
+                check = replace(check, decides=_joint_decides(check, checks, used, plain, shortcuts.has_open_answers))
             checks.append(check)
         return cls(shortcuts, score, shared, plain, checks, used)
 
@@ -104,3 +103,13 @@ class Audit:
     def check(self, comparison: Comparison) -> Check:
         """A further comparison, which has no say in the finding."""
         return Check.of(comparison, self.score, self.clusters)
+
+
+def _joint_decides(
+    joint: Check, others: list[Check], comparisons: dict[str, Comparison], plain: Interval, has_open_answers: bool
+) -> bool:
+    """The joint check is the last hurdle, for a score that the others pass or that only it explains."""
+    if not all(check.ci_low > 0.5 for check in others if check.decides):
+        return joint.explains(plain) and not any(check.explains(plain) for check in others)
+    is_sharp = comparisons[TOGETHER].variance <= 2 * max(comparisons[check.name].variance for check in others)
+    return not has_open_answers or is_sharp or joint.ci_high < min(check.auroc for check in others)

@@ -10,6 +10,8 @@ import jspace_explorer as jx
 # What a probe may read, besides the error itself.
 SINGLE = ("answer", "truth", "answer+truth", "favourite", "refusal", "task", "control")
 MIXED = ("answer+control", "control+rival", "refusal+control", "task*answer", "exact control", "bent control")
+# A sound probe may read a shortcut as well, but is not all shortcut.
+SOUND = ("", *SINGLE, *(reads for reads in MIXED if reads != "exact control"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def simulate(rng, n, setting, shift):
     """The arguments of `jx.audit`. Wrong answers score `shift` standard deviations higher, whatever else is read."""
     reads, k = setting.reads, setting.n_classes
     # The probe learns on rows of its own, and is audited on the first n_audited.
-    n_audited, n = n, n + 3000
+    n_audited, n = n, n + 1500
     cluster = np.arange(n) // setting.cluster_size
 
     def shared(weight=0.5):

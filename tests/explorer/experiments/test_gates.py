@@ -12,7 +12,7 @@ from jspace_explorer.explorer.experiments import gates
 from jspace_explorer.explorer.experiments.verdict import pair_split
 from jspace_explorer.explorer.importers import campaign
 from jspace_explorer.explorer.store import upstream
-from tests.support.views import render, text_of
+from tests.support.views import blocks_of, render, text_of
 
 
 def test_reproduce_matches_upstream_s_scripts_and_then_trains_nothing(cli, standin, shared, monkeypatch):
@@ -95,3 +95,37 @@ def test_gates_a_and_b_share_their_fits(cache, standin, monkeypatch):
     assert len(trained) == 2 * 7
     gates.gate_b(evaluation)
     assert len(trained) == 2 * 7
+
+
+def test_only_the_gate_that_was_changed_is_marked_and_its_csv_says_what_counted(standin):
+    def tiles_and_csvs(**changes):
+        view = render(standin, "gates", **changes)
+        csvs = {table["title"]: table["csv"] for table in blocks_of(view, "table")}
+        return [[name.partition(":")[0] for name, *_ in tiles["items"]] for tiles in blocks_of(view, "stats")], csvs
+
+    tiles, csvs = tiles_and_csvs(budget="30")
+    registered = ["Recomputed", "Published"]
+    assert tiles == [registered, ["Not preregistered at 30%", "Published at 20%, all datasets"], registered]
+    assert {(row["budget"], row["published_budget"]) for row in csvs["Gate B"]} == {(0.3, 0.2)}
+    tiles, csvs = tiles_and_csvs(drop="stage2/bfcl")
+    assert [names[0] for names in tiles] == ["Recomputed", "Recomputed at 20%", "Not preregistered"]
+    uncounted = {row["dataset"]: row["why_not"] for row in csvs["Gate D"] if not row["counted"]}
+    assert uncounted.keys() == {"bfcl", "squad_v2"} and uncounted["bfcl"] == "dropped by the reader"
+
+
+def test_the_label_correction_is_shown_as_its_three_variants(starter):
+    view = render(starter, "gates")
+    [table] = (table for table in blocks_of(view, "table") if "label correction" in table["title"])
+    assert [row[1] for row in table["rows"]] == ["+0.0651", "+0.0783", "+0.0816"]
+    assert "80% of Gate A's rise" in text_of(view)
+
+
+def test_a_dataset_that_the_next_scorer_does_not_cover_gives_way_without_a_warning(standin):
+    view = render(standin, "datasets", scorer="frozen", group="stage1/trivia_qa")
+    assert view["state"]["group"].startswith("stage2/") and "there is no" not in text_of(view)
+    assert "there is no 'stage1/nothing'" in text_of(render(standin, "datasets", group="stage1/nothing"))
+
+
+def test_the_pair_split_says_when_it_holds_slices_fixed_and_shows_only_some_rows(standin):
+    text = text_of(render(standin, "confounds", group=campaign.SQUAD))
+    assert "Within one slice and answer" in text and "970 of 1,500 rows" in text

@@ -1,0 +1,41 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.experiments.starter_scores import train_all
+from jspace_explorer.explorer.importers.named_studies import STARTER_SCORES
+from tests.support.views import render
+
+
+def numbers_in(saved):
+    """A cell of the transfer matrix also holds its finding, which the intervals beside it bear out."""
+
+    def flat(value):
+        return [x for item in value for x in flat(item)] if isinstance(value, list) else [value] * (type(value) is not str)
+
+    return saved["scores"] if "scores" in saved else np.array(flat(json.loads(saved["json"].item())), dtype=float)
+
+
+@pytest.mark.slow
+def test_the_shipped_scores_equal_a_fresh_fit(tmp_path):
+    fresh = {path.name: path for path in train_all(tmp_path)}
+    with zipfile.ZipFile(STARTER_SCORES) as archive:
+        assert sorted(archive.namelist()) == sorted(fresh) and len(fresh) > 100
+        for name, path in fresh.items():
+            ours, shipped = (numbers_in(np.load(io.BytesIO(data))) for data in (path.read_bytes(), archive.read(name)))
+            # The optimiser stops within a tolerance, at a point that depends a little on the processor.
+            assert ours == pytest.approx(shipped, abs=0.005, nan_ok=True), name
+
+
+def test_no_first_view_of_the_starter_study_trains_anything(cache):
+    catalog = Catalog(cache)
+    for step in range(1, 8):
+        render(catalog, "lesson", step=str(step))
+    for scorer in ("in_domain", "lodo", "rivals"):
+        render(catalog, "datasets", scorer=scorer)
+    assert render(catalog, "confounds") and render(catalog, "gates", section="transfer")
+    assert not list(cache.rglob("*.npz"))

@@ -1,0 +1,74 @@
+"""A thing keeps its number as the reader follows it, and every AUROC carries its finding."""
+
+import numpy as np
+import pytest
+
+from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.pages import datasets
+from jspace_explorer.explorer.pages.request import PageRequest
+from jspace_explorer.explorer.plots import figures, palette
+from jspace_explorer.explorer.web import bundle
+from tests.support.synthetic import write_csv
+from tests.support.views import ask, blocks_of, render, text_of
+
+
+def test_a_lesson_dot_opens_a_card_with_its_own_score(starter):
+    figure = blocks_of(render(starter, "lesson"), "figure")[0]
+    for trace in figure["data"]:
+        for x, place in list(zip(trace["x"], trace["customdata"], strict=True))[::10]:
+            score = ask(starter, "card", **figure["links"][place])["score"]
+            assert np.log(score / (1 - score)) == pytest.approx(x, abs=0.02)
+
+
+def test_every_auroc_in_the_table_has_the_finding_that_confounds_gives(starter):
+    table = next(t for t in blocks_of(render(starter, "datasets"), "table") if t["title"] == "AUROC by dataset")
+    cells = [cell for row in table["rows"] for cell in row[4:7]]
+    badges = [span for cell in cells for span in cell if isinstance(span, dict) and "link" in span]
+    assert len(badges) == sum(isinstance(cell[0], str) for cell in cells) > 30
+    for badge in badges[::7]:
+        assert badge["title"] in blocks_of(render(starter, **badge["link"]), "text")[0]["text"]
+
+
+def test_a_control_can_be_added_and_its_strata_open_their_traces(starter):
+    view = render(starter, "confounds", group="arithmetic", control="bl_first_token_logprob|nothing")
+    assert view["state"]["control"] == "bl_first_token_logprob" and "'nothing' is no column" in text_of(view)
+    [table] = (table for table in blocks_of(view, "table") if table["title"] == "Same first-token logprob")
+    for _, count, *_ in table["rows"][::4]:
+        assert ask(starter, "search", **count["link"])["total"] == int(count["text"]) > 0
+    assert "does not have" in ask(starter, "search", column='check:["x"]')["error"]
+
+
+def test_confidently_wrong_is_judged_within_each_dataset_and_keeps_the_score(real):
+    [browser] = blocks_of(render(real, "traces"), "traces")
+    shortcuts = {label: filters for label, filters, _ in browser["shortcuts"]}
+    frame = real.open("cross-model").study.to_frame()
+    median = frame.groupby("dataset")["bl_first_token_logprob"].transform("median")
+    is_sound = ~frame["dataset"].str.match("fake|tools")
+    expected = frame["id"][is_sound & (frame["wrong"] == 1) & (frame["bl_first_token_logprob"] >= median)]
+    found = {label: ask(real, "search", p="all", **filters)["rows"] for label, filters in shortcuts.items()}
+    assert {row["id"] for row in found["Confidently wrong"]} == set(expected)
+    assert not any(row["dataset"].startswith(("fake", "tools")) for rows in found.values() for row in rows)
+    card = ask(real, "card", trace=expected.iloc[0], **shortcuts["Confidently wrong"])
+    assert card["drivers"] and "references were not published" in card["caveat"] and not browser["has_references"]
+
+
+def test_search_looks_only_at_what_the_list_shows_or_at_a_whole_id(starter):
+    assert ask(starter, "search", q="grounded")["total"] == 0
+    assert [row["id"] for row in ask(starter, "search", q="grounded_qa-1")["rows"]] == ["grounded_qa-1"]
+
+
+def test_many_scores_get_a_marker_each_and_the_first_is_the_headline(starter, tmp_path):
+    names = [f"s{k}" for k in range(9)]
+    path = write_csv(tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)])
+    own = {"file": starter.open_source(str(path), Columns("bad", scores=names))}
+    view = datasets.PAGE.render(PageRequest(starter, {}, own))
+    markers = [(trace["marker"]["color"], trace["marker"]["symbol"]) for trace in blocks_of(view, "figure")[0]["data"][:9]]
+    assert len(set(markers)) == 9 and len({symbol for _, symbol in markers[:7]}) == 7
+    assert view["blocks"][1]["text"][0].startswith("s0 ranks")
+
+
+def test_a_wrapped_label_keeps_its_slash_and_figures_use_the_stylesheet_s_colours():
+    assert figures.forest("", ["a/b"], [], {}, reference=0)["layout"]["yaxis"]["ticktext"] == ["a/<br>b"]
+    light = bundle.stylesheet().partition("body.dark")[0]
+    colours = {name: value for name, value in vars(palette).items() if name.isupper()}
+    assert colours and all(f"--{name.lower().replace('_', '-')}: {value};" in light for name, value in colours.items())
