@@ -1,6 +1,5 @@
 """The Datasets page: AUROC per dataset and score, then one dataset in detail."""
 
-from ..plots import palette
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -8,7 +7,7 @@ from ..detectors.base import Scorer
 from ..detectors.evaluation import Evaluation
 from ..detectors.feature import CONFIDENCE
 from ..experiments.audit import audit
-from ..plots import figures
+from ..plots import figures, palette
 from ..traces.features import FEATURES
 from ..traces.study import Group
 from . import badges, findings

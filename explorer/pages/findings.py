@@ -1,14 +1,14 @@
 """The audit's findings in words, and the badges that carry them beside every AUROC."""
 
-from ..traces.features import FEATURES
-from ..plots.audit import in_prose
 from collections import Counter
 from collections.abc import Iterable
 
 from ..formatting import listed, number, with_bounds
+from ..plots.audit import in_prose
 from ..stats.audit import Audit, Check, Finding
 from ..stats.intervals import Interval
 from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH
+from ..traces.features import FEATURES
 from .shapes import Link, StyledText
 
 NAMES = {
@@ -25,7 +25,9 @@ def is_inverted(auroc: Interval) -> bool:
 
 
 def _held(name: str) -> str:
-    return HELD.get(name, f"the {in_prose(name)}" if name in (SLICE, ANSWER, TRUTH, "length", "grader", *FEATURES) else name)
+    return HELD.get(
+        name, f"the {in_prose(name)}" if name in (SLICE, ANSWER, TRUTH, "length", "grader", *FEATURES) else name
+    )
 
 
 def _figure(auroc: Interval) -> str:

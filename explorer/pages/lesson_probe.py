@@ -88,7 +88,10 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         example = evaluation.study.table["prompt"][data.rows[shown][0]].partition("?")[0]
         detail = [
             b.strong(meaning),
-            b.under(f"{results[share].n} yes-or-no questions like \u201c{example}?\u201d 95% interval {b.bounds(auroc, '.2f')}."),
+            b.under(
+                f"{results[share].n} yes-or-no questions like \u201c{example}?\u201d "
+                f"95% interval {b.bounds(auroc, '.2f')}."
+            ),
         ]
         headline: Block = {"type": "headline", "name": "AUROC", "value": b.number(auroc.value, ".2f"), "text": detail}
         return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}

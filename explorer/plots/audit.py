@@ -1,6 +1,5 @@
 """The audit's chart: the AUROC from plain through each check."""
 
-from ..traces.features import FEATURES
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from ..formatting import number, with_bounds
 from ..stats.audit import Audit
 from ..stats.intervals import Interval
 from ..stats.shortcuts import BALANCED, TOGETHER
+from ..traces.features import FEATURES
 from . import figures, palette
 from .figures import Figure, Link
 
@@ -56,7 +56,8 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
     no_pair = {
         "text": "no such pair",
         "x": 0.5,
-        "xanchor": "left", "xshift": 6,
+        "xanchor": "left",
+        "xshift": 6,
         "showarrow": False,
         "font": {"color": palette.WRONG},
     }

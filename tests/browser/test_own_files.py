@@ -20,7 +20,7 @@ def check_text_stays_text(visitor):
     page.locator(".j-plot .point").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("a<b<c: <b>risk</b>")
     figure = ElementTree.parse(visitor.download("Download as SVG: ROC curve")).getroot()
-    assert {"<b>risk</b> (0.450)", "ROC curve with AUROC, n = 30"} <= set(figure.itertext())
+    assert {"<b>risk</b> (0.450, no signal)", "ROC curve with AUROC, n = 30"} <= set(figure.itertext())
     visitor.click("Confounds").sees("Truth: </script>")
     visitor.click("Traces")
     for text in AWKWARD:

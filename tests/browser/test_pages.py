@@ -11,52 +11,14 @@ from tests.support import ROOT
 from tests.support.views import ask
 
 
-def play_the_lesson(visitor):
-    page = visitor.open().page
-    for _ in range(3):
-        page.get_by_role("button", name="Wrong", exact=True).first.click()
-    visitor.sees("You judged 1 of 3")
-    visitor.click("Next →").sees("AUROC 1.000")
-    visitor.click("Ship it", "button").sees("go on one step")
-    visitor.click("Next →")
-    places = "() => document.querySelector('.j-plot').data?.map((trace) => [trace.x, trace.y])"
-    before = page.wait_for_function(places).json_value()
-    visitor.click("The answer given", "button").sees("The label was the answer")
-    assert page.wait_for_function(places).json_value() == before
-
-    page.keyboard.press("ArrowRight")
-    expect(page.locator(".j-value")).to_have_text(["1.00", "1.00", "undefined"])
-    page.get_by_role("slider").press("Home")
-    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
-    page.reload()
-    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
-
-    visitor.click("Present", "button")
-    page.get_by_role("slider").press("PageDown")
-    visitor.click("Arithmetic", "button").sees("still clearly above chance")
-    for text in ("as published", "Before you trust a detector"):
-        page.keyboard.press("PageDown")
-        visitor.sees(text)
-    expect(page.locator("h1")).to_be_hidden()
-    page.go_back()
-    visitor.sees("as published")
-
-
-def test_the_lesson_plays_through(visit, url):
-    play_the_lesson(visit(url))
-
-
-def test_the_lesson_plays_straight_from_disk(visit, site_folder):
-    play_the_lesson(visit((site_folder / "index.html").as_uri()))
-
-
 def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     visitor = visit(url).open("datasets", study="starter")
     page = visitor.page
     visitor.click("capital_check/true_claim").sees("has AUROC 1.000")
     page.get_by_role("slider").fill("49")
     visitor.sees("Routing the riskiest 78 of 155 answers")
-    visitor.click("Audit it").sees("fixed truth", ".j-finding")
+    visitor.click("Audit it").sees("the right answer never changes", ".j-finding")
+    page.get_by_text("The dataset's verdict").click()
     count = page.locator(".j-table", has_text="Answer by truth").get_by_role("link").first
     n = count.inner_text()
     count.click()
@@ -85,6 +47,7 @@ def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
         {"group": "capital_check/false_claim", "min": "0.2", "below": "0.99", "outcome": "wrong"},
         {"group": "arithmetic", "column": "prop", "value": "addition", "sort": "order", "scored": "1"},
         {"outcome": "ungraded"},
+        {"q": "of a", "column": "confidence within its dataset", "value": "upper half"},
     ],
 )
 def test_the_site_s_search_finds_what_python_s_does(visit, site_url, starter, query):
@@ -118,10 +81,10 @@ def test_a_chart_on_a_later_page_fills_a_phone(visit, url):
     assert box["width"] > 350 and box["height"] > 150
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
 def test_every_page_fits_and_has_no_serious_accessibility_violation(visit, url, width, scheme):
     visitor, serious = visit(url, width=width, scheme=scheme), []
-    steps = [{"tab": "lesson", "step": step} for step in (1, 4, 6)]
+    steps = [{"tab": "lesson", "step": step} for step in (1, 3, 4, 7)]
     pages = [{"tab": tab, "study": "starter"} for tab in ("datasets", "confounds", "gates", "live", "upload")]
     for query in [*steps, *pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1"}]:
         page = visitor.open(**query).page

@@ -37,7 +37,14 @@ def table(tmp_path):
             *(0.7893, 0.66, "survives", None),
         ),
         (QWEN, QWEN_FLAGS, 0.5937, 0.55, "survives", None),
-        (QWEN, f"{QWEN_FLAGS} --control first_content_token_prob", 0.5937, 0.49, "shortcut", "first_content_token_prob"),
+        (
+            QWEN,
+            f"{QWEN_FLAGS} --control first_content_token_prob",
+            0.5937,
+            0.49,
+            "shortcut",
+            "first_content_token_prob",
+        ),
     ],
 )
 def test_findings_on_public_data(cli, shared, name, flags, plain, adjusted, finding, explained_by):
@@ -82,7 +89,9 @@ def test_another_column_is_a_lead_and_has_no_say_in_the_finding(cli, table):
 
 def test_a_control_that_is_missing_or_has_a_bad_cell_is_refused(cli, table, tmp_path):
     assert "no column 'lenght'" in cli("audit", table, *FLAGS, "--control", "lenght").refusal
-    path = write_csv(tmp_path / "a.csv", ["bad", "risk", "n"], [(i % 2, i, "oops" if i == 50 else i) for i in range(99)])
+    path = write_csv(
+        tmp_path / "a.csv", ["bad", "risk", "n"], [(i % 2, i, "oops" if i == 50 else i) for i in range(99)]
+    )
     assert "'oops' in row 52" in cli("audit", path, "--wrong", "bad", "--score", "risk", "--control", "n").refusal
 
 

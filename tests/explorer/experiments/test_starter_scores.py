@@ -15,7 +15,9 @@ def numbers_in(saved):
     """A cell of the transfer matrix also holds its finding, which the intervals beside it bear out."""
 
     def flat(value):
-        return [x for item in value for x in flat(item)] if isinstance(value, list) else [value] * (type(value) is not str)
+        return (
+            [x for item in value for x in flat(item)] if isinstance(value, list) else [value] * (type(value) is not str)
+        )
 
     return saved["scores"] if "scores" in saved else np.array(flat(json.loads(saved["json"].item())), dtype=float)
 

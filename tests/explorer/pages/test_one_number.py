@@ -59,10 +59,14 @@ def test_search_looks_only_at_what_the_list_shows_or_at_a_whole_id(starter):
 
 def test_many_scores_get_a_marker_each_and_the_first_is_the_headline(starter, tmp_path):
     names = [f"s{k}" for k in range(9)]
-    path = write_csv(tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)])
+    path = write_csv(
+        tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)]
+    )
     own = {"file": starter.open_source(str(path), Columns("bad", scores=names))}
     view = datasets.PAGE.render(PageRequest(starter, {}, own))
-    markers = [(trace["marker"]["color"], trace["marker"]["symbol"]) for trace in blocks_of(view, "figure")[0]["data"][:9]]
+    markers = [
+        (trace["marker"]["color"], trace["marker"]["symbol"]) for trace in blocks_of(view, "figure")[0]["data"][:9]
+    ]
     assert len(set(markers)) == 9 and len({symbol for _, symbol in markers[:7]}) == 7
     assert view["blocks"][1]["text"][0].startswith("s0 ranks")
 

@@ -73,7 +73,11 @@ def test_any_sum_of_answer_and_truth_gets_exactly_a_half(rng):
     wrong, answer, truth = claims(rng, share_true=0.8)
     result = jx.audit(wrong, 2 * (answer == "no") + (truth == "yes"), answer, truth)
     assert result.ci_low > 0.7 and (result.finding, result.adjusted_auroc) == ("shortcut", 0.5)
-    assert [(c.name, c.decides) for c in result.checks] == [("answer", False), ("truth", False), ("answer and truth", True)]
+    assert [(c.name, c.decides) for c in result.checks] == [
+        ("answer", False),
+        ("truth", False),
+        ("answer and truth", True),
+    ]
 
 
 @pytest.mark.parametrize(("reads", "share_true"), [("answer", 0.85), ("truth", 0.5)])
@@ -133,7 +137,10 @@ def test_errors_that_all_go_one_way_cannot_be_told_from_a_sum(rng):
     truth = rng.integers(12, size=900)
     wrong = (truth > 0) & (rng.random(900) < 0.4)
     answer = np.where(wrong, 0, truth)
-    assert jx.audit(wrong, 1.0 * (answer == 0) + (truth > 0) + 0.3 * rng.normal(size=900), answer, truth).finding != "survives"
+    assert (
+        jx.audit(wrong, 1.0 * (answer == 0) + (truth > 0) + 0.3 * rng.normal(size=900), answer, truth).finding
+        != "survives"
+    )
 
 
 def test_a_handful_of_rows_is_not_cleared_by_pooling_its_answers():
@@ -144,7 +151,13 @@ def test_a_handful_of_rows_is_not_cleared_by_pooling_its_answers():
     ("wrong", "score", "more", "finding", "words"),
     [
         ([0, 1] * 50, [0, 1] * 50, {}, "cannot_tell", "nothing to hold fixed"),
-        ([0, 1] * 50, [0, 1] * 50, {"slice": [1] * 100, "controls": {"c": [2] * 100}}, "cannot_tell", "nothing to hold"),
+        (
+            [0, 1] * 50,
+            [0, 1] * 50,
+            {"slice": [1] * 100, "controls": {"c": [2] * 100}},
+            "cannot_tell",
+            "nothing to hold",
+        ),
         ([0, 1] * 50, [0, 1] * 50, {"slice": [0, 0, 1, 1] * 25}, "survives", "the answer and the truth could not be"),
         ([0, 1] * 50, [0, 1] * 50, {"slice": [0, 0, 1, 1] * 25, "cluster": [1] * 100}, "cannot_tell", "one cluster"),
         ([0, 1] * 50, [0, 1] * 50, {"controls": {"id": list(map("q{}".format, range(100)))}}, "cannot_tell", "no pair"),
