@@ -14,7 +14,7 @@ from string import Template
 
 from ..explorer.errors import UserError
 from ..explorer.importers.tables import TEXT_READERS
-from ..explorer.pages.blocks import to_json
+from ..explorer.pages.blocks import Link, to_json
 from ..explorer.pages.confounds import linked_filters
 from ..explorer.pages.own_file import EXAMPLE_NAME, example_csv, form_settings
 from ..explorer.pages.registry import PAGES
@@ -45,7 +45,7 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
         def store(value: object) -> str:
             key = _digest(text := to_json(value))
             if len(text) > PACK_FROM:
-                text = f'"{base64.b64encode(zlib.compress(text.encode())).decode()}"'
+                text = f'"{base64.b64encode(zlib.compress(text.encode(), 4)).decode()}"'
             (folder / "data" / f"{key}.js").write_bytes(f'JSpace.receive("{key}",{text});\n'.encode())
             return key
 
@@ -58,6 +58,9 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
                 None,
                 [f"Visitors cannot audit their own file on this site: {error}. The rest is whole."],
             )
+        views: dict[str, list[tuple[Link, str]]] = {page.id: [] for page in PAGES}
+        for view in selection.views():
+            views[view["state"]["page"]].append((view["state"], store(view)))
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
@@ -65,9 +68,7 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             "runtime": runtime,
             "upload": UPLOAD,
             "studies": selection.page_request({}).studies,
-            "views": {
-                page.id: store([[view["state"], store(view)] for view in selection.views(page)]) for page in PAGES
-            },
+            "views": {page: store(index) for page, index in views.items()},
             "traces": {
                 name: write_traces(evaluation, store, linked_filters(selection.page_request({}), name))
                 for name, evaluation in evaluations.items()

@@ -7,7 +7,6 @@ from pathlib import Path
 from string import Template
 
 from ..explorer.importers import named_studies
-from ..explorer.pages.registry import PAGES
 from ..explorer.store import campaign_files, upstream
 from ..explorer.store.cache import ROOT
 from .folder import replacing_folder
@@ -22,9 +21,8 @@ GPU_REQUIREMENTS = "bitsandbytes>=0.48\n"
 def _prepared_cache(selection: Publication) -> set[Path]:
     """Compute every view, and return the cache files that took. Fits of the user's own files are not among them."""
     cache = selection.catalog.cache
-    for page in PAGES:
-        for _ in selection.views(page):
-            pass
+    for _ in selection.views():
+        pass
     files = {upstream.local_path(cache, name) for name in upstream.HASHES}
     files |= {
         campaign_files.folder(cache) / name for name in ("manifest.json", *campaign_files.Manifest.read(cache).hashes)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from ..explorer.cli.terminal import with_bar
 from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.experiments import filters
 from ..explorer.experiments.quadrants import QUADRANT, quadrant_axes
@@ -37,7 +38,7 @@ def write_traces(evaluation: Evaluation, store: Store, linked: Iterable[str]) ->
 
     def card_shard(partition: str, rows: np.ndarray) -> str | None:
         """A row of a slice has a second card, scored by that slice's own probe."""
-        evaluation.jobs.report(f"{study.about.title}: trace {rows[0]:,} of {len(study):,}")
+        evaluation.jobs.report(study.about.title)
         is_needed = partition == "dataset" or (study.table["slice"][rows] != "").any()
         return store(cards(evaluation, evaluation.default_score, partition, rows)) if is_needed else None
 
@@ -67,7 +68,10 @@ def write_traces(evaluation: Evaluation, store: Store, linked: Iterable[str]) ->
         "columns": {name: strata(filters.filter_strata(evaluation, name)) for name in sorted(columns)},
         "text": {"size": TEXT_SHARD, "shards": [store(listing(evaluation, rows)) for rows in shards(TEXT_SHARD)]},
         "cards": {
-            partition: {"size": CARD_SHARD, "shards": [card_shard(partition, rows) for rows in shards(CARD_SHARD)]}
+            partition: {
+                "size": CARD_SHARD,
+                "shards": [card_shard(partition, rows) for rows in with_bar(shards(CARD_SHARD), "files of traces")],
+            }
             for partition in partitions
         },
     }

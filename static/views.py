@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..explorer.catalog import Catalog
+from ..explorer.cli import terminal
 from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.pages.blocks import Link
-from ..explorer.pages.request import Page, PageRequest
+from ..explorer.pages.registry import PAGES
+from ..explorer.pages.request import PageRequest
 from ..explorer.pages.shapes import View
 
 
@@ -22,11 +24,12 @@ class Publication:
     def page_request(self, params: Link) -> PageRequest:
         return PageRequest(self.catalog, params, self.own, exported=self.names)
 
-    def views(self, page: Page) -> Iterator[View]:
-        """Each distinct view once, defaults first."""
+    def views(self) -> Iterator[View]:
+        """Each distinct view once, with each page's defaults first."""
+        choices = [(page, params) for page in PAGES for params in page.exported_choices(self.page_request({}))]
         seen = set()
-        for count, params in enumerate(page.exported_choices(self.page_request({})), start=1):
-            self.catalog.jobs.report(f"{page.name}: view {count}")
+        for page, params in terminal.with_bar(choices, "views"):
+            self.catalog.jobs.report(page.name)
             view = page.render(self.page_request(params))
             if "error" in view:
                 raise UserError(view["error"])

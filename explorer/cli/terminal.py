@@ -1,6 +1,7 @@
 """Printing for the commands. Results go to standard output, and everything else to standard error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from rich.console import Console
 from rich.table import Table
@@ -12,9 +13,31 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
 
+Step = TypeVar("Step")
+# While a bar is shown, messages go beside it.
+_beside_bar: list[Callable[[str], None]] = []
+
+
+def with_bar(steps: Sequence[Step], unit: str) -> Iterator[Step]:
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    progress("")
+    note = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(20), MofNCompleteColumn(), unit, TimeElapsedColumn(), note
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("")
+        _beside_bar.append(lambda message: bar.update(task, description=message))
+        try:
+            yield from bar.track(steps, task_id=task)
+        finally:
+            _beside_bar.pop()
+
+
 def progress(message: str) -> None:
     """On a terminal each message replaces the last. A log gets none, and stays readable."""
-    if err.is_terminal:
+    if _beside_bar:
+        _beside_bar[-1](printable(message))
+    elif err.is_terminal:
         print(f"\r\x1b[K{printable(message)[: err.width - 1]}\r", end="", file=err.file, flush=True)
 
 

@@ -62,7 +62,7 @@ class TrainedDetector(Detector):
         return values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scorer:
     id: str
     label: str

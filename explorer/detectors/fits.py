@@ -3,10 +3,13 @@
 import json
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from ..stats.arrays import Floats, Rows, renumbered
+from ..store.memo import key_of
 from ..store.results import Arrays, ResultCache, digest
 from ..traces.study import Study
 from .learners import LOGISTIC, Learner, Probe
@@ -40,6 +43,12 @@ def can_train(wrong: Floats) -> bool:
 
 def grouped_folds(wrong: Floats, groups: Rows) -> Rows:
     """A fold for each row: stratified, and never splitting a group."""
+    return _folds(wrong, np.unique(groups, return_inverse=True)[1]).copy()
+
+
+# Splitting by groups takes longer than a logistic fit, and every score of a dataset asks for the same folds.
+@cached(LRUCache(2**22, getsizeof=len), key_of, Lock())
+def _folds(wrong: Floats, groups: Rows) -> Rows:
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     alone = len(np.unique(groups)) == len(groups)

@@ -24,7 +24,7 @@ from . import badges, findings, report
 from . import blocks as b
 from .blocks import Block, Link, Text
 from .confounds_dataset import dataset_fold, strata_for
-from .request import Page, PageRequest
+from .request import Links, Page, PageRequest
 from .results import finding_fields, report_record, report_section
 
 # Between the added controls in a URL.
@@ -68,7 +68,7 @@ def view(request: PageRequest) -> list[Block]:
 
     return [
         b.controls(request.study_choice, choice, score_choice),
-        *b.when_ready(lambda: _audited(request, score, group) + _overview(request, score), meanwhile),
+        *b.when_ready(lambda: _audited(request, score, group) + _overview(evaluation, request.to, score), meanwhile),
         *request.credit(),
     ]
 
@@ -219,17 +219,18 @@ def _strata(result: Audit, check: Check, traces: Link, column: str) -> Block:
     return b.fold(title, *blocks, anchor=f"check {check.name}")
 
 
-def _overview(request: PageRequest, score: Detector) -> list[Block]:
-    evaluation, groups = request.evaluation, request.evaluation.study.groups.values()
+@memoized
+def _overview(evaluation: Evaluation, to: Links, score: Detector) -> list[Block]:
+    groups = evaluation.study.groups.values()
     rows: list[list[Text]] = []
     csv = []
     for group in groups if len(groups) > 1 else ():
         result, estimate = audit(evaluation, score, group), evaluation.estimate(score, group)
         rows.append(
             [
-                b.link(group.name, request.to("confounds", group=group.name, score=score.id, at="top")),
+                b.link(group.name, to("confounds", group=group.name, score=score.id, at="top")),
                 badges.badge(evaluation, score, group)[1:],
-                b.link(f"{estimate.n:,}", request.to("traces", group=group.name, score=score.id, scored="1")),
+                b.link(f"{estimate.n:,}", to("traces", group=group.name, score=score.id, scored="1")),
                 b.interval_cell(estimate.auroc, reason=estimate.reason),
                 b.interval_cell(result.adjusted),
             ]

@@ -16,7 +16,7 @@ from ..traces.study import Group
 from . import badges, verdicts
 from . import blocks as b
 from .blocks import Block, Link, Text
-from .request import PageRequest
+from .request import Links, PageRequest
 
 MAX_STRATA_SHOWN = 20
 
@@ -68,7 +68,7 @@ def _verdict(request: PageRequest, score: Detector, group: Group, within: str, l
     )
     panels = [] if np.isnan(share) else [b.stack(*_split(result, overall, inside, label))]
     tables = _answer_by_truth(evaluation, score, group, traces)
-    tables += _by_stratum(evaluation, score, group, within, label, traces)
+    tables += _by_stratum(evaluation, score, group, within, label, request.to)
     return [*blocks, tiles, b.columns(*panels, *[b.stack(*tables)] * bool(tables))]
 
 
@@ -158,8 +158,9 @@ def _answer_by_truth(evaluation: Evaluation, score: Detector, group: Group, trac
     return [b.table("Answer by truth" + part, header, table, csv)]
 
 
+@memoized
 def _by_stratum(
-    evaluation: Evaluation, score: Detector, group: Group, within: str, label: str, traces: Link
+    evaluation: Evaluation, score: Detector, group: Group, within: str, label: str, links: Links
 ) -> list[Block]:
     if within == ANSWER:
         return []
@@ -167,6 +168,7 @@ def _by_stratum(
     study, values = evaluation.study, evaluation.values(score, group.partition)
     sizes = np.bincount(strata.codes[scored])
     largest = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_STRATA_SHOWN, np.count_nonzero(sizes))])
+    traces = links("traces", group=group.name, score=score.id, scored="1")
     table, csv = [], []
     for code in largest:
         name = strata.labels[code]

@@ -1,6 +1,7 @@
 """The Datasets page: AUROC per dataset and score, then one dataset in detail."""
 
 from collections.abc import Iterator
+from functools import cache
 from statistics import fmean
 
 from ..detectors.base import Scorer
@@ -8,6 +9,7 @@ from ..detectors.evaluation import Evaluation
 from ..detectors.feature import CONFIDENCE
 from ..experiments.audit import audit
 from ..plots import figures, palette
+from ..store.memo import memoized
 from ..traces.features import FEATURES
 from ..traces.study import Group
 from . import badges, findings
@@ -15,7 +17,7 @@ from . import blocks as b
 from .blocks import Block, Link, Text
 from .breakdowns import breakdowns
 from .layers import by_layer
-from .request import Page, PageRequest
+from .request import Links, Page, PageRequest
 from .results import report_record
 from .routing import detail
 
@@ -42,7 +44,10 @@ def _untrained(request: PageRequest) -> list[Block]:
     if not (scorer := request.evaluation.scorers.get("single")) or not (groups := _shown(request.evaluation, scorer)):
         return []
     intro = "Meanwhile, here are the scores that need no training. "
-    return [b.paragraph([intro, *_finding(request, scorer, groups)]), _forests(request, scorer, groups)]
+    return [
+        b.paragraph([intro, *_finding(request, scorer, groups)]),
+        _forests(request.evaluation, request.to, scorer, *groups),
+    ]
 
 
 def _shown(evaluation: Evaluation, scorer: Scorer) -> list[Group]:
@@ -64,11 +69,11 @@ def _results(request: PageRequest, scorer: Scorer) -> list[Block]:
     choice = request.choose(
         "group", "Dataset or slice", {g.name: g.name for g in groups}, default, elsewhere=evaluation.study.groups
     )
-    table = _table(request, scorer, groups)
+    table = _table(evaluation, request.to, scorer, *groups)
     return [
         b.finding(_finding(request, scorer, groups)),
         *_simpler_baseline(request, scorer, groups),
-        *([_forests(request, scorer, plotted)] if plotted else []),
+        *([_forests(evaluation, request.to, scorer, *plotted)] if plotted else []),
         b.note(
             [
                 scorer.how,
@@ -139,13 +144,14 @@ def _finding(request: PageRequest, scorer: Scorer, groups: list[Group]) -> list[
     return [*opening, ", ", mean_gain, against + flagged]
 
 
-def _detail_link(request: PageRequest, scorer: Scorer, group: Group) -> Link:
-    return request.to("datasets", scorer=scorer.id, group=group.name, at="detail")
+def _detail_link(to: Links, scorer: Scorer, group: Group) -> Link:
+    return to("datasets", scorer=scorer.id, group=group.name, at="detail")
 
 
-def _forests(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
-    evaluation, labels = request.evaluation, [group.name for group in groups]
-    links = [_detail_link(request, scorer, group) for group in groups]
+@memoized
+def _forests(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) -> Block:
+    labels = [group.name for group in groups]
+    links = [_detail_link(to, scorer, group) for group in groups]
     styles = dict(zip(scorer.scores, figures.styles_of([score.family for score in scorer.scores]), strict=True))
     series = [
         figures.Series(
@@ -192,15 +198,16 @@ def _not_covered(evaluation: Evaluation, scorer: Scorer, shown: list[Group]) -> 
     )
 
 
-def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
-    evaluation, focus = request.evaluation, scorer.focus
+@memoized
+def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) -> Block:
+    focus = scorer.focus
     rows, csv = [], []
     for group in groups:
         estimate = evaluation.estimate(focus, group)
-        traces = request.to("traces", group=group.name, score=focus.id, scored="1")
+        traces = to("traces", group=group.name, score=focus.id, scored="1")
         how = b.under(evaluation.how_scored(focus, group))
         row: list[Text] = [
-            [b.link(group.name, _detail_link(request, scorer, group)), how],
+            [b.link(group.name, _detail_link(to, scorer, group)), how],
             b.link(f"{estimate.n:,}", traces),
             b.link(f"{estimate.n_wrong:,}", traces | {"outcome": "wrong"}) if estimate.n else "",
             f"{estimate.n_left_out:,}",
@@ -208,8 +215,8 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
         for score in scorer.scores:
             own = evaluation.estimate(score, group)
             other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] * (own.n != estimate.n)
-            to = request.to("confounds", group=group.name, score=score.id)
-            row.append(badges.audited_cell(evaluation, score, group, to) + other_n)
+            audited = to("confounds", group=group.name, score=score.id)
+            row.append(badges.audited_cell(evaluation, score, group, audited) + other_n)
             csv.append(report_record(evaluation, score, group))
         if scorer.challenger and scorer.baseline:
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
@@ -222,6 +229,7 @@ def _table(request: PageRequest, scorer: Scorer, groups: list[Group]) -> Block:
     return b.table("AUROC by dataset", header, rows, csv)
 
 
+@cache
 def _glossary() -> Block:
     terms = {
         "AUROC": "The chance that a random wrong answer scores above a random right one. Ties count half.",
@@ -243,7 +251,7 @@ def _choices(request: PageRequest) -> Iterator[Link]:
         evaluation = request.open(study)
         for scorer in evaluation.scorers.values():
             yield {"study": study, "scorer": scorer.id}
-            yield from ({"study": study, "scorer": scorer.id, "group": g.name} for g in _shown(evaluation, scorer))
+            yield from ({"study": study, "scorer": scorer.id, "group": name} for name in evaluation.study.groups)
 
 
 PAGE = Page("datasets", "Datasets", "Where does the signal work?", view, _choices)

@@ -8,6 +8,7 @@ from ..plots.audit import in_prose
 from ..stats.audit import Audit, Check, Finding
 from ..stats.intervals import Interval
 from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH
+from ..store.memo import memoized
 from ..traces.features import FEATURES
 from .shapes import Link, StyledText
 
@@ -65,6 +66,7 @@ def _weakest(audit: Audit) -> Check:
     return min(audit.deciding, key=lambda check: check.ci_low if check.n_pairs else -1)
 
 
+@memoized
 def cause(audit: Audit) -> str:
     """In two or three words, why the finding is what it is. Empty if the name says it all."""
     if check := audit.explained_by:

@@ -17,6 +17,16 @@ from .shapes import Block, Choice, Tab, View
 UPLOAD = "upload"
 
 
+@dataclass(frozen=True)
+class Links:
+    """Makes links to the pages of one study. A block that needs no more of the request can be memoized."""
+
+    study: str
+
+    def __call__(self, page: str, **params: str) -> Link:
+        return {"page": page, "study": self.study, **params}
+
+
 @dataclass
 class PageRequest:
     catalog: Catalog
@@ -76,9 +86,9 @@ class PageRequest:
         choice = self.choose("score", "Score", {s.id: s.label for s in scores.values()}, default.id, resets)
         return choice, scores[choice["value"]]
 
-    def to(self, page: str, **params: str) -> Link:
-        """A link to a page of the current study."""
-        return {"page": page, "study": self.study_choice["value"], **params}
+    @property
+    def to(self) -> Links:
+        return Links(self.study_choice["value"])
 
     def credit(self) -> list[Block]:
         about = self.evaluation.study.about

@@ -55,8 +55,8 @@ class ResultCache:
         if self.folder is None:
             self._in_memory[key] = arrays
         else:
-            with replacing(self.folder / f"{key}.npz") as scratch, scratch.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **arrays)
+            with replacing(self.folder / f"{key}.npz") as scratch:
+                _write(scratch, arrays)
         return [arrays[name] for name in names]
 
     def json(self, key: str, compute: Callable[[], Any]) -> Any:
@@ -69,6 +69,14 @@ class ResultCache:
 def _members(archive: Path) -> dict[str, bytes]:
     with zipfile.ZipFile(archive) as file:
         return {name: file.read(name) for name in file.namelist()}
+
+
+def _write(path: Path, arrays: Arrays) -> None:
+    """As `np.savez_compressed`, whose slower setting would take a fifth as long as training the trees."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as file:
+                np.save(file, array, allow_pickle=False)
 
 
 def _read(content: bytes, names: tuple[str, ...]) -> list[Any]:
