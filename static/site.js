@@ -33,7 +33,10 @@ async function exportedView(files, wanted) {
   const fit = ([state]) =>
     Object.keys(state).reduce((sum, name, i) => sum + (wanted[name] && wanted[name] === state[name] ? 2 ** -i : 0), 0);
   const [state, key] = views.reduce((best, view) => (fit(view) > fit(best) ? view : best));
-  const view = structuredClone(await load(key));
+  const stored = await load(key);
+  // A block that many views share is named by its key.
+  const blocks = stored.blocks.map((/** @type {unknown} */ block) => (typeof block === "string" ? load(block) : block));
+  const view = structuredClone({ ...stored, blocks: await Promise.all(blocks) });
   const unmet = Object.keys(state).filter((name) => wanted[name] && wanted[name] !== state[name]);
   const choices = unmet.map((name) => `${name} “${wanted[name]}”`).join(", ");
   if (unmet.some((name) => OPEN_ENDED.includes(name)))

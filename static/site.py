@@ -12,22 +12,25 @@ import zlib
 from pathlib import Path
 from string import Template
 
+from cachetools import LRUCache
+
 from ..explorer.errors import UserError
 from ..explorer.importers.tables import TEXT_READERS
-from ..explorer.pages.blocks import Link, to_json
+from ..explorer.pages.blocks import Block, Link, to_json
 from ..explorer.pages.confounds import linked_filters
 from ..explorer.pages.own_file import EXAMPLE_NAME, example_csv, form_settings
 from ..explorer.pages.registry import PAGES
 from ..explorer.web import bundle
 from .folder import replacing_folder
 from .runtime import CREDIT, write_runtime
-from .traces import write_traces
+from .traces import Store, write_traces
 from .views import Publication
 
 HERE = Path(__file__).parent
 MARKER = "jspace-site.json"
 # Larger files are stored compressed, which keeps a site of the whole campaign small.
-PACK_FROM = 2**16
+PACK_FROM = 2**14
+RECENT_BLOCKS = 2000
 UPLOAD = form_settings(
     "CSV, TSV, JSON or JSON Lines", "It is read in your browser, and sent nowhere.", "", TEXT_READERS
 )
@@ -35,6 +38,22 @@ UPLOAD = form_settings(
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _write_views(selection: Publication, store: Store) -> dict[str, str]:
+    """For each page, the key of its index. A block that many views share is stored once, and they hold its key."""
+    indexes: dict[str, list[tuple[Link, str]]] = {page.id: [] for page in PAGES}
+    recent = LRUCache[int, tuple[Block, str]](RECENT_BLOCKS)
+
+    def or_key(block: Block) -> Block | str:
+        key = (recent[id(block)][1] or store(block)) if id(block) in recent else ""
+        recent[id(block)] = block, key
+        return key or block
+
+    for view in selection.views():
+        state = view["state"]
+        indexes[state["page"]].append((state, store({**view, "blocks": list(map(or_key, view["blocks"]))})))
+    return {page: store(index) for page, index in indexes.items()}
 
 
 def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> list[str]:
@@ -58,9 +77,6 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
                 None,
                 [f"Visitors cannot audit their own file on this site: {error}. The rest is whole."],
             )
-        views: dict[str, list[tuple[Link, str]]] = {page.id: [] for page in PAGES}
-        for view in selection.views():
-            views[view["state"]["page"]].append((view["state"], store(view)))
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
@@ -68,7 +84,7 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             "runtime": runtime,
             "upload": UPLOAD,
             "studies": selection.page_request({}).studies,
-            "views": {page: store(index) for page, index in views.items()},
+            "views": _write_views(selection, store),
             "traces": {
                 name: write_traces(evaluation, store, linked_filters(selection.page_request({}), name))
                 for name, evaluation in evaluations.items()

@@ -84,10 +84,22 @@ class Logistic(Learner):
     settings: ClassVar[dict[str, Any]] = {"class_weight": "balanced", "max_iter": 1000}
 
     def _fit(self, untrained: Probe, z: Floats, labels: Rows) -> Probe:
-        from sklearn.linear_model import LogisticRegression
+        """The fit of scikit-learn's `LogisticRegression`, whose checks take longer than these small problems do."""
+        from scipy.optimize import minimize
 
-        model = LogisticRegression(**self.settings).fit(z, labels)
-        return replace(untrained, weights=model.coef_[0].tolist(), bias=float(model.intercept_[0]))
+        x, weights = np.column_stack([z, np.ones(len(z))]), 0.5 / np.bincount(labels)[labels]
+        ridge = np.r_[np.full(z.shape[1], 1 / len(z)), 0]
+
+        def loss_and_gradient(slopes: Floats) -> tuple[float, Floats]:
+            odds = x @ slopes
+            loss = weights @ (np.logaddexp(0, odds) - labels * odds) + ridge @ slopes**2 / 2
+            return loss, (weights * (expit(odds) - labels)) @ x + ridge * slopes
+
+        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
+        *slopes, bias = minimize(
+            loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B", options=options
+        ).x
+        return replace(untrained, weights=list(map(float, slopes)), bias=float(bias))
 
 
 LIGHTGBM, LOGISTIC = Boosting(), Logistic()

@@ -49,9 +49,9 @@ def startup(folder):
 def campaign_requests(cache):
     """A seeded sample of every page's declared choices, and searches and cards."""
     catalog, rng = Catalog(cache), random.Random(0)
-    scene, requests = Publication(catalog, ["campaign"], {}).page_request({}), []
+    request, requests = Publication(catalog, ["campaign"], {}).page_request({}), []
     for page in PAGES[1:5]:
-        choices = list(page.exported_choices(scene))
+        choices = list(page.exported_choices(request))
         requests += [("view", {"page": page.id} | choice) for choice in rng.sample(choices, 40)]
     requests += [("search", {"q": f"w{n}", "outcome": rng.choice(["", "wrong"])}) for n in range(20)]
     return requests + [("card", {"trace": name}) for name in catalog.open("campaign").study.table["id"][::1227]]

@@ -1,7 +1,9 @@
+import base64
 import gzip
 import json
 import re
 import shutil
+import zlib
 
 import pytest
 
@@ -75,10 +77,14 @@ def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previ
     def data(key):
         return (exported / f"data/{key}.js").read_text(encoding="utf-8")
 
+    def unpacked(script):
+        content = json.loads(script[script.index(",") + 1 : -3])
+        return zlib.decompress(base64.b64decode(content)).decode() if isinstance(content, str) else script
+
     page = (exported / "index.html").read_text(encoding="utf-8")
     index = data(json.loads(re.search(r'id="j-config">(.*)</script>', page)[1])["views"]["lesson"])
     first_step = data(re.search(r'\},"(\w{16})"\]', index)[1])
-    assert "Right or wrong?" in first_step
+    assert "Would you ship it?" in unpacked(first_step)
     assert sum(len(gzip.compress(text.encode())) for text in (page, index, first_step)) < 300_000
     assert 'property="og:image"' in page and (exported / "preview.png").is_file()
     assert "model-written and graded by program" in (exported / "CREDITS.txt").read_text()

@@ -1,0 +1,18 @@
+"""The logistic learner against the library that it stands in for."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from jspace_explorer.explorer.detectors.learners import LOGISTIC
+
+
+@pytest.mark.parametrize(("n_rows", "n_features"), [(40, 1), (300, 27), (60, 200)])
+def test_logistic_probes_equal_scikit_learns(n_rows, n_features):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(n_rows, n_features)) + rng.normal(size=(n_rows, 1))
+    wrong = (x[:, 0] + rng.normal(size=n_rows) > 0.8).astype(float)
+    probe = LOGISTIC.train(x, wrong)
+    z = probe.standardise(x)
+    expected = LogisticRegression(**LOGISTIC.settings).fit(z, wrong).predict_proba(z)[:, 1]
+    assert probe.predict(x) == pytest.approx(expected, abs=1e-8)
