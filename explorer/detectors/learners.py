@@ -1,5 +1,6 @@
 """A trained scorer: standardise, then LightGBM or logistic regression. It is stored as JSON, never pickled."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -95,9 +96,12 @@ class Logistic(Learner):
             loss = weights @ (np.logaddexp(0, odds) - labels * odds) + ridge @ slopes**2 / 2
             return loss, (weights * (expit(odds) - labels)) @ x + ridge * slopes
 
-        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
         *slopes, bias = minimize(
-            loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B", options=options
+            loss_and_gradient,
+            np.zeros(len(ridge)),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * math.ulp(1)},
         ).x
         return replace(untrained, weights=list(map(float, slopes)), bias=float(bias))
 

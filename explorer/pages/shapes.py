@@ -196,11 +196,6 @@ class Driver(TypedDict):
     push: float
 
 
-class Drivers(TypedDict):
-    type: Literal["drivers"]
-    drivers: Sequence[Driver]
-
-
 class ReadoutPanel(TypedDict):
     type: Literal["readout"]
     examples: Choice
@@ -230,7 +225,6 @@ Block: TypeAlias = (
     | Headline
     | Strip
     | TraceBrowser
-    | Drivers
     | ReadoutPanel
 )
 

@@ -2,7 +2,6 @@
 // Widgets import `draw` in turn, so each must be a function declaration, which exists before its module runs.
 
 import * as blocks from "./blocks.js";
-import { drivers } from "./card.js";
 import { figure } from "./charts.js";
 import * as lesson from "./lesson.js";
 import { readout } from "./live/viewer.js";
@@ -14,7 +13,7 @@ import { traces } from "./traces.js";
  */
 
 /** @type {() => { [Type in Py.Block["type"]]: (block: BlockOf<Type>) => HTMLElement | null }} */
-const widgets = () => ({ ...blocks, ...lesson, drivers, figure, readout, traces });
+const widgets = () => ({ ...blocks, ...lesson, figure, readout, traces });
 
 /**
  * @param {Py.Block[]} list

@@ -84,7 +84,7 @@ def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previ
     page = (exported / "index.html").read_text(encoding="utf-8")
     index = data(json.loads(re.search(r'id="j-config">(.*)</script>', page)[1])["views"]["lesson"])
     first_step = data(re.search(r'\},"(\w{16})"\]', index)[1])
-    assert "Would you ship it?" in unpacked(first_step)
+    assert "A perfect error detector?" in unpacked(first_step)
     assert sum(len(gzip.compress(text.encode())) for text in (page, index, first_step)) < 300_000
     assert 'property="og:image"' in page and (exported / "preview.png").is_file()
     assert "model-written and graded by program" in (exported / "CREDITS.txt").read_text()
