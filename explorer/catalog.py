@@ -89,7 +89,7 @@ class Catalog:
             studies = ", ".join(named_studies.TITLES)
             raise UserError(f"{source} is neither a file nor a study. The studies are {studies}.")
         if mapping.activations:
-            study = with_probe(study, Path(mapping.activations), self.jobs.report)
+            study = with_probe(study, Path(mapping.activations))
         for note in (note for note in study.about.notes if note not in known):
             self._warn(note)
         return self.evaluate(study)

@@ -1,7 +1,6 @@
 """`jx.probe`."""
 
 import os
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,9 +16,6 @@ from ..plots.layers import auroc_by_layer
 from ..stats.arrays import Floats
 from ..stats.intervals import Interval
 from .inputs import as_clusters, as_labels, check_lengths
-
-# With this many rows times layers, training takes long enough to show its progress.
-QUIET_BELOW = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +76,7 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     labels = as_labels(wrong)
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})
-    is_large = source.n_rows * source.n_layers >= QUIET_BELOW
-
-    def report(message: str, end: str = "") -> None:
-        if is_large:
-            print(f"\r{message}", end=end, file=sys.stderr, flush=True)
-
-    probes = train_layer_probes(source.layer, source.n_layers, labels, clusters, report)
-    report("", end="\n")
+    probes = train_layer_probes(source.layer, source.n_layers, labels, clusters)
     chosen, *by_layer = aurocs_by_layer(labels, np.column_stack([probes.score, probes.layer_scores]), clusters)
     layers = [int(layer) for layer in np.unique(probes.layer[~np.isnan(labels)])]
     aurocs = np.array([one.value for one in by_layer])

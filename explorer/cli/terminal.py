@@ -1,5 +1,7 @@
 """Printing for the commands. Results go to standard output, and everything else to standard error."""
 
+import io
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -8,6 +10,9 @@ from rich.table import Table
 
 from ..traces.printable import printable
 
+# Whatever the locale, a pipe or a file gets UTF-8, and a terminal what it can show.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="replace")
 # Markup is off, so that a column named [red] prints as itself.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)

@@ -1,6 +1,6 @@
 """The score `probe`, trained on a user's own activations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +48,7 @@ def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list
     return [Ranking(wrong[known], scores, clusters[known]).interval() for scores in layer_scores[known].T]
 
 
-def with_probe(study: Study, path: Path, report: Callable[[str], None]) -> Study:
+def with_probe(study: Study, path: Path) -> Study:
     if PROBE in study.about.score_columns:
         raise UserError(f"--activations adds a score named {PROBE}, and there is one already. Rename that column.")
     file, rows = ActivationFile(path), np.arange(len(study))
@@ -61,7 +61,7 @@ def with_probe(study: Study, path: Path, report: Callable[[str], None]) -> Study
                 "Its first axis must be the rows, in the same order, with the ungraded ones too."
             )
     layer_of = file.layer if file.n_rows == len(study) else lambda index: file.layer(index)[rows]
-    probes = train_layer_probes(layer_of, file.n_layers, study.wrong, _clusters(study), report)
+    probes = train_layer_probes(layer_of, file.n_layers, study.wrong, _clusters(study))
     notes = [f"The probe was trained on {path.name}."]
     if file.n_layers > 1:
         known = ~np.isnan(study.wrong)

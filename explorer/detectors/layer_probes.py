@@ -20,6 +20,7 @@ from .fits import MIN_PER_CLASS, MIN_TRAINING_ROWS, N_FOLDS, can_train, grouped_
 Matrix = NDArray[np.float32]
 TOLERANCE = 1e-3
 MAX_STEPS = 100
+QUIET_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class LayerProbes:
     layer: Floats
 
 
-def train_layer_probes(
-    layer_of: Callable[[int], Matrix], n_layers: int, wrong: Floats, clusters: Rows, report: Callable[[str], None]
-) -> LayerProbes:
+def train_layer_probes(layer_of: Callable[[int], Matrix], n_layers: int, wrong: Floats, clusters: Rows) -> LayerProbes:
     """`layer_of` gives a new [rows, width] array, which is then overwritten."""
+    from tqdm import tqdm
+
     rows = np.flatnonzero(~np.isnan(wrong))
     labels, n_clusters = wrong[rows], len(np.unique(clusters[rows]))
     if not can_train(labels) or n_clusters < N_FOLDS:
@@ -51,8 +52,7 @@ def train_layer_probes(
     probe_without = np.array([[pairs.index((min(a, b), max(a, b))) for b in range(N_FOLDS)] for a in range(N_FOLDS)])
 
     held_out, merit = np.full((len(wrong), n_layers), np.nan), np.zeros((N_FOLDS, n_layers))
-    for layer in range(n_layers):
-        report(f"Training probes: layer {layer + 1} of {n_layers}")
+    for layer in tqdm(range(n_layers), "Training probes", unit="layer", delay=QUIET_SECONDS):
         scores = _ridge_scores(_standardised(layer_of(layer), rows, layer), labels, trains)
         for fold in range(N_FOLDS):
             own, seen_without = folds == fold, scores[np.arange(len(rows)), probe_without[fold, folds]]

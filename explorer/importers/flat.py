@@ -7,6 +7,8 @@ from dataclasses import replace
 from math import gcd
 from typing import Any
 
+import numpy as np
+
 from ..errors import UserError
 from ..traces.parsing import as_text, parse_categories, parse_labels, parse_numbers
 from ..traces.strata import BLANK, check_group_count
@@ -107,8 +109,14 @@ def flat_study(table: Table, mapping: Columns, title: str) -> Study:
 
 def _repeats(columns: Record, scores: list[str]) -> list[str]:
     """Rows that are not independent make every interval too narrow."""
-    keys = [columns[name].view("int64").tolist() for name in scores[:1]] + [columns["dataset"]]
-    copies = Counter(zip(*keys, *(columns[name] for name in ("prompt", "answer") if name in columns), strict=True))
+    # Rows can only be copies of each other if their scores are.
+    values = [columns[name].view("int64") for name in scores[:1]]
+    keys = [
+        *(one.tolist() for one in values),
+        *(columns[name] for name in ("dataset", "prompt", "answer") if name in columns),
+    ]
+    may_repeat = values and np.gcd.reduce(np.unique(values[0], return_counts=True)[1]) > 1
+    copies = Counter(zip(*keys, strict=True) if may_repeat else ())
     asked = Counter(zip(columns["dataset"], columns.get("prompt", ()), strict=False))
     n_asked_again = sum(count for (_, prompt), count in asked.items() if prompt and count > 1)
     if len(copies) >= MIN_DISTINCT and (times := gcd(*copies.values())) > 1:

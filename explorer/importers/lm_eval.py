@@ -33,7 +33,7 @@ def study(table: Table, title: str) -> Study:
             f"{title} has no metric that is 0 or 1 for each sample, so it does not say which answers are wrong. "
             "Add a column that does, and name it with --wrong or --correct."
         )
-    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[-\d.]+)?\.jsonl?(\.gz)?$", "", title).replace("/", "-")
+    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[-\d.]+)?\.jsonl?(\.gz)?$", "", title, flags=re.I).replace("/", "-")
     has_filters = len({str(name) for name in table.columns.get("filter", ())}) > 1
     rows = log_rows(table, title, partial(_row, task=task, metric=binary[0], has_filters=has_filters))
     notes = [f"The grade is the log's {binary[0]}, not its {' or '.join(binary[1:])}."] * (len(binary) > 1)

@@ -49,7 +49,10 @@ def read_table(path: Path, reading: Reading = EVERY_COLUMN) -> Table:
     reader = read_parquet if path.is_dir() else READERS.get(suffix_of(path.name))
     if reader is None:
         raise UserError(f"Cannot tell the format of {path.name}. Its name must end in {', '.join(READERS)}.")
-    table = reader(path, reading)
+    try:
+        table = reader(path, reading)
+    except MemoryError as error:
+        raise UserError(f"{path.name} does not fit in the memory at hand. {reading.limits.advice}") from error
     if not len(table) or not (table.columns or table.unread):
         raise UserError(f"{path.name} has no rows.")
     return table

@@ -41,6 +41,9 @@ def as_text(column: Column) -> list[str]:
 def parse_categories(column: Column) -> tuple[list[str], str]:
     """Text that puts rows into classes, and a note on how a value such as NA was read, if it has one."""
     texts = as_text(column)
+    # A no-break space looks like any other.
+    if spaced := {text: " ".join(text.split()) for text in set(texts) if "\u00a0" in text}:
+        texts = [spaced.get(text, text) for text in texts]
     values = set(texts) - {""}
     if not (gaps := values & GAPS):
         return texts, ""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,8 @@ def launch(app: App, host: str | None, port: int | None) -> None:
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"])
     buttons = {"button_primary_background_fill": "#0b5cad", "button_primary_background_fill_dark": "#0b5cad"}
     forbid_downloads()
+    # A request takes the interpreter's lock many times, and while a large file is read it waits this long for each.
+    sys.setswitchinterval(0.0005)
     try:
         app.launch(
             server_name=host,

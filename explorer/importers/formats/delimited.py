@@ -43,7 +43,7 @@ def _regularity(file: TextFile, delimiter: str) -> tuple[int, int]:
     with suppress(csv.Error):
         rows = csv.reader(islice(file.lines(), 100 * SAMPLE_ROWS), delimiter=delimiter, skipinitialspace=True)
         widths.update(len(row) for row in islice(rows, SAMPLE_ROWS) if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+    return max(((count, width) for width, count in widths.items() if count > 1), default=(0, 0))
 
 
 def _quotes_text(file: TextFile, delimiter: str) -> bool:

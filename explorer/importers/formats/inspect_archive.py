@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,9 +21,8 @@ def read_inspect_archive(path: Path, reading: Reading) -> Table:
     if sys.version_info >= (3, 14):
         import zipfile
 
-        from compression.zstd import ZstdError
     else:
-        from backports.zstd import ZstdError, zipfile
+        from backports.zstd import zipfile
 
     try:
         with zipfile.ZipFile(path) as archive:
@@ -38,9 +36,10 @@ def read_inspect_archive(path: Path, reading: Reading) -> Table:
             header = load("header.json" if "header.json" in members else "_journal/start.json")
             names = sorted((name for name in members if re.fullmatch(r"samples/.*\.json", name)), key=_order)
             table = records_table(enumerate(map(load, names), start=1), len(names), path.name, reading)
-    except UserError:
+    except (UserError, MemoryError):
         raise
-    except (zipfile.BadZipFile, ZstdError, zlib.error, KeyError, ValueError, AttributeError, RecursionError) as error:
+    except Exception as error:
+        # The archive, each compression method and JSON all have errors of their own.
         raise UserError(f"{path.name} is damaged or is not an Inspect log ({first_line(error)}).") from error
     return replace(table, header={"eval": header.get("eval")})
 

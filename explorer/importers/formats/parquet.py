@@ -21,6 +21,8 @@ def read_parquet(path: Path, reading: Reading) -> Table:
         raise UserError(f"{path.name} is a folder with no Parquet parts of its own. Name a file.{nested}")
     try:
         return _read(parts, path.name, reading)
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise UserError(f"{path.name} is damaged or is not Parquet ({first_line(error)}).") from error
 
@@ -68,7 +70,8 @@ def _stored_sizes(footers: Sequence[Any], names: Sequence[str]) -> tuple[Counter
             for chunk in map(group.column, range(group.num_columns)):
                 path = chunk.path_in_schema
                 column = path if path in names else next(name for name in names if path.startswith(f"{name}."))
-                sizes[column] += chunk.total_uncompressed_size + 48 * chunk.num_values
+                # While it is converted, a column is held twice.
+                sizes[column] += 2 * chunk.total_uncompressed_size + 48 * chunk.num_values
                 if chunk.physical_type == "BYTE_ARRAY" and path == column:
                     (delta_coded if "DELTA" in "".join(chunk.encodings) else texts).add(column)
     return sizes, sorted(texts - delta_coded)

@@ -111,7 +111,7 @@ class TextFile:
         if asked and len(decoded.tried_encodings) > 1:
             raise UserError(f"{path.name} is not text in {reading.encoding}.")
         is_known = asked or encoding.startswith(("utf-", "windows-1252"))
-        if not is_known or decoded.contains_replacement_characters or "\0" in text[:200]:
+        if not is_known or decoded.contains_replacement_characters or "\0" in text[:2]:
             raise UserError(
                 f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8, "
                 "or name its encoding, as in --encoding shift_jis."
