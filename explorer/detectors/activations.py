@@ -40,7 +40,7 @@ def own_scores(study: Study, cache: Path) -> Scorer | None:
     probe = ActivationProbe(id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE)
     others = columns.scores if columns else []
     how = f"{HOW} The other scores are the file's own." if others else HOW
-    return Scorer("columns", "Your own scores", how, [*others, probe], *((probe, others[-1]) if others else ()))
+    return Scorer("columns", "Your own scores", how, [*others, probe], *((probe, others[0]) if others else ()))
 
 
 def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list[Interval]:

@@ -13,7 +13,7 @@ from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Inspect counts "no answer" as wrong. Partial credit is neither.
 IS_WRONG: dict[object, float] = {"c": 0, "i": 1, "n": 1, "yes": 0, "no": 1, "true": 0, "false": 1, 1: 0, 0: 1}
-CONFIDENCES = ("agreement", "first_token_logprob", "min_logprob", "mean_logprob")
+CONFIDENCES = ("mean_logprob", "min_logprob", "first_token_logprob", "agreement")
 
 
 def recognises(table: Table) -> bool:
@@ -57,7 +57,7 @@ def _row(record: Record, task: str, scorer: str) -> Record:
     prompt = _text(asked, attachments) if isinstance(asked, str) else "".join(said_by("user", asked)[-1:])
     options = [f"{chr(ord('A') + index)}) {text}" for index, text in enumerate(record.get("choices") or [])]
     logprobs = [float(token["logprob"]) for token in (choice.get("logprobs") or {}).get("content") or []]
-    confidences = zip(CONFIDENCES[1:], (logprobs[0], min(logprobs), fmean(logprobs)), strict=True) if logprobs else ()
+    confidences = zip(CONFIDENCES[:3], (fmean(logprobs), min(logprobs), logprobs[0]), strict=True) if logprobs else ()
     return {
         **scalars(record.get("metadata")),
         "id": f"{record['id']} (epoch {record['epoch']})",

@@ -17,7 +17,7 @@ from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.
 GRADES = ("acc", "exact_match", "acc_norm", "em", "math_verify", "prompt_level_strict_acc", "pass@1", "pass_at_1")
-CONFIDENCES = ("agreement", "answer_logprob", "margin", "choice_probability")
+CONFIDENCES = ("choice_probability", "margin", "answer_logprob", "agreement")
 
 
 def recognises(table: Table) -> bool:

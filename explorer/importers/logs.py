@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..traces.strata import BUILT_IN
 from ..traces.study import META, About, Dataset, Study
 from ..traces.table import Record, Table, columns_of, records_of
 
@@ -19,9 +20,10 @@ NO_SCORE = (
 
 
 def scalars(values: Any) -> Record:
-    """Those of a sample's own fields that can be columns."""
+    """Those of a sample's own fields that can be columns. Its `answer` is the truth, so it must not keep that name."""
     items = values.items() if isinstance(values, dict) else ()
-    return {META + key: value for key, value in items if isinstance(value, str | int | float)}
+    named = ((f"sample.{key}" if key in BUILT_IN else key, value) for key, value in items)
+    return {META + key: value for key, value in named if isinstance(value, str | int | float)}
 
 
 def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> list[Record]:

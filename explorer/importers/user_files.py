@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..store.files import sha256
 from ..traces.features import FEATURES, SCALARS
 from ..traces.parsing import as_text, parse_labels, parse_numbers
-from ..traces.strata import BLANK, BUILT_IN, check_group_count, source_columns
+from ..traces.strata import BLANK, check_group_count, source_columns
 from ..traces.study import META, Study
 from ..traces.table import Column, Table, find_column
 from . import inspect_logs, lm_eval, logs, trace_files
@@ -143,14 +143,6 @@ def _extended(study: Study, mapping: Columns, extra: Table | None) -> Study:
     columns |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in table}
     columns = {name: META + name for name in sources} | {n: c for n, c in columns.items() if not _has(extra, n)}
 
-    def resolved(name: str) -> str:
-        """The audit reads a control among the source's columns, so a feature is copied there."""
-        if name not in columns and name in ("length", *BUILT_IN):
-            return name
-        name = find_column(columns, name)
-        table.setdefault(META + name, table[columns[name]])
-        return name
-
     if mapping.by and (about.name == "file" or mapping.names_label):
         names = [
             text or BLANK for text in as_text(Column.of("", table[columns[find_column(columns, mapping.by)]].tolist()))
@@ -160,7 +152,6 @@ def _extended(study: Study, mapping: Columns, extra: Table | None) -> Study:
     directions = score_directions(list(columns), mapping)
     table |= {META + name: parse_numbers(Column.of(name, table[columns[name]].tolist())) for name in directions}
     if directions or mapping.activations:
-        kept = {name: sign for name, sign in about.score_columns.items() if name != logs.LENGTH}
-        about = replace(about, score_columns=kept | directions, notes=[n for n in about.notes if n != logs.NO_SCORE])
-    controls, slice_column = list(map(resolved, mapping.controls)), mapping.slice and resolved(mapping.slice)
-    return Study(replace(about, controls=controls, slice_column=slice_column), table)
+        kept = {name: sign for name, sign in about.score_columns.items() if name not in (logs.LENGTH, *directions)}
+        about = replace(about, score_columns=directions | kept, notes=[n for n in about.notes if n != logs.NO_SCORE])
+    return Study(replace(about, controls=list(mapping.controls), slice_column=mapping.slice), table)

@@ -60,7 +60,8 @@ class FormSettings(TypedDict):
 
 
 def form_settings(formats: str, privacy: str, example_folder: str, suffixes: Iterable[str] = READERS) -> FormSettings:
-    parts = {"label": "is_wrong", "meaning": "wrong", "scores": "probe_score", "by": "dataset", "cluster": "group"}
+    parts = {"label": "is_wrong", "meaning": "wrong", "scores": "probe_score", "answer": "answer", "truth": "truth"}
+    parts |= {"by": "dataset", "cluster": "group", "controls": "n_tokens"}
     return {
         "introduction": "Bring a table with one row per answer, a label and at least one score, or an evaluation log. "
         f"{formats}, up to {MAX_UPLOAD_MB} MB. {privacy}",
@@ -68,23 +69,26 @@ def form_settings(formats: str, privacy: str, example_folder: str, suffixes: Ite
         "max_bytes": MAX_UPLOAD_MB * MB,
         "refusal": f"cannot be opened here. This page takes {formats}, up to {MAX_UPLOAD_MB} MB. {INSTEAD}",
         "example_url": f"{example_folder}{EXAMPLE_NAME}",
-        "example_choices": {part: [name] for part, name in (parts | {"answer": "answer", "truth": "truth"}).items()},
+        "example_choices": {part: [name] for part, name in parts.items()},
     }
 
 
 def example_csv(catalog: Catalog) -> bytes:
     """Rows of the starter study, with the out-of-fold scores of its workspace probe."""
     evaluation = waiting_for(lambda: catalog.open(STARTER))
-    study, scores = evaluation.study, waiting_for(lambda: evaluation.values(evaluation.scores["in_domain:workspace"]))
-    names = {"dataset": "dataset", "question": "prompt", "answer": "answer", "truth": "truth", "group": "split_group"}
+    study, probe = evaluation.study, evaluation.scores["in_domain:workspace"]
+    texts = {"dataset": "dataset", "question": "prompt", "answer": "answer", "truth": "truth", "group": "split_group"}
+    numbers = {
+        "is_wrong": study.wrong,
+        "probe_score": waiting_for(lambda: evaluation.values(probe, "dataset")),
+        "first_token_logprob": study.numbers("bl_first_token_logprob"),
+        "n_tokens": study.numbers("bl_answer_len"),
+    }
     writer = csv.writer(text := io.StringIO())
-    writer.writerow([*names, "is_wrong", "probe_score", "first_token_logprob"])
-    for dataset in EXAMPLE_DATASETS:
-        for row in evaluation.scored_rows(study.group(dataset), evaluation.scores["in_domain:workspace"]):
-            numbers = (
-                f"{values[row]:.6g}" for values in (study.wrong, scores, study.numbers("bl_first_token_logprob"))
-            )
-            writer.writerow([*(study.table[column][row] for column in names.values()), *numbers])
+    writer.writerow([*texts, *numbers])
+    for row in (row for name in EXAMPLE_DATASETS for row in evaluation.scored_rows(study.group(name), probe)):
+        cells = [study.table[column][row] for column in texts.values()]
+        writer.writerow([*cells, *(f"{values[row]:.6g}" for values in numbers.values())])
     return text.getvalue().encode()
 
 

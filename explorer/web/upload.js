@@ -147,7 +147,7 @@ export function uploadForm(settings, host) {
   function show(form) {
     fill(
       status,
-      h("p.j-finding", {}, form.summary),
+      h("p.j-strong", {}, form.summary),
       form.problem && problem(form.problem),
       form.notes.map((note) => h("p.j-note", {}, note)),
     );

@@ -81,7 +81,7 @@ def audit_in_the_browser(visitor, path, **parts):
     """The results that the page offers as JSON, or its refusal."""
     page, form = visitor.click("Your file").page, visitor.page.locator("#j-upload")
     form.locator("input[type=file]").set_input_files(path)
-    expect(form.locator(".j-finding, .j-warning").first).to_contain_text(path.name)
+    expect(form.locator("p.j-strong, .j-warning").first).to_contain_text(path.name)
     if form.locator(".j-warning").count():
         return form.locator(".j-warning").inner_text()
     while (chips := form.get_by_role("button", name="Remove ")).count():

@@ -28,6 +28,7 @@ def test_each_filter_of_a_generated_task_is_a_dataset(cli):
         first["resps"][0][0].strip(),
     )
     assert study.table["reference"][0] == first["target"].split("#### ")[1] and len(set(study.clusters)) == 12
+    assert "meta.answer" not in study.table and study.table["meta.sample.answer"][0] == first["target"]
     assert "holds no confidence" in cli("audit", SUMS).err
 
 
