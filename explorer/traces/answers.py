@@ -11,7 +11,7 @@ from .final_answer import final_answer
 ABSTAIN = "abstain"
 OTHER = "other"
 MAX_OPTIONS = 10
-# Of a longer answer, only this much of its start and of its end is searched for an option or a refusal.
+# Of a longer answer, only this much of its start and of its end gives it its class.
 MAX_SEARCHED = 5_000
 LETTERS = "abcdefghij"
 # A slice whose truth is always "yes" can still be answered "no".
@@ -52,7 +52,7 @@ def words(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """A table with gaps is often saved with 1.0 for 1."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words(text))) or text.strip()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words(_ends(text)))) or text.strip()
 
 
 def _ends(text: str) -> str:
@@ -85,7 +85,7 @@ def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: boo
     text = _LEAD_IN.sub("", final_answer(_ends(answer)).text)
     if plain(text) in spellings:
         return spellings[plain(text)]
-    tokens = words(text)
+    tokens = words(text[: 50 + 2 * max(map(len, spellings), default=0)])
     for spelling in sorted(spellings, key=len, reverse=True):
         if len(spelling) < 3 and _PROSE.match(text):
             continue

@@ -49,7 +49,7 @@ def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(vi
 
     other = visit(url).open("datasets", study="upload")
     other.sees(" tab ")
-    assert "awkward" not in other.open("datasets").view.inner_text()
+    expect(other.open("datasets").view.locator("option[value=upload]")).to_have_count(0)
 
 
 def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(visit, app_url, tmp_path):
@@ -64,8 +64,8 @@ def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(vis
 
 
 def test_the_example_reaches_a_finding_in_one_click(visit, url):
-    visitor = visit(url).open("upload").click("Try an example", "button")
-    visitor.sees("AUROC", ".j-view .j-finding")
+    visitor = visit(url).open("upload").click("Try an example", "button").file_is_read()
+    visitor.sees("AUROC 0.84 comes from a shortcut", ".j-view .j-finding")
     assert "tab=confounds" in visitor.page.url and "study=upload" in visitor.page.url
 
 
@@ -81,6 +81,7 @@ def audit_in_the_browser(visitor, path, **parts):
     """The results that the page offers as JSON, or its refusal."""
     page, form = visitor.click("Your file").page, visitor.page.locator("#j-upload")
     form.locator("input[type=file]").set_input_files(path)
+    visitor.file_is_read()
     expect(form.locator("p.j-strong, .j-warning").first).to_contain_text(path.name)
     if form.locator(".j-warning").count():
         return form.locator(".j-warning").inner_text()
@@ -91,7 +92,8 @@ def audit_in_the_browser(visitor, path, **parts):
     page.get_by_label("a wrong answer").check()
     page.get_by_role("button", name="Open as a study").click()
     page.wait_for_url("**tab=confounds**")
-    visitor.settle().sees("", ".j-view .j-finding")
+    visitor.settle().sees("AUROC", ".j-view .j-finding")
+    assert path.name in visitor.download("Download the report").read_text(encoding="utf-8")
     return json.loads(visitor.click("Your file").download("Download the results as JSON").read_bytes())
 
 
@@ -121,6 +123,17 @@ def test_the_site_gives_the_command_line_s_json_and_sends_the_file_nowhere(visit
     assert {(r.method, r.post_data, r.url.startswith(site_url), "?" in r.url) for r in later} == {
         ("GET", None, True, False)
     }
+
+
+def test_a_log_and_a_capture_open_on_the_site_with_no_choices(visit, site_url):
+    visitor = visit(site_url).upload(ROOT / "tests/fixtures/logs/recall.json.gz")
+    visitor.click("Open as a study", "button").sees("AUROC 0.71", ".j-view .j-finding")
+    visitor.click("Your file").page.locator("#j-upload input[type=file]").set_input_files(
+        ROOT / "tests/stored/capture-v1.jsonl"
+    )
+    visitor.sees("capture-v1.jsonl has", "#j-upload")
+    visitor.click("Open as a study", "button").sees("AUROC", ".j-view .j-finding")
+    visitor.click("Datasets").sees("Trained probes are left out")
 
 
 def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, site_folder, tmp_path):

@@ -71,3 +71,9 @@ class Visitor:
 
     def upload(self, path):
         self.open("upload").page.locator("#j-upload input[type=file]").set_input_files(path)
+        return self.file_is_read()
+
+    def file_is_read(self):
+        """On the site Python must start first, which takes a busy machine a minute."""
+        self.page.locator("#j-upload :is(p.j-strong, .j-warning)").first.wait_for(state="attached", timeout=300_000)
+        return self
