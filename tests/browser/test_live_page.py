@@ -8,6 +8,8 @@ from jspace_explorer.explorer.traces.readouts import recorded
 from tests.support import ROOT
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]
+# The first run also loads the model, which takes minutes on a busy machine.
+MODEL_MS = 400_000
 
 
 def ask(visitor, prompt, button="Run"):
@@ -16,7 +18,7 @@ def ask(visitor, prompt, button="Run"):
 
 
 def finished(visitor):
-    expect(visitor.page.get_by_role("button", name="Stop")).to_be_disabled()
+    expect(visitor.page.get_by_role("button", name="Stop")).to_be_disabled(timeout=MODEL_MS)
     expect(visitor.page.locator(".j-live .j-waiting")).to_have_count(0)
     return visitor
 
@@ -102,7 +104,7 @@ def test_run_a_prompt_pin_a_word_and_keep_the_readout(visit, app_url):
 def test_bad_prompts_are_refused_and_the_other_pages_keep_working(visit, app_url):
     visitor = visit(app_url).open("live")
     ask(visitor, " ").sees("The prompt is empty")
-    ask(visitor, "word " * 2000).sees("over the limit of 1,024")
+    finished(ask(visitor, "word " * 2000)).sees("over the limit of 1,024")
     visitor.sees("Eiffel Tower", ".j-asked-text")
     visitor.click("Datasets").sees("averages AUROC")
     visitor.sees("could not be downloaded", "#j-top")
@@ -111,7 +113,7 @@ def test_bad_prompts_are_refused_and_the_other_pages_keep_working(visit, app_url
 def test_a_stopped_run_makes_way_for_a_steered_one(visit, app_url):
     visitor = choose(visit(app_url).open("live"), 256, "raw text")
     page = ask(visitor, "Once upon a time").page
-    visitor.sees("Once upon a time", ".j-asked-text")
+    expect(page.locator(".j-asked-text").first).to_contain_text("Once upon a time", timeout=MODEL_MS)
     page.get_by_label("New tokens").fill("2")
     page.get_by_label("Prompt", exact=True).fill("My favourite animal is the")
     # In one turn of the page's event loop, so that on any machine the first run ends after the second has begun.
@@ -176,7 +178,7 @@ def test_run_live_repeats_a_trace_beside_its_reference_and_its_card_s_score(visi
     trace = traces.loc[(traces["context"].str.len() + 8 * traces["bl_answer_len"]).idxmin()]
     visitor = visit(app_url).open("traces", trace=trace["id"]).click("Run live", "button")
     expect(visitor.page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
-    visitor.sees(trace["answer"], ".j-answer")
+    finished(visitor).sees(trace["answer"], ".j-answer")
     visitor.sees(f"Reference: {trace['reference']}")
     visitor.sees("That is another detector's score", ".j-risk")
     visitor.sees(f"a context, system prompt “{trace['system']}”", ".j-settings")

@@ -39,8 +39,9 @@ const save = button("Save", () => download("readout.json", JSON.stringify(shown(
 });
 
 function enableControls() {
-  forms?.prompt.enable(shown(), Boolean(running));
-  save.disabled = !shown()?.stop;
+  const readout = viewer.hasChildNodes() ? shown() : undefined;
+  forms?.prompt.enable(readout, Boolean(running));
+  save.disabled = !readout?.stop;
 }
 
 /** @param {Py.Readout} readout */
@@ -177,6 +178,7 @@ export async function runTrace(model, card) {
   form.prompt.value = prompt;
   form.use({ system, context });
   fill(viewer);
+  fill(menu);
   const finished = await run(model, { ...form.call(), study }, (fresh) => {
     form.use({ system, context, protocol: fresh.protocol, newTokens: String(fresh.max_new_tokens) });
     return Object.assign(fresh, { origin: { id, answer, reference, outcome, score } });
