@@ -52,8 +52,9 @@ export function quiz(block) {
   const guess = (index, said) => {
     guesses[index] = said;
     remember({ quiz: guesses.join("") });
+    const hadFocus = verdicts[index].contains(document.activeElement);
     show(index);
-    verdicts[index].focus({ preventScroll: true });
+    if (hadFocus) verdicts[index].focus({ preventScroll: true });
   };
   /** @param {number} index */
   const show = (index) => {

@@ -24,7 +24,7 @@ def find(node, wanted):
     """Every dict inside a view that `wanted` accepts."""
     if isinstance(node, dict) and wanted(node):
         yield node
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list | tuple) else ():
         yield from find(child, wanted)
 
 
