@@ -2,14 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from threading import Lock
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..stats.arrays import Floats, Rows, expit
+
+_blas_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,20 @@ class Boosting(Learner):
         return replace(untrained, trees=model.booster_.model_to_string())
 
 
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """L-BFGS wakes OpenBLAS's threads for matrices of ten rows, and their waiting costs far more than the fit."""
+    with _blas_lock, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
 class Logistic(Learner):
     name = "logistic regression"
     settings: ClassVar[dict[str, Any]] = {"class_weight": "balanced", "max_iter": 1000}
@@ -96,13 +114,10 @@ class Logistic(Learner):
             loss = weights @ (np.logaddexp(0, odds) - labels * odds) + ridge @ slopes**2 / 2
             return loss, (weights * (expit(odds) - labels)) @ x + ridge * slopes
 
-        *slopes, bias = minimize(
-            loss_and_gradient,
-            np.zeros(len(ridge)),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * math.ulp(1)},
-        ).x
+        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * math.ulp(1)}
+        with _one_blas_thread():
+            best = minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B", options=options)
+        *slopes, bias = best.x
         return replace(untrained, weights=list(map(float, slopes)), bias=float(bias))
 
 

@@ -46,6 +46,8 @@ function wrapped(title, room) {
  */
 function figureOf(block, element, width) {
   const size = zoomOf(element) * (width < 480 ? 10.5 : 12.5);
+  // An axis title is centred on the plot, and named rows can leave that under half of the width.
+  const titleShare = block.layout.yaxis.ticktext ? 0.45 : 0.8;
   /** @param {object} own */
   const axis = (own) => ({ gridcolor: "var(--line)", zeroline: false, automargin: true, fixedrange: true, ...own });
   const layout = {
@@ -60,7 +62,7 @@ function figureOf(block, element, width) {
     height: element.clientHeight || block.layout.height,
     margin: { l: 10, r: 12, b: 10, ...block.layout.margin, t: (block.layout.margin?.t ?? 30) * zoomOf(element) },
     legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", ...block.layout.legend },
-    xaxis: { ...axis(block.layout.xaxis), title: wrapped(block.layout.xaxis.title, (0.8 * width) / (0.62 * size)) },
+    xaxis: { ...axis(block.layout.xaxis), title: wrapped(block.layout.xaxis.title, (titleShare * width) / (0.62 * size)) },
     yaxis: axis(block.layout.yaxis),
   };
   /** @type {(trace: Record<string, any>) => Record<string, any>} */
@@ -109,19 +111,12 @@ async function saveChart(block) {
   const title = { text: h("span", {}, block.title).innerHTML, x: 0.01, y: 1, yanchor: "top", pad: { t: 10 } };
   // The legend goes under the plot, one entry to a line, so that no number of entries can cover the title.
   const entries = block.layout.showlegend === false ? 0 : data.filter((trace) => trace.showlegend !== false).length;
+  const corner = { xref: "container", x: 0.02, xanchor: "left", yref: "container", y: 0.01, yanchor: "bottom" };
   Object.assign(layout, {
     paper_bgcolor: "#fff",
     title,
-    legend: {
-      orientation: "v",
-      xref: "container",
-      x: 0.02,
-      xanchor: "left",
-      yref: "container",
-      y: 0,
-      yanchor: "bottom",
-    },
-    margin: { ...layout.margin, t: "xaxis2" in layout ? 64 : 44, b: 56 + 20 * entries },
+    legend: { orientation: "h", entrywidth: 1, entrywidthmode: "fraction", ...corner },
+    margin: { ...layout.margin, t: "xaxis2" in layout ? 64 : 44 },
     height: (block.print?.height ?? layout.height + 30) + 20 * entries,
   });
   await loadPlotly();

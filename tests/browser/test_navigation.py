@@ -149,4 +149,5 @@ def test_a_saved_figure_s_legend_is_clear_of_its_title_and_its_plot(visit, site_
         sheet = visitor.page.context.new_page()
         sheet.set_content(saved)
         title, axis, legend = (sheet.locator(part).bounding_box() for part in (".gtitle", ".xtitle", ".legend"))
+        assert sheet.locator(".xy .gridlayer, .gridlayer .x").first.bounding_box()["width"] > 350
         assert title["y"] + title["height"] < axis["y"] and axis["y"] + axis["height"] <= legend["y"] + 1
