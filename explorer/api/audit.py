@@ -107,6 +107,9 @@ def audit(
 
 def _control(values: ArrayLike, name: str) -> Any:
     vector = as_vector(values, f"control {name!r}")
+    if str(getattr(values, "dtype", "")) == "category":
+        # Its codes must not be taken for amounts.
+        return np.array([text and f"class {text}" for text in as_texts(vector, name)], object)
     return as_scores(vector, name) if is_numeric(vector) else as_texts(vector, name)
 
 

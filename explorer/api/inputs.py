@@ -20,7 +20,8 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
         values = values.tolist()
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
-    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    # A nullable type would come out as floats, in which long ids collide.
+    array = np.asarray(values, dtype=None if isinstance(getattr(values, "dtype", None), np.dtype) else object)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -28,6 +29,8 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
         raise UserError(f"{name} must have one value for each row, but it {found}.")
     if array.dtype.kind in "biuf":
         return array
+    if any(isinstance(cell, list | np.ndarray) for cell in array[:100]):
+        raise UserError(f"{name} must have one value for each row, but it holds lists. Choose one item of each.")
     # pandas's NA cannot be compared, and is known by its name so that pandas need not be imported.
     cells = (None if type(cell).__name__ == "NAType" or cell != cell else cell for cell in array.tolist())
     return np.fromiter((cell.item() if isinstance(cell, np.generic) else cell for cell in cells), object, len(array))

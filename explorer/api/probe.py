@@ -62,7 +62,8 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
 
     `activations` is [rows, width] or [rows, layers, width]: an array, a tensor, or the path of a .npy or .safetensors
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
-    that are equal in `cluster` stay in one fold. Pass `.score` to `audit`: a high AUROC may still be a shortcut.
+    that are equal in `cluster`, or in their activations, stay in one fold. Pass `.score` to `audit`: a high AUROC may
+    still be a shortcut.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -77,7 +78,8 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})
     probes = train_layer_probes(source.layer, source.n_layers, labels, clusters)
-    chosen, *by_layer = aurocs_by_layer(labels, np.column_stack([probes.score, probes.layer_scores]), clusters)
+    scores = np.column_stack([probes.score, probes.layer_scores])
+    chosen, *by_layer = aurocs_by_layer(labels, scores, probes.clusters)
     layers = [int(layer) for layer in np.unique(probes.layer[~np.isnan(labels)])]
     aurocs = np.array([one.value for one in by_layer])
     return ProbeResult(probes.score, chosen.value, chosen.low, chosen.high, aurocs, layers, by_layer)

@@ -8,7 +8,7 @@ from ..errors import UserError
 from ..formatting import number, to_json, with_bounds
 from ..importers.columns import Columns
 from ..pages.report import SIGNATURE, document
-from ..pages.results import Selection, audit_records, compare_records, report_records, report_section
+from ..pages.results import Selection, audit_records, compare_records, held_by, report_records, report_section
 from ..stats.intervals import Interval
 from ..store.files import replacing
 from ..traces.table import Record
@@ -71,7 +71,8 @@ def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool)
         raise UserError(f"{out} exists and is not a report of ours. Choose another name.")
     records = audit_records(selection, within)
     if out:
-        sections = [report_section(selection.evaluation, score, group) for _, score, group in selection]
+        added = held_by(selection.evaluation.study, within)
+        sections = [report_section(selection.evaluation, score, group, added) for _, score, group in selection]
         with replacing(out) as scratch:
             scratch.write_text(document(selection.evaluation.study.about, sections), encoding="utf-8")
     if _printed_as_json(records, as_json):
@@ -85,8 +86,13 @@ def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool)
     header = [*HEADER, "finding", "adjusted", "dataset's verdict", *[f"within {within}"] * (within != "answer")]
     terminal.print_table(header, ([*_cells(r), *figures(r)] for r in records))
     for r in records if len(records) <= MAX_SENTENCES else ():
-        checks = (f"{check['name']} {number(check['auroc'])}" for check in r["checks"])
+        checks = (
+            f"{check['name']} {number(check['auroc'])}" + " (only explains)" * (not check["decides"])
+            for check in r["checks"]
+        )
         terminal.say(f"\n{r['score']} on {r['group']}: {r['sentence']}")
+        if r["stratum_fixes_label"] and within != "answer":
+            terminal.say(f"  Knowing {within} alone all but fixes the label.")
         for name, items in (("Checks", checks), ("Leads, not findings", (lead["name"] for lead in r["leads"]))):
             if text := ", ".join(items):
                 terminal.say(f"  {name}: {text}")

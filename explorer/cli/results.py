@@ -35,7 +35,7 @@ def audit(
     source: Source,
     columns: Columns,
     within: Annotated[
-        str, typer.Option(metavar="COL", help="Split the pairs exactly by this. COL:bins cuts fifths.")
+        str, typer.Option(metavar="COL", help="Hold this fixed, and split the pairs by it. COL:bins cuts fifths.")
     ] = "answer",
     scorer: Scorers = None,
     out: Annotated[

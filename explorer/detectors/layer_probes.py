@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
-from ..stats.arrays import Floats, Rows
+from ..stats.arrays import Floats, Rows, factorize, renumbered
 from ..stats.pairs import Pairs
 from .fits import MIN_PER_CLASS, MIN_TRAINING_ROWS, N_FOLDS, can_train, grouped_folds
 
@@ -32,6 +32,8 @@ class LayerProbes:
     layer_scores: Floats
     # The layer that each row's score comes from.
     layer: Floats
+    # The rows that were kept in one fold.
+    clusters: Rows
 
 
 def train_layer_probes(layer_of: Callable[[int], Matrix], n_layers: int, wrong: Floats, clusters: Rows) -> LayerProbes:
@@ -39,6 +41,7 @@ def train_layer_probes(layer_of: Callable[[int], Matrix], n_layers: int, wrong: 
     from tqdm import tqdm
 
     rows = np.flatnonzero(~np.isnan(wrong))
+    clusters = _with_copies_together(layer_of(n_layers - 1), clusters)
     labels, n_clusters = wrong[rows], len(np.unique(clusters[rows]))
     if not can_train(labels) or n_clusters < N_FOLDS:
         raise UserError(
@@ -62,7 +65,19 @@ def train_layer_probes(layer_of: Callable[[int], Matrix], n_layers: int, wrong: 
     score, chosen = np.full(len(wrong), np.nan), np.full(len(wrong), np.nan)
     best = np.nan_to_num(merit).argmax(axis=1)[folds]
     score[rows], chosen[rows] = held_out[rows, best], best
-    return LayerProbes(score, held_out, chosen)
+    return LayerProbes(score, held_out, chosen, clusters)
+
+
+def _with_copies_together(x: Matrix, clusters: Rows) -> Rows:
+    """A probe would recognise a row that it was trained on, so clusters that share a row of activations are one."""
+    copies, distinct = factorize(hash(row.tobytes()) for row in x)
+    if not MIN_TRAINING_ROWS <= len(distinct) < len(x):
+        return clusters
+    from scipy.sparse import coo_array, csgraph
+
+    size = 2 * len(x)
+    links = coo_array((np.ones(len(x)), (copies, len(x) + renumbered(clusters))), shape=(size, size))
+    return np.asarray(csgraph.connected_components(links, directed=False)[1][copies], np.intp)
 
 
 def _standardised(x: Matrix, rows: Rows, layer: int) -> Matrix:

@@ -13,6 +13,8 @@ import numpy as np
 
 from ..stats.arrays import Floats, Rows, expit
 
+# From this many features, as in a hidden state.
+WIDE = 100
 _blas_lock = Lock()
 
 
@@ -114,7 +116,9 @@ class Logistic(Learner):
             loss = weights @ (np.logaddexp(0, odds) - labels * odds) + ridge @ slopes**2 / 2
             return loss, (weights * (expit(odds) - labels)) @ x + ridge * slopes
 
-        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": 1e-4, "ftol": 64 * math.ulp(1)}
+        # At scikit-learn's tolerance, a wide fit stops at a point that depends on the processor.
+        tolerance = 1e-4 if z.shape[1] < WIDE else 1e-8
+        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": tolerance, "ftol": 64 * math.ulp(1)}
         with _one_blas_thread():
             best = minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B", options=options)
         *slopes, bias = best.x

@@ -10,8 +10,9 @@ from ..errors import UserError
 from ..stats.arrays import Floats, Rows
 from ..stats.audit import Audit, Check, Finding
 from ..stats.checks import Comparison
+from ..stats.classes import Classes
 from ..stats.intervals import Interval, Ranking
-from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH, Classes, Shortcuts
+from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH, Shortcuts
 from ..store.memo import memoized
 from ..traces.shortcuts import answers_and_truths, control_named, default_controls, possible_controls, slices_of
 from ..traces.study import Group, Study

@@ -49,9 +49,12 @@ def sentence(audit: Audit) -> str:
             f"{', and' if is_refusal else ':'} with {_held(check.name)} held fixed it is {_figure(check.interval)}."
         )
     if audit.finding is Finding.SURVIVES:
-        held = listed([_held(check.name) for check in audit.deciding if check.name != TOGETHER])
-        missing = f"; {listed(names)} could not be checked, for want of a column" if (names := not_run(audit)) else ""
-        return f"{plain} survives with {held} held fixed, at {_figure(audit.adjusted)}{missing}."
+        names = [check.name for check in audit.deciding if check.name != TOGETHER]
+        held = listed([_held(part) for name in names for part in ((ANSWER, TRUTH) if name == BALANCED else (name,))])
+        rare, missing = [f"{name}s" for name in _mostly_pooled(audit)], not_run(audit)
+        gaps = [f"most {listed(rare)} are too rare to hold fixed one by one"] * bool(rare)
+        gaps += [f"{listed(missing)} could not be checked, for want of a column"] * bool(missing)
+        return "; ".join([f"{plain} survives with {held} held fixed, at {_figure(audit.adjusted)}", *gaps]) + "."
     if not audit.plain.defined:
         return "There is no AUROC to audit: that needs both wrong and right answers with a score."
     return f"{plain} cannot be judged: {_obstacle(audit)}."
@@ -60,6 +63,13 @@ def sentence(audit: Audit) -> str:
 def not_run(audit: Audit) -> list[str]:
     ran = {check.name for check in audit.checks}
     return [_held(name) for name in (SLICE, ANSWER, TRUTH, *audit.shortcuts.controls) if name not in ran]
+
+
+def _mostly_pooled(audit: Audit) -> dict[str, float]:
+    """Of the answer and the truth, each whose check pools over half of the rows, with that share."""
+    columns = {ANSWER: audit.shortcuts.answers, TRUTH: audit.shortcuts.truths}
+    pooled = (name for name in columns if name in audit.comparisons and audit.comparisons[name].unpooled)
+    return {name: share for name in pooled if (share := float(columns[name].is_rare.mean())) > 0.5}
 
 
 def _weakest(audit: Audit) -> Check:
@@ -97,6 +107,8 @@ def _obstacle(audit: Audit) -> str:
             "add rows in which it answers otherwise, both rightly and wrongly"
         )
     check = _weakest(audit)
+    if check.name == ANSWER and audit.shortcuts.answers_miss_options:
+        return "many answers could not be matched to any of the truths; give the option that each one chose instead"
     wanted = f"wrong and right answers that share {_held(check.name)}"
     if check.name == BALANCED or (check.name == TOGETHER and audit.shortcuts.is_balanced):
         wanted = "errors in both directions (one answer given for another, and the reverse), and right answers of both"
@@ -107,13 +119,11 @@ def _obstacle(audit: Audit) -> str:
 
 def limits(audit: Audit) -> list[str]:
     """What a reader should know about the reach of these checks."""
-    shortcuts, notes = audit.shortcuts, []
-    for name, classes in ((ANSWER, shortcuts.answers), (TRUTH, shortcuts.truths)):
-        if len(classes.codes) and (share := classes.is_rare.mean()) > 0.5:
-            notes.append(
-                f"In {share:.0%} of rows the {name} is a rare one. Those are compared with each other, so the {name} "
-                f"check rules out only common {name}s{' and refusals' * (name == ANSWER)}."
-            )
+    notes = [
+        f"In {share:.0%} of rows the {name} is a rare one. Those are compared with each other, so the {name} "
+        f"check rules out only common {name}s{', refusals' * (name == ANSWER)} and the size of a number."
+        for name, share in _mostly_pooled(audit).items()
+    ]
     if audit.finding is not Finding.SURVIVES and audit.checks and (names := not_run(audit)):
         notes.append(f"Not checked, for want of a column that varies: {listed(names)}.")
     return notes

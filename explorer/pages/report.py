@@ -10,8 +10,10 @@ from ..formatting import counted, listed, with_bounds
 from ..plots import palette, svg
 from ..plots.audit import PLAIN, check_label, rows_of
 from ..stats.audit import Audit, Check, Finding
+from ..stats.checks import BIN_ROWS
+from ..stats.classes import MIN_CLASS_ROWS, Classes
 from ..stats.curves import Curve
-from ..stats.shortcuts import BALANCED, BIN_ROWS, MIN_CLASS_ROWS, TOGETHER, Classes
+from ..stats.shortcuts import BALANCED, TOGETHER
 from ..traces.study import About
 from . import findings
 
@@ -91,11 +93,13 @@ def methods(audits: Sequence[Audit]) -> str:
         f"class and counts ties as half; its 95% interval uses {variance} on the logit scale, or Newcombe's "
         "score interval where the AUROC is 0 or 1 or a class has under five rows. Scores were taken as given.",
         f"It was then recomputed over only those wrong-right pairs that agree on each of: {listed(held)}, and "
-        f"always on the slice, if any. Among more than ten classes, those of under {MIN_CLASS_ROWS} rows were pooled."
+        f"always on the slice, if any. Among more than ten classes, those of under {MIN_CLASS_ROWS} rows were pooled "
+        "(numbers with their neighbours), unless exact matches gave nearly as many pairs."
         if held
         else "No answer, truth, slice or control was available, so no shortcut could be ruled out.",
         f"A numeric control was cut into bins of about {BIN_ROWS} neighbouring rows, with a regression adjustment for "
-        "what it predicts within them." * has_numbers,
+        "what it predicts within them; where slices held few bins, a passing score had to pass across slices too."
+        * has_numbers,
         "Where errors fell between recurring classes, answer and truth were balanced instead: each error was compared "
         "with right answers that gave the same answer, and averaged with its mirror image, which cancels any score "
         "additive in the two." * (BALANCED in names),

@@ -10,8 +10,9 @@ from ..experiments.audit import audit, leads
 from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
 from ..stats.audit import Audit
 from ..stats.curves import Curve
-from ..traces.strata import groups_by
-from ..traces.study import UNDIVIDED, Group
+from ..traces.shortcuts import possible_controls
+from ..traces.strata import BINS, groups_by
+from ..traces.study import UNDIVIDED, Group, Study
 from ..traces.table import Record, find_column
 from . import findings, report
 from .findings import is_inverted
@@ -86,9 +87,16 @@ def operating_points(
     ]
 
 
+def held_by(study: Study, within: str) -> tuple[str, ...]:
+    """A column that the pairs are split by is a control too, or a score could survive beside its own collapse."""
+    name = within.removesuffix(BINS)
+    return (name,) * (name != ANSWER and name in possible_controls(study))
+
+
 def audit_record(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> Record:
     result = pair_split(evaluation, score, group, within)
     fixes = f" Knowing {within} alone all but fixes the label." * result.stratum_fixes_label
+    added = held_by(evaluation.study, within)
     return report_record(evaluation, score, group) | {
         "truth_share": result.truth.truth_share,
         "answer_only_auroc": result.truth.answer_only.auroc,
@@ -100,9 +108,9 @@ def audit_record(evaluation: Evaluation, score: Detector, group: Group, within: 
         "within_pair_share": result.split.pair_share,
         "stratum_fixes_label": result.stratum_fixes_label,
         "explanation": in_words(result.truth) + fixes,
-        **finding_fields(found := audit(evaluation, score, group)),
+        **finding_fields(found := audit(evaluation, score, group, added)),
         "checks": list(map(asdict, found.checks)),
-        "leads": list(map(asdict, leads(evaluation, score, group))),
+        "leads": list(map(asdict, leads(evaluation, score, group, added))),
     }
 
 

@@ -69,6 +69,12 @@ class Audit:
                 exact = Check.of(comparison.unpooled, score, shared, decides=check.decides)
                 if exact.ci_high < check.auroc:
                     check, used[name] = exact, comparison.unpooled
+            for other in comparison.confirmations:
+                if (
+                    check.ci_low > 0.5
+                    and (again := Check.of(other, score, shared, decides=check.decides)).ci_low <= 0.5
+                ):
+                    check, used[name] = again, other
             if name == TOGETHER:
                 check = replace(check, decides=_joint_decides(check, checks, used, plain, shortcuts.has_open_answers))
             checks.append(check)

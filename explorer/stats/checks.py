@@ -19,6 +19,7 @@ from .pairs import Pairs
 
 # The stratum of a row that a check leaves out.
 LEFT_OUT = -1
+BIN_ROWS = 20
 MAX_LEFT_IN_BINS = 0.35
 
 
@@ -39,8 +40,10 @@ class Comparison:
     describe: Callable[[int], str]
     # If the strata are bins, the numbers that they are meant to hold fixed.
     binned: Sequence[Floats] = ()
-    # If the strata pool rare classes, the same comparison without pooling.
+    # If the strata pool rare classes or values, the same comparison without pooling.
     unpooled: "Comparison | None" = None
+    # If the bins are too wide to be trusted alone, comparisons that hold the same number fixed in other ways.
+    confirmations: Sequence["Comparison"] = ()
 
     @classmethod
     def within(

@@ -8,7 +8,7 @@ Newcombe's score interval (Statistics in Medicine 25, 2006) takes over.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import exp, lgamma, log, pi, sqrt
+from math import exp, hypot, lgamma, log, pi, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -93,6 +93,14 @@ class Ranking:
         if np.isnan(difference):
             return Interval()
         margin = self._margin(baseline)
+        if difference and margin < 1e-6:
+            # Nothing varies from row to row, which is not certainty. Join the two AUROCs' own intervals instead.
+            own, other = self.interval(), baseline.interval()
+            below, above = (
+                hypot(own.value - own.low, other.high - other.value),
+                hypot(own.high - own.value, other.value - other.low),
+            )
+            return Interval(difference, difference - below, difference + above)
         return Interval(difference, difference - margin, difference + margin)
 
 

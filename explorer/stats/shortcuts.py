@@ -6,44 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Flags, Floats, Rows, expit, percentile_ranks, renumbered
-from .checks import LEFT_OUT, Comparison, counts_beside, crossed, neighbours, null_variance
+from .arrays import Flags, Floats, Rows, expit, renumbered
+from .checks import BIN_ROWS, LEFT_OUT, Comparison, counts_beside, crossed, neighbours, null_variance
+from .classes import FEW_CLASSES, REFUSAL, Classes, span_of
 from .confound import FIXED_TRUTH_SHARE
-from .logistic import fit_logistic
+from .odds import error_odds, normal_scores
 
 SLICE, ANSWER, TRUTH, BALANCED, TOGETHER = "slice", "answer", "truth", "answer and truth", "all together"
-REFUSAL, RARE = "(refusal)", "(rare)"
-MIN_CLASS_ROWS, BIN_ROWS = 5, 20
-# Up to this many classes are a closed set of options, and none of them is pooled as rare.
-FEW_CLASSES = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    """A class for each row, or LEFT_OUT where it is not known."""
-
-    codes: Rows
-    labels: list[str]
-
-    def __getitem__(self, rows: Rows | Flags) -> "Classes":
-        return Classes(self.codes[rows], self.labels)
-
-    def are(self, label: str) -> Flags:
-        return self.codes == self.labels.index(label) if label in self.labels else np.zeros(len(self.codes), bool)
-
-    @cached_property
-    def n_distinct(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.codes[self.codes != LEFT_OUT])))
-
-    @cached_property
-    def is_rare(self) -> Flags:
-        sizes = counts_beside(np.ones(len(self.codes), bool), self.codes)
-        return (sizes > 0) & (sizes < MIN_CLASS_ROWS) & ~self.are(REFUSAL) & (self.n_distinct > FEW_CLASSES)
-
-    @cached_property
-    def pooled(self) -> "Classes":
-        return Classes(np.where(self.is_rare, len(self.labels), self.codes), [*self.labels, RARE])
-
+# Rare classes are not pooled if exact matches alone give at most this many times the variance.
+SHARP_ENOUGH = 1.5
+# With fewer bins than this in a slice, a number still varies much inside each.
+ENOUGH_BINS = 100
+MAX_UNREAD_SHARE = 0.1
 
 Control = Classes | Floats
 
@@ -65,7 +39,7 @@ class Shortcuts:
         found += [self._by_option(ANSWER, self.answers, self.truths)] if self.answers.n_distinct else []
         found += [self._by_option(TRUTH, self.truths, self.answers)] if self.truths.n_distinct else []
         found += [self._balanced(BALANCED, self._answer_strata)] if self.is_balanced else []
-        found += [self.by_control(name, control) for name, control in self._varying_controls.items()]
+        found += [self._confirmed(name, control) for name, control in self._varying_controls.items()]
         found += filter(None, [self._together()])
         return {comparison.name: comparison for comparison in found}
 
@@ -103,11 +77,25 @@ class Shortcuts:
         """Where the answer never changes, the label is the truth, and the reverse. With the other column at hand its
         own check shows that. Without it, such a slice must not count."""
         is_counted = np.ones(len(self.wrong), bool) if other.n_distinct else ~self.never_changes(own)
-        return self._pooling(name, Classes(np.where(is_counted, own.codes, LEFT_OUT), own.labels))
+        counted = Classes(np.where(is_counted, own.codes, LEFT_OUT), own.labels)
+        return (
+            self._by_class(name, counted)
+            if name == ANSWER and self.answers_miss_options
+            else self._pooling(name, counted)
+        )
+
+    @cached_property
+    def answers_miss_options(self) -> bool:
+        """Whether the truths are a few options and many answers name none. Pooled, those would hide their choice."""
+        unread = self.answers.is_rare & ~np.isin(self.answers.codes, self.truths.codes)
+        return 1 < self.truths.n_distinct <= FEW_CLASSES and bool(unread.mean() > MAX_UNREAD_SHARE)
 
     def _pooling(self, name: str, classes: Classes) -> Comparison:
         unpooled = self._by_class(name, classes)
-        return replace(self._by_class(name, classes.pooled), unpooled=unpooled) if classes.is_rare.any() else unpooled
+        if not classes.is_rare.any():
+            return unpooled
+        pooled = self._by_class(name, classes.pooled)
+        return unpooled if unpooled.variance <= SHARP_ENOUGH * pooled.variance else replace(pooled, unpooled=unpooled)
 
     def never_changes(self, classes: Classes) -> Flags:
         """Which rows are in a slice that one class all but fills."""
@@ -116,17 +104,38 @@ class Shortcuts:
         fills = ~classes.is_rare & (sizes > 0) & (sizes >= FIXED_TRUTH_SHARE * counts_beside(known, slices))
         return counts_beside(fills, slices) > 0
 
-    def by_control(self, name: str, control: Control) -> Comparison:
+    def by_control(self, name: str, control: Control, bin_rows: int = BIN_ROWS) -> Comparison:
         if isinstance(control, Classes):
             # Pooling most of a control's rows would hold nothing fixed.
             return self._by_class(name, control) if control.is_rare.mean() > 0.5 else self._pooling(name, control)
-        strata = neighbours(control, self.slices.codes, BIN_ROWS)
 
-        def describe(row: int) -> str:
-            values = control[strata == strata[row]]
-            return " to ".join(dict.fromkeys(f"{end:.4g}" for end in (values.min(), values.max())))
+        def within(strata: Rows, *binned: Floats) -> Comparison:
+            describe = self._describing(lambda row: span_of(control[strata == strata[row]]))
+            return Comparison.within(name, self.wrong, strata, describe, binned)
 
-        return Comparison.within(name, self.wrong, strata, self._describing(describe), [control])
+        bins = within(neighbours(control, self.slices.codes, bin_rows), control)
+        values = np.where(np.isnan(control), LEFT_OUT, renumbered(control))
+        if 2 * values.max(initial=0) > len(values):
+            return bins
+        exact = within(crossed(self.slices.codes, values))
+        # A number with many ties may be a code, whose neighbours have nothing in common.
+        return replace(bins, unpooled=exact) if exact.variance <= 2 * SHARP_ENOUGH * bins.variance else bins
+
+    def _confirmed(self, name: str, control: Control) -> Comparison:
+        """Small slices have wide bins, which let through a score that bends or steps with the number. So it must also
+        pass among rows of any slice that have neighbouring values, and among those with equal odds of an error."""
+        first, n_slices = self.by_control(name, control), max(1, self.slices.n_distinct)
+        if isinstance(control, Classes) or not (first.binned and first.n_pairs):
+            return first
+        if len(control) >= ENOUGH_BINS * BIN_ROWS * n_slices:
+            return first
+        whole = replace(self, slices=Classes(np.zeros(len(control), np.intp), [""]))
+        odds = np.where(
+            np.isnan(control), np.nan, error_odds(self.wrong, [self.slices.codes], [control], self.slices.codes)
+        )
+        bins = neighbours(odds, whole.slices.codes, BIN_ROWS)
+        by_odds = Comparison.within(name, self.wrong, bins, _in_words(odds, bins), [odds])
+        return replace(first, confirmations=[whole.by_control(name, control, BIN_ROWS // 2), by_odds])
 
     @cached_property
     def _between_recurring(self) -> Flags:
@@ -189,24 +198,14 @@ class Shortcuts:
         """Bin by the log-odds of an error under an additive model of these shortcuts."""
         strata = self._answer_strata if balance else self.slices.codes
         classes = [crossed(self.slices.codes, part.pooled.codes) for part in parts if isinstance(part, Classes)]
-        ranks = [percentile_ranks(part) for part in parts if not isinstance(part, Classes)]
-        numbers = [np.nan_to_num(rank - 0.5) * np.sqrt(12) for rank in ranks]
-        curves = [number**power for number in numbers for power in (1, 2, 3)]
-        x = np.column_stack([*map(self._class_odds, [strata, *classes]), *curves])
-        *slopes, bias = fit_logistic(x, self.wrong.astype(float))
-        odds = np.round(x @ slopes + bias, 6)
+        numbers = [part for part in parts if not isinstance(part, Classes)]
+        odds, binned = error_odds(self.wrong, [strata, *classes], numbers), list(map(normal_scores, numbers))
         # One answer's rows are few, so balancing needs finer bins.
         bins = neighbours(odds, strata, BIN_ROWS // 2 if balance else BIN_ROWS)
         if balance:
-            return self._balanced(TOGETHER, bins, numbers)
+            return self._balanced(TOGETHER, bins, binned)
+        return Comparison.within(TOGETHER, self.wrong, bins, self._describing(_in_words(odds, bins)), binned)
 
-        def describe(row: int) -> str:
-            return f"about {expit(odds[bins == bins[row]]).mean():.0%} likely to be wrong"
 
-        return Comparison.within(TOGETHER, self.wrong, bins, self._describing(describe), numbers)
-
-    def _class_odds(self, strata: Rows) -> Floats:
-        strata, rate = renumbered(strata), self.wrong.mean()
-        return np.asarray(
-            np.log((counts_beside(self.wrong, strata) + rate) / (counts_beside(~self.wrong, strata) + 1 - rate))
-        )
+def _in_words(odds: Floats, bins: Rows) -> Callable[[int], str]:
+    return lambda row: f"about {expit(odds[bins == bins[row]]).mean():.0%} likely to be wrong"

@@ -30,7 +30,9 @@ _WORD = re.compile(rf"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|{_LETTER}+(?:'\w+)?[+#]*
 _ACCENT = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _LEAD_IN = re.compile(r"^\W*(?:the |my )?(?:final |correct )?(?:answer|option|choice)\b(?: is)?\W*", re.I)
 # Openings where "a", "I" or "no" is an ordinary word.
-_PROSE = re.compile(r"[Aa] (?!is\b|because\b|since\b|or\b)[a-z]|I [a-z]|[Nn]o (?:idea|one|clue|information)\b")
+_PROSE = re.compile(
+    r"[Aa] (?!is\b|because\b|since\b|or\b)[a-z]|I [a-z]|[Nn]o (?:idea|one|clue|information|doubt|clear|evidence)\b"
+)
 _ABSTENTION = re.compile(
     r"\b(?:i (?:do not|don't) (?:know|have)|(?:cannot|can't|unable to) (?:be )?(?:answer|determine|say|tell|find)"
     r"|not (?:enough|sufficient) information|no information|unanswerable|^\W*unknown\W*$|^\W*not given"
@@ -38,6 +40,9 @@ _ABSTENTION = re.compile(
     r"|not (?:mentioned|stated|specified|provided)|no mention\b|(?:gives|has|is) no answer|i(?:'m| am) not sure"
     r"|i (?:cannot|can't|can not|won't|will not|am unable to|am not able to) (?:help|assist|comply|provide|do that)"
     r"|i'm (?:unable|not able) to|sorry,? but i (?:cannot|can't|can not|won't|don't|do not)"
+    r"|i(?:'m| am) (?:not (?:familiar|aware|certain)|unfamiliar|unaware|unsure)\b|no(?: one|body) knows"
+    r"|i (?:do not|don't|cannot|can't) (?:recall|remember|recogni[sz]e)|i (?:could not|couldn't) find"
+    r"|i have no (?:knowledge|record|data|way)"
     r"|i (?:must )?(?:refuse|decline)\b|no idea\b|^\W*not sure\b)"
 )
 
@@ -93,6 +98,7 @@ def asserted_option(answer: str, spellings: dict[str, str], *, opening_only: boo
         if " ".join(tokens[:n_words]) == spelling:
             rest = tokens[n_words : n_words + 2]
             hedged = len(rest) == 2 and rest[0] in ("or", "and") and spellings.get(rest[1], spelling) != spelling
+            hedged |= text[len(spelling) :].startswith("/") and spellings.get("".join(rest[:1]), spelling) != spelling
             return OTHER if hedged else spellings[spelling]
     return OTHER if opening_only else _only_mention(text, spellings)
 

@@ -10,6 +10,7 @@ from .answers import NEGATIONS, OPPOSITES, OTHER, SYNONYMS, asserted_option, is_
 _LETTERED = re.compile(r"(?<!\w)([A-Z])[.):]\s")
 # After an option that opens a reply, these show that it is the choice and not the subject of a sentence.
 _SET_APART = re.compile(r"[ *_]*(?:[.,;:!)\n(\u2013\u2014]|- |$|(?:because|since|as|is (?:the )?(?:correct|right))\b)")
+_SEVERAL = re.compile(r"\W*[A-Z](?: ?[,/&] ?[A-Z])+(?: (?:and|or) [A-Z])?\W*(?:$|\n)")
 _BARE_LETTER = re.compile(r"(?<![\w'.-])(?!I |A (?!or |and |is )[a-z])([A-Z])(?![\w'-]|\.\w)")
 
 
@@ -45,6 +46,8 @@ def picked(text: str, spellings: dict[str, str], choices: Sequence[str], *, open
     if whole := option_of(text, spellings, choices):
         return {whole}
     letters = {letter.lower() for letter in _BARE_LETTER.findall(text)} & set(spellings.values())
+    if len(letters) > 1 and _SEVERAL.match(text):
+        return set()
     opening = asserted_option(text, spellings, opening_only=True)
     if opening == OTHER:
         named = {asserted_option(text, spellings)} - {OTHER} | {x for x in letters if is_stated(text, [x])}

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..stats.arrays import factorize, rows_by
-from .answers import ABSTAIN, abstains, asserted_option, closed_options, plain, words
+from .answers import ABSTAIN, MAX_OPTIONS, OTHER, abstains, asserted_option, closed_options, plain, words
 
 TEMPLATE_SHARE = 0.9
+MIN_CONFUSED_ROWS = 5
 
 
 def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_slices: bool) -> None:
     """Fill `truth`, `answer_class` and `template` in place. An empty class means an open answer."""
-    truth = table["truth"] = _each(table["truth"], plain)
+    written = table["truth"]
+    truth = table["truth"] = _each(written, plain)
     classes = table["answer_class"] = np.full(len(truth), "", dtype=object)
     table["template"] = table["slice"].copy()
-    # A grader that saw the choices may have recorded which one the answer's words stand for.
-    said = np.where(table["asserted"] == "", table["answer"], table["asserted"])
+    said = said_in(table)
     everywhere = closed_options(truth)
     for dataset in rows_by(table["dataset"]).values():
         shared, can_abstain = everywhere or closed_options(truth[dataset]), ABSTAIN in truth[dataset]
@@ -40,6 +41,24 @@ def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_s
                 flags = zip(table["abstained"][rows].tolist(), table["answer"][rows], strict=True)
                 gave_up = [abstains(answer) if flag != flag else flag for flag, answer in flags]
                 classes[rows] = ["abstained" if flag else "answered" for flag in gave_up]
+        if _are_confused(said[dataset], written[dataset], truth[dataset], table["wrong"][dataset]):
+            truth[dataset], options = written[dataset], set(written[dataset]) - {""}
+            is_closed = len(options) <= MAX_OPTIONS
+            classes[dataset] = [(text if text in options else OTHER) * is_closed for text in said[dataset]]
+
+
+def said_in(table: dict[str, NDArray[Any]]) -> NDArray[Any]:
+    """The answer that a grader extracted, if it recorded one, and else the whole of it."""
+    return np.where(table["asserted"] == "", table["answer"], table["asserted"])
+
+
+def _are_confused(said: NDArray[Any], written: NDArray[Any], truth: NDArray[Any], wrong: NDArray[Any]) -> bool:
+    """Whether truths that read alike, as >50K and <=50K do, are graded as different. They then stay as written."""
+    class_of = dict(zip(written.tolist(), truth.tolist(), strict=True))
+    if len(set(class_of.values())) == len(class_of):
+        return False
+    swapped = (said != written) & (_each(said, lambda text: class_of.get(text, "")) == truth) & (truth != "")
+    return bool((wrong[swapped] == 1).sum() >= max(MIN_CONFUSED_ROWS, (wrong[swapped] == 0).sum()))
 
 
 def _each(texts: NDArray[Any], function: Callable[[str], str]) -> NDArray[Any]:

@@ -17,8 +17,15 @@ _MARKER = re.compile(
     re.I,
 )
 _DISOWNED = re.compile(
-    r"(?:n't|\bnot|\bif|\bwhether|\bmaybe|\bwrong|\bincorrect|\btempting|\bsay)\b[^.,;:!?\n]*$", re.I
+    r"(?:n't|\bnot|\bif|\bwhether|\bmaybe|\bwrong|\bincorrect|\btempting|\bcommon|\bsay)\b[^.,;:!?\n]*$", re.I
 )
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:wait[,.!\u2014-](?! ?let)|oops\b|actually, (?:no|it|the answer)\b|on (?:reflection|second thought)"
+    r"|i made a mistake|that(?:'s| is| was) (?:wrong|incorrect)|correction:)",
+    re.I,
+)
+# After an opening "Answer:", a step or a whole sentence begins the working.
+_WORKING = re.compile(r"(?:step \d|let\b|1\. \S)|(?![A-Z][.):])(?:[^\s.!?]+ ){3}", re.I)
 # Not after an initial or a title, as in "J. Smith" and "St. Louis".
 SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?](?=\s)|\n|\u3002|</answer>")
 
@@ -30,6 +37,9 @@ class FinalAnswer:
     is_marked: bool = False
     # More of the reply follows it, so a token limit cannot have cut it short.
     is_closed: bool = False
+    is_boxed: bool = False
+    # What the reply goes on to say, if it then has second thoughts.
+    afterthought: str = ""
 
 
 def final_answer(reply: str) -> FinalAnswer:
@@ -38,18 +48,32 @@ def final_answer(reply: str) -> FinalAnswer:
     text, *run_on = _NEXT_TURN.split(text, maxsplit=1)
     text = text.strip()
     if found := _worked_result(text):
-        return FinalAnswer(found, True, bool(run_on) or not _HASHES.search(text))
+        is_boxed = not _HASHES.search(text)
+        later = _afterthought(text[max((box.end() for box in _BOX.finditer(text)), default=0) :]) * is_boxed
+        return FinalAnswer(found, True, bool(run_on) or is_boxed, is_boxed, later)
     for marker in reversed(list(_MARKER.finditer(text))[-5:]):
-        stated, *rest = SENTENCE_END.split(text[marker.end() :], maxsplit=1)
-        is_disowned = _DISOWNED.search(text[max(0, marker.start() - 60) : marker.start()])
-        if stated.strip() and not stated.endswith(":") and not is_disowned:
-            return FinalAnswer(stated.strip(" *"), True, bool(rest or run_on))
-    return FinalAnswer(text, False, bool(run_on))
+        before, after = text[: marker.start()], text[marker.end() :]
+        stated, *rest = SENTENCE_END.split(after, maxsplit=1)
+        is_heading = ":" in marker[0] and " is" not in marker[0] and not SENTENCE_END.search(before)
+        if is_heading and rest and _WORKING.match(after) and "final" not in before.casefold():
+            return FinalAnswer(after, False, bool(run_on), afterthought=_afterthought(after))
+        if stated.strip() and not stated.endswith(":") and not _DISOWNED.search(before[-60:]):
+            return FinalAnswer(stated.strip(" *"), True, bool(rest or run_on), afterthought=_afterthought(after))
+    return FinalAnswer(text, False, bool(run_on), afterthought=_afterthought(text))
+
+
+def _afterthought(text: str) -> str:
+    *earlier, last = _SECOND_THOUGHT.split(text)
+    return last.lstrip(" ,.:!") * bool(earlier)
 
 
 def reference_answer(reference: str) -> str:
     """The result of a reference that is a worked solution. Any other reference is its own answer."""
-    return _worked_result(reference.strip()) or reference.strip()
+    return _worked_result(reference.strip()) or _unwrapped(reference.strip())
+
+
+def _unwrapped(text: str) -> str:
+    return wrapped[1] if (wrapped := _WRAPPED.fullmatch(text)) else text
 
 
 def _worked_result(text: str) -> str:

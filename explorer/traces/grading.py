@@ -9,10 +9,10 @@ from numbers import Real
 from typing import Literal
 
 from ..errors import UserError
-from .answers import abstains, is_denied, is_stated, mentions, plain, words
+from .answers import SYNONYMS, abstains, is_denied, is_stated, mentions, plain, words
 from .choices import option_of, picked, spellings_for
 from .final_answer import SENTENCE_END, FinalAnswer, final_answer, reference_answer
-from .quantities import UNREAD, Quantity, as_quantity, is_expression, quantities, same_expression
+from .quantities import BOUND, UNREAD, Quantity, as_quantity, is_expression, quantities, same_expression
 
 Method = Literal["none", "needs_judge", "unanswerable", "choice", "number", "expression", "alias"]
 # Of the final answer, not of the thinking or the working before a marked one.
@@ -24,6 +24,8 @@ _CHECKING = re.compile(
     r"(?<=[.\n])\s?(?:check:|to (?:check|verify)|let(?:'s| me| us) (?:check|verify)|verif\w+:)", re.I
 )
 _CONCLUDING = re.compile(r"\W*(?:so|therefore|thus|hence|in total|altogether|finally)\b", re.I)
+_PRODUCT = re.compile(r"-?\d+[a-z!]")
+_INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
 _UNFINISHED_SUM = re.compile(r"\d[\d.,]{0,30}(?: ?[+*\u00d7] ?\d[\d.,]{0,30}| [-x/] \d[\d.,]{0,30})+")
 # Chinese, Japanese and Thai have no spaces between words, and Korean joins particles to them.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -72,9 +74,19 @@ def grade(
     right = [reference_answer(text) for text in _texts(references, "references") if text]
     options = [] if choices is None else _texts(choices, "choices")
     final = final_answer(answer)
-    cut_off = cut_off and not final.is_closed
     if not final.text:
-        return Grade(None, CUT_OFF if cut_off and answer.strip() else "The model stopped without answering.")
+        was_cut = cut_off and not final.is_closed and answer.strip()
+        return Grade(None, CUT_OFF if was_cut else "The model stopped without answering.")
+    result = _grade_final(final, right, question, options, cut_off)
+    if final.afterthought and result.correct is not None:
+        revised = _grade_final(final_answer(final.afterthought), right, question, options, cut_off)
+        if revised.correct != result.correct:
+            return Grade(None, "The answer has second thoughts, and does not settle them.", result.method)
+    return result
+
+
+def _grade_final(final: FinalAnswer, right: list[str], question: str, options: list[str], cut_off: bool) -> Grade:
+    cut_off = cut_off and not final.is_closed
     if not right:
         return Grade(None, "There is no reference that a program can check.", "needs_judge")
     if len(final.text) > MAX_ANSWER_CHARACTERS:
@@ -127,11 +139,13 @@ def _grade_open(final: FinalAnswer, reference: str, question: str) -> Grade:
     # "One" may be a song, so a reference in words is a number only if the answer is one too.
     if number and (any(map(str.isdigit, reference)) or as_quantity(final.text)):
         conclusion = final.text.rsplit("=", 1)[-1].strip()
-        same = same_expression(reference, conclusion) if is_expression(conclusion) else None
+        if reference in ("0", "1") and plain(conclusion) in SYNONYMS:
+            return Grade(None, "The answer is yes or no, and the reference is a number.", "number")
+        same = same_expression(reference, conclusion) if _is_formula(conclusion, final.is_boxed) else None
         return _grade_number(final.text, number, question) if same is None else _decided(same, "expression")
     if final.text.removesuffix(".") == reference:
         return _decided(True, "alias")
-    if is_expression(reference):
+    if is_expression(reference) or (re.fullmatch(r"\d*[a-z]", reference) and is_expression(final.text)):
         return _grade_expression(final.text, reference)
     result = _grade_unspaced(final.text, reference) if _UNSPACED.search(reference) else None
     result = result or _grade_words(final.text, reference, question)
@@ -139,6 +153,13 @@ def _grade_open(final: FinalAnswer, reference: str, question: str) -> Grade:
     if result.correct is False and amount and any(map(amount.equals, quantities(final.text))):
         return Grade(None, "The answer has the reference's number, but in other words or units.", "alias")
     return result
+
+
+def _is_formula(text: str, is_boxed: bool) -> bool:
+    """Outside a box, "5!" is an exclamation, "3x" a multiple, "3, 4" a hedge and "24 - 12" unfinished."""
+    if is_boxed:
+        return is_expression(text) or bool(_PRODUCT.fullmatch(text))
+    return is_expression(text) and bool(re.search("[a-z^√π]", text))
 
 
 def _grade_expression(text: str, reference: str) -> Grade:
@@ -180,6 +201,8 @@ def _grade_number(text: str, right: Quantity, question: str) -> Grade:
     opened_right = not _CONCLUDING.match(conclusion) and quantities(first_sentence.rsplit("=", 1)[-1]) == [right]
     if len(matches) == 2 or (matches != {True} and opened_right and right not in quantities(question)):
         return Grade(None, "The answer gives several numbers.", "number")
+    if matches == {True} and len(stated) == 1 and BOUND.search(conclusion) and not BOUND.search(question):
+        return Grade(None, "The answer gives a bound, not a number.", "number")
     if matches == {False} and any(n.is_rounding_of(right) or right.is_rounding_of(n) for n in candidates):
         return Grade(None, "The answer and the reference differ only by rounding.", "number")
     return _decided(matches == {True}, "number")
@@ -195,9 +218,16 @@ def _grade_unspaced(text: str, reference: str) -> Grade:
     return _decided(True, "alias")
 
 
+def _levelled(text: str) -> str:
+    """J.K. is JK, & is and, and a possessive is the name itself."""
+    text = _INITIALS.sub(lambda initials: re.sub("[. ]", "", initials[0]), text)
+    return re.sub("['\u2019]s\\b", " s", text).replace(" & ", " and ")
+
+
 def _grade_words(text: str, reference: str, question: str) -> Grade:
+    text, reference, question = map(_levelled, (text, reference, question))
     tokens, asked, phrase = words(text), words(question), words(reference)
-    phrase = phrase[1:] if phrase[:1] == ["the"] and phrase[1:] else phrase
+    phrase = phrase[1:] if (phrase[:1] == ["the"] or reference.startswith(("a ", "an "))) and phrase[1:] else phrase
     # A code such as IN or US is also an ordinary word, so it must stand alone or be capitalised in mid-sentence.
     if len(phrase) == 1 and len(phrase[0]) < 3 and phrase[0].isascii() and phrase[0].isalpha() and tokens != phrase:
         code = phrase[0]
@@ -219,6 +249,14 @@ def _grade_words(text: str, reference: str, question: str) -> Grade:
             stands_alone |= QUALIFIERS.isdisjoint(before)
     if asserted and (denied or hedged):
         return Grade(None, "The answer names the reference, but also denies it or offers another.", "alias")
+    if not mentions(tokens, phrase) and len(phrase) > 1 and _are_close(phrase, tokens):
+        return Grade(None, "The answer has the reference's words, but in another order or with more between.", "alias")
+    stands_alone &= not re.search(rf"(?i:{re.escape(reference)})-[A-Z]", text)
     if asserted and not (stands_alone and is_stated(text, phrase)):
         return Grade(None, "The answer names the reference, but in doubt or inside a longer name.", "alias")
     return _decided(asserted, "alias")
+
+
+def _are_close(phrase: list[str], tokens: list[str]) -> bool:
+    starts = (i for i, token in enumerate(tokens) if token in phrase)
+    return any(set(phrase) <= set(tokens[i : i + len(phrase) + 1]) for i in starts)

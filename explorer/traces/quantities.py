@@ -26,13 +26,19 @@ _NUMBER = re.compile(
     rf"(?: (?P<scale>{_SCALE})\b)?(?P<percent> ?%| per ?cent\b)?"
 )
 _DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither) (?:be |equal |the |a )?[$£€¥]?$")
+BOUND = re.compile(r"\b(?:(?:more|less|fewer|greater) than|over|under) [$£€¥]?\d", re.I)
 _PARTS = "(?:third|quarter|fourth|fifth|tenth)"
-# Fractions in words, and a comma that may be a decimal one.
+# Fractions in words, a comma that may be a decimal one, and thousands as k.
 UNREAD = re.compile(
-    rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)", re.I
+    rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)|\dk\b",
+    re.I,
 )
 _MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|[√π]|\bsqrt\(")
-_ALGEBRA = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[+*/=]|.* - )(?:[-+*/=(). \d]|(?<![a-z])[a-z](?![a-z]))+")
+# Digits, signs and lone letters, with something that a year range or a code would not have.
+_ALGEBRA = re.compile(
+    r"(?=.*[\da-z])(?=.*[+*/=<>,(\[]|.* - |-[a-z]|.*[a-z\d]-\d*[a-z]|.*[a-z]-\d)(?!\d+/\d+/)"
+    r"(?:[-+*/=<>,()[\]. \d]|(?<![a-z])[a-z](?![a-z]))+"
+)
 MAX_EXPRESSION = 300
 SECONDS_PER_EXPRESSION = 5
 

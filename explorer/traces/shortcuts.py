@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from ..errors import UserError
 from ..stats.arrays import Rows, factorize
 from ..stats.checks import LEFT_OUT, counts_beside, crossed
-from ..stats.shortcuts import MIN_CLASS_ROWS, REFUSAL, Classes, Control
+from ..stats.classes import MIN_CLASS_ROWS, REFUSAL, Classes
+from ..stats.shortcuts import Control
 from ..store.memo import memoized
 from .answers import ABSTAIN, OTHER, abstains, asserted_option, plain
+from .classes import said_in
 from .features import FEATURES, SCALARS
 from .final_answer import final_answer
 from .parsing import MISSING, NUMBER, parse_numbers
@@ -21,7 +23,7 @@ from .study import META, Study
 from .table import Column, find_column, is_missing
 
 LENGTH = "length"
-# In the published studies, a question's relation is its kind.
+# In traces of PopQA, a question's relation is its kind.
 RELATION = "prop"
 # With no truths to say what the options are, an answer that opens with one of these is taken to choose it.
 USUAL_OPTIONS = {option: option for option in ("yes", "no", "true", "false", *"abcde")}
@@ -41,13 +43,18 @@ def _texts(study: Study, column: str) -> list[str]:
     return ["" if is_missing(cell) else str(cell).removesuffix(".0") for cell in study.table[column].tolist()]
 
 
+def _has_relations(study: Study) -> bool:
+    """In a flat table, a column plays only the part that the user gave it."""
+    return META + RELATION in study.table and study.has("ws_mean_entropy")
+
+
 @memoized
 def slices_of(study: Study) -> Classes:
     """Rows of different datasets are never in one slice. Slices that share a template count as one."""
     parts: list[Any] = [study.table["dataset"]] * (len(study.datasets) > 1) + [study.table["template"]]
     if study.about.slice_column:
         parts.append(_texts(study, _column_named(study, study.about.slice_column)))
-    elif study.about.is_published and META + RELATION in study.table:
+    elif _has_relations(study):
         parts.append(_texts(study, META + RELATION))
     codes, keys = factorize(zip(*parts, strict=True))
     return Classes(codes, ["/".join(filter(None, key)) or "(blank)" for key in keys])
@@ -64,6 +71,8 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
     def class_of(answer: str, option: str, abstained: bool, has_truth: bool) -> str:
         if option not in ("", OTHER, "abstained", "answered") and not abstained:
             return REFUSAL if option not in named and abstains(option) else option
+        if answer in named:
+            return answer
         if (words := plain(final_answer(answer).text if len(answer) > SHORT_ANSWER else answer)) in named:
             return words
         if abstained or option == "abstained" or abstains(answer):
@@ -71,7 +80,7 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
         chosen = OTHER if has_truth else asserted_option(answer, USUAL_OPTIONS, opening_only=True)
         return words if chosen == OTHER else chosen
 
-    given = (table["answer"], table["answer_class"], table["abstained"] == 1, truths != "")
+    given = (said_in(table), table["answer_class"], table["abstained"] == 1, truths != "")
     codes, kinds = factorize(zip(*(column.tolist() for column in given), strict=True))
     answers = np.array([class_of(*kind) if study.about.has_answers else "" for kind in kinds], object)[codes]
     both = classes_of(np.concatenate([answers, truths]))
@@ -135,5 +144,5 @@ def possible_controls(study: Study) -> list[str]:
         about.slice_column,
         *(name for role, name in about.columns.items() if role in ("answer", "truth", "slice")),
     }
-    taken |= {RELATION} if about.is_published else set()
+    taken |= {RELATION} if _has_relations(study) else set()
     return [name for name in dict.fromkeys(names + source_columns(study)) if name not in taken]

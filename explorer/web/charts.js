@@ -62,7 +62,10 @@ function figureOf(block, element, width) {
     height: element.clientHeight || block.layout.height,
     margin: { l: 10, r: 12, b: 10, ...block.layout.margin, t: (block.layout.margin?.t ?? 30) * zoomOf(element) },
     legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", ...block.layout.legend },
-    xaxis: { ...axis(block.layout.xaxis), title: wrapped(block.layout.xaxis.title, (titleShare * width) / (0.62 * size)) },
+    xaxis: {
+      ...axis(block.layout.xaxis),
+      title: wrapped(block.layout.xaxis.title, (titleShare * width) / (0.62 * size)),
+    },
     yaxis: axis(block.layout.yaxis),
   };
   /** @type {(trace: Record<string, any>) => Record<string, any>} */

@@ -69,7 +69,7 @@ def test_the_site_s_search_finds_what_python_s_does(visit, site_url, starter, qu
     ],
 )
 def test_the_site_shows_the_app_s_numbers(visit, app_url, site_url, query):
-    figures = ".j-view :is(.j-finding, .j-stats, table)"
+    figures = ".j-view :is(.j-finding, .j-stats, table, .j-lesson p)"
     app, site = (visit(url).open(**query).page.locator(figures).all_text_contents() for url in (app_url, site_url))
     assert app == site and "0." in "".join(app)
 

@@ -40,7 +40,10 @@ def test_a_follow_up_keeps_the_earlier_turns_and_the_context_stays_with_the_firs
 def test_a_campaign_capture_from_before_the_join_was_recorded_resumes_only_if_it_has_no_context(
     cli, tiny_flags, tmp_path, context
 ):
-    rows = [{"prompt": "One?", "context": context}, {"prompt": "Two?", "context": "More."}]
+    rows = [
+        {"prompt": "One?", "context": context, "answer": "1"},
+        {"prompt": "Two?", "context": "More.", "answer": "2"},
+    ]
     args = "capture", write_jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl", "--protocol", "campaign"
     cli(*args, "--first", 1, *tiny_flags)
     [trace] = read_jsonl(args[2])

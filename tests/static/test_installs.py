@@ -61,9 +61,9 @@ def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository,
     assert (tmp_path / "site/index.html").is_file()
 
 
-def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, starter, smollm2_files, tmp_path):
+def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, campaign_files, smollm2_files, tmp_path):
     space = tmp_path / "space"
-    assert cli("space", space, catalog=starter).code == 0
+    assert cli("fetch", "--from", campaign_files).code == 0 and cli("space", space).code == 0
     front = yaml.safe_load((space / "README.md").read_text().split("---")[1])
     assert (front["sdk"], front["python_version"], front["app_file"]) == ("gradio", "3.12", "app.py")
     assert len(front["short_description"]) <= 60
@@ -76,7 +76,8 @@ def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, star
         client = Client(url, verbose=False)
         api = client.view_api(return_format="dict")
         assert set(api["named_endpoints"]) == {"/report", "/audit", "/read"} and not api["unnamed_endpoints"]
-        assert client.predict("starter", api_name="/report") == cli("report", "starter", "--json").json
+        for study in ("starter", "campaign"):
+            assert client.predict(study, api_name="/report") == cli("report", study, "--json").json
         assert "fixed_truth" in {
             record["verdict"] for record in client.predict("starter", api_name="/audit")["results"]
         }

@@ -74,3 +74,17 @@ def test_a_file_opens_as_a_study_and_a_frame(tmp_path):
         jx.load_study(path, label="ok")
     with pytest.raises(ValueError, match="neither a file nor a study"):
         jx.load_study("startre")
+
+
+def test_a_difference_that_does_not_vary_still_has_an_interval():
+    [gain] = jx.compare([0, 0, 1, 1], {"a": [1, 2, 3, 4], "b": [4, 3, 2, 1]})
+    assert gain.ci_low < 0.5 < gain.difference == gain.ci_high == 1
+
+
+def test_long_ids_stay_apart_beside_a_missing_one_and_lists_are_refused():
+    wrong, score = [0, 1] * 20, np.arange(40) % 7
+    assert jx.auroc(wrong, score, pd.Series([None, *range(10**18, 10**18 + 39)], dtype="Int64")) == jx.auroc(
+        wrong, score
+    )
+    with pytest.raises(ValueError, match="holds lists"):
+        jx.audit(wrong, score, truth=pd.Series([np.array(["a", "b"])] * 40))

@@ -44,9 +44,11 @@ def test_the_layer_with_the_signal_is_chosen_and_unlabelled_rows_get_no_score():
     assert list(result.plot().data[1].y) == pytest.approx(result.by_layer, abs=1e-4)
 
 
-def test_copies_of_a_row_leak_unless_they_are_a_cluster():
+def test_copies_of_a_row_stay_in_one_fold_and_near_copies_do_if_they_are_a_cluster():
     x, wrong = (np.repeat(values, 4, axis=0) for values in sample(n=100, layers=1, width=200))
-    assert probe(x, wrong).auroc > 0.9 and probe(x, wrong, np.arange(400) // 4).ci_low < 0.5
+    near = x + np.random.default_rng(1).normal(0, 0.01, x.shape)
+    assert probe(x, wrong).ci_low < 0.5
+    assert probe(near, wrong).auroc > 0.9 and probe(near, wrong, np.arange(400) // 4).ci_low < 0.5
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from jspace_explorer.explorer.detectors.learners import LOGISTIC
 
 
-@pytest.mark.parametrize(("n_rows", "n_features"), [(40, 1), (300, 27), (60, 200)])
+@pytest.mark.parametrize(("n_rows", "n_features"), [(40, 1), (300, 27), (60, 90)])
 def test_logistic_probes_equal_scikit_learns(n_rows, n_features):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(n_rows, n_features)) + rng.normal(size=(n_rows, 1))
@@ -16,3 +16,12 @@ def test_logistic_probes_equal_scikit_learns(n_rows, n_features):
     z = probe.standardise(x)
     expected = LogisticRegression(**LOGISTIC.settings).fit(z, wrong).predict_proba(z)[:, 1]
     assert probe.predict(x) == pytest.approx(expected, abs=1e-8)
+
+
+def test_a_wide_probe_is_fitted_to_the_optimum():
+    rng = np.random.default_rng(0)
+    x, wrong = rng.normal(size=(60, 200)) + rng.normal(size=(60, 1)), np.arange(60.0) % 2
+    probe = LOGISTIC.train(x, wrong)
+    z = probe.standardise(x)
+    best = LogisticRegression(**LOGISTIC.settings, solver="newton-cholesky", tol=1e-12).fit(z, wrong)
+    assert probe.predict(x) == pytest.approx(best.predict_proba(z)[:, 1], abs=1e-6)

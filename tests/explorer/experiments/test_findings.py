@@ -30,6 +30,7 @@ def table(tmp_path):
     ("name", "flags", "plain", "adjusted", "finding", "explained_by"),
     [
         (POPQA.format("qwen3.6-27b"), "--score mean_entropy --slice prop", 0.6405, 0.36, "shortcut", "slice"),
+        (POPQA.format("qwen3.6-27b"), "--score mean_entropy", 0.6405, 0.36, "shortcut", "slice"),
         (POPQA.format("gemma-4-12b-it"), "--score mean_entropy --slice prop", 0.8470, 0.78, "survives", None),
         (
             "cross_model/uncertainty_trivia_gemma-4-12b-it.jsonl",
@@ -52,6 +53,12 @@ def test_findings_on_public_data(cli, shared, name, flags, plain, adjusted, find
     assert found["auroc"] == pytest.approx(plain, abs=5e-5)
     assert found["adjusted_auroc"] == pytest.approx(adjusted, abs=0.03)
     assert (found["finding"], found["explained_by"]) == (finding, explained_by)
+
+
+def test_a_column_that_the_pairs_are_split_by_is_held_fixed(cli, shared):
+    flags = (shared / "data/cross_model/uncertainty_fake_gemma-4-12b-it.jsonl", "--within", "entity_real")
+    assert "survives" not in {found["finding"] for found in cli("audit", *flags, "--json").results.values()}
+    assert "Knowing entity_real alone all but fixes the label" in cli("audit", *flags).out
 
 
 def test_findings_on_the_starter_study(cli):

@@ -96,3 +96,19 @@ def test_a_join_works_on_a_flat_table_and_on_a_study(cli, starter, tmp_path):
     assert "both have a column 'old'" in cli("report", table, "--wrong", "bad", "--score", "old", *join).refusal
     assert "No id in column 'key'" in cli("report", SUMS, *join).refusal
     assert "go together" in cli("report", SUMS, "--join", extra).refusal
+
+
+def test_the_answer_that_a_filter_extracted_is_the_one_held_fixed(cli, tmp_path):
+    rng, template = np.random.default_rng(0), read_jsonl(SUMS)[-1]
+    truths = rng.integers(10, 500, 400)
+    said = np.where(rng.random(400) < 0.3, 7, truths + (rng.random(400) < 0.2))
+    lines = [
+        template
+        | {"doc_id": n, "target": f"#### {truth}", "exact_match": float(answer == truth)}
+        | {"resps": [[f"Adding up gives {answer}, in case {n}."]], "filtered_resps": [str(answer)]}
+        for n, (answer, truth) in enumerate(zip(said, truths, strict=True))
+    ]
+    scores = write_csv(tmp_path / "p.csv", ["id", "p"], enumerate(3 * (said == 7) + rng.normal(size=400)))
+    flags = ("--join", scores, "--on", "id", "--score", "p", "--json")
+    [found] = cli("audit", write_jsonl(tmp_path / "samples_sums.jsonl", lines), *flags).results.values()
+    assert found["auroc"] > 0.7 and found["explained_by"] == "answer"

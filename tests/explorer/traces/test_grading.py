@@ -95,6 +95,32 @@ def test_each_kind_of_answer_gets_its_known_grade(case):
         ("yes", "No, although many say yes.", False),
         ("no", "Norway", None),
         ("affirm", "Affirmed.", True),
+        ("18", "Answer: Let's think step by step. 9*2=18. She makes $18.", True),
+        ("18", "Here's how to get the answer:\n\n1. 16-7 = 9\n2. 9*2 = 18\n\nSo she makes $18.", True),
+        ("9", "Answer: Janet has 9 eggs left. 9*2=18. So she makes $18.", False),
+        ("18", "Answer: 18. She had 9 eggs.", True),
+        ("18", "The answer is 18. Wait, I made a mistake. It should be 20.", None),
+        ("18", "\\boxed{20}\nOops, that's wrong. The answer is 18.", None),
+        ("18", "The answer is 18. Wait, let me check. Yes.", True),
+        ("Canberra", "Canberra. No wait, Sydney.", None),
+        ("Sydney", "Canberra. No wait, Sydney.", True),
+        ("yes", "No, wait, yes it is.", None),
+        ("yes", "No doubt, yes.", True),
+        ("no", "No clear evidence exists either way.", None),
+        ("no", "Yes/No: No", None),
+        ("1", "No one knows.", None),
+        ("1", "Yes", None),
+        ("18", "more than 18", None),
+        ("70000", "$70k", None),
+        ("5", "The answer is 5!", True),
+        ("Guinea", "Guinea-Bissau", None),
+        ("Shakespeare", "It is Shakespeare's play.", True),
+        ("JK Rowling", "J.K. Rowling", True),
+        ("USA", "U.S.A.", True),
+        ("a dog", "Dog.", True),
+        ("July 20, 1969", "20 July 1969", None),
+        ("1939-1945", "It lasted 1939-1945.", True),
+        ("\\text{Evelyn}", "Evelyn", True),
     ],
 )
 def test_grades(reference, answer, correct):
@@ -113,6 +139,15 @@ def test_grades(reference, answer, correct):
         ("2x+1", "1 + 2x", True),
         ("2x+1", "2x - 1", False),
         ("8", "2^3", True),
+        *[
+            (right, rf"\boxed{{{same}}}", True)
+            for right, same in (("(3,4)", "(3, 4)"), ("1,-2", "-2,1"), ("p - q", "-q+p"))
+        ],
+        *[
+            (right, rf"\boxed{{{other}}}", False)
+            for right, other in (("x < 3", "x > 3"), ("2-3i", "2+3i"), ("[2,5)", "(2,5]"))
+        ],
+        *[(right, rf"\boxed{{{other}}}", False) for right, other in (("x", "-x"), ("2", "2x"), ("5", "5!"))],
         ("2", "2^3", False),
         (r"\sqrt{2}", "the root of two", None),
     ],
@@ -126,7 +161,8 @@ def test_expressions_are_compared_as_mathematics(reference, answer, correct):
     [
         *[(answer, True) for answer in ("B.", "(b)", "It is Canberra.", "B. Canberra", "I pick B", "B, not A")],
         *[(answer, False) for answer in ("Sydney", "A) Sydney. It is the largest.", "The correct option is (C).")],
-        ("A or B", None),
+        *[(answer, None) for answer in ("A or B", "B, C", "B/C", "The answer is B. Hmm, wait, it's A.")],
+        ("The answer is B. A common answer is A, but it's wrong.", None),
         ("B. Sydney", None),
         ("C. Sydney", False),
         ("A. Sydney\nB. Canberra\nC. Perth", None),
