@@ -118,10 +118,19 @@ class Logistic(Learner):
 
         # At scikit-learn's tolerance, a wide fit stops at a point that depends on the processor.
         tolerance = 1e-4 if z.shape[1] < WIDE else 1e-8
-        options = {"maxiter": self.settings["max_iter"], "maxls": 50, "gtol": tolerance, "ftol": 64 * math.ulp(1)}
         with _one_blas_thread():
-            best = minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B", options=options)
-        *slopes, bias = best.x
+            *slopes, bias = minimize(
+                loss_and_gradient,
+                np.zeros(len(ridge)),
+                jac=True,
+                method="L-BFGS-B",
+                options={
+                    "maxiter": self.settings["max_iter"],
+                    "maxls": 50,
+                    "gtol": tolerance,
+                    "ftol": 64 * math.ulp(1),
+                },
+            ).x
         return replace(untrained, weights=list(map(float, slopes)), bias=float(bias))
 
 

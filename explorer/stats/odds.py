@@ -20,7 +20,7 @@ _QUANTILES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
 
 def normal_scores(values: Floats) -> Floats:
     """In the same order, and shaped like a standard normal sample. A missing value gets 0."""
-    return np.nan_to_num(np.interp(percentile_ranks(values) - 0.5 / len(values), _SHARES, _QUANTILES))
+    return np.asarray(np.nan_to_num(np.interp(percentile_ranks(values) - 0.5 / len(values), _SHARES, _QUANTILES)))
 
 
 def error_odds(wrong: Flags, classes: Sequence[Rows], numbers: Sequence[Floats], slices: Rows | None = None) -> Floats:

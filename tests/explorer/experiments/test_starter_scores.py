@@ -30,7 +30,7 @@ def test_the_shipped_scores_equal_a_fresh_fit(tmp_path):
         for name, path in fresh.items():
             ours, shipped = (numbers_in(np.load(io.BytesIO(data))) for data in (path.read_bytes(), archive.read(name)))
             # The optimiser stops within a tolerance, at a point that depends a little on the processor.
-            assert ours == pytest.approx(shipped, abs=0.005, nan_ok=True), name
+            assert ours == pytest.approx(shipped, abs=0.0005, nan_ok=True), name
 
 
 def test_no_first_view_of_the_starter_study_trains_anything(cache):
