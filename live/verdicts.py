@@ -1,5 +1,6 @@
 """An intervention's result in words. Tokens are named exactly, so " No" is not "No"."""
 
+from itertools import zip_longest
 from math import exp
 
 from ..explorer.formatting import number
@@ -14,6 +15,13 @@ def _quoted(token: str) -> str:
 
 def _signed(value: float) -> str:
     return number(value, "+.2f")
+
+
+def _later_change(plain: str, edited: str) -> str:
+    """The first word at which two answers part."""
+    pairs = (pair for pair in zip_longest(plain.split(), edited.split(), fillvalue="") if pair[0] != pair[1])
+    before, after = (_quoted(word) if word else "the answer's end" for word in next(pairs, ("", "")))
+    return f" but later turned {before} into {after}" * (before != after)
 
 
 def verdict(intervention: Intervention, result: Comparison) -> str:
@@ -31,6 +39,7 @@ def verdict(intervention: Intervention, result: Comparison) -> str:
         first = f"turned {word} ({exp(plain['logprob']):.0%}) into {_quoted(edited['top'])} ({edited['top_prob']:.0%})"
         if edited["rank"] == 0:
             first = f"left {word} as the first token ({exp(plain['logprob']):.0%}, now {edited['top_prob']:.0%})"
+            first += _later_change(plain["answer"], edited["answer"])
         did = f"{action} {first}, and moved the unedited answer's log probability by {effect}."
     effects = [trial["effect"] for trial in result["controls"]]
     return (

@@ -86,7 +86,7 @@ def audit(
     >>> result.auroc, result.adjusted_auroc, result.finding, result.explained_by
     (0.8, 0.5, 'shortcut', 'answer')
     """
-    if controls is not None and not hasattr(controls, "items"):
+    if controls is not None and (not hasattr(controls, "items") or getattr(controls, "ndim", 2) < 2):
         raise UserError('controls must map names to columns, as in {"length": lengths}.')
     labels, scores = as_labels(wrong), as_scores(score)
     given = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}

@@ -87,7 +87,7 @@ def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool)
     terminal.print_table(header, ([*_cells(r), *figures(r)] for r in records))
     for r in records if len(records) <= MAX_SENTENCES else ():
         checks = (
-            f"{check['name']} {number(check['auroc'])}" + " (only explains)" * (not check["decides"])
+            f"{check['name']} {number(check['auroc'])}" + " (only informs)" * (not check["decides"])
             for check in r["checks"]
         )
         terminal.say(f"\n{r['score']} on {r['group']}: {r['sentence']}")

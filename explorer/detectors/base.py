@@ -19,7 +19,7 @@ class Detector(ABC):
 
     # Unique within a study. It names the score in URLs and in JSON.
     id: str
-    # Chooses its colour.
+    # Chooses its colour: a key of `FAMILY_STYLES`, or any other word for a spare one.
     family: str
     # Its name inside its own scorer, and its name anywhere else.
     short: str

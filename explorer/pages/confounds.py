@@ -19,7 +19,7 @@ from ..stats.shortcuts import BALANCED, TOGETHER
 from ..store.memo import memoized
 from ..traces.features import label_of
 from ..traces.shortcuts import control_named, default_controls, possible_controls
-from ..traces.study import Group
+from ..traces.study import UNDIVIDED, Group
 from . import badges, findings, report
 from . import blocks as b
 from .blocks import Block, Link, Text
@@ -144,8 +144,9 @@ def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]
     traces = request.to("traces", group=group.name, score=score.id, scored="1")
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" * bool(estimate.n_left_out)
+    whose = f" of {group.name}" * (group.name != UNDIVIDED)
     how = (
-        f" of {group.name}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. Each check compares only "
+        f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. Each check compares only "
         "wrong and right answers that agree on something. The lowest filled point is the adjusted AUROC."
     )
     document = report.document(evaluation.study.about, [report_section(evaluation, score, group, added)])

@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..formatting import listed, number, with_bounds
+import numpy as np
+
+from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
 from ..stats.audit import Audit, Check, Finding
+from ..stats.checks import LEFT_OUT
 from ..stats.intervals import Interval
 from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH
 from ..store.memo import memoized
@@ -32,7 +35,8 @@ def _held(name: str) -> str:
 
 
 def _figure(auroc: Interval) -> str:
-    return with_bounds(auroc, ".2f")
+    """A bound that only just clears a half must not be rounded onto it."""
+    return with_bounds(auroc, ".4f" if 0.5 < auroc.low < 0.5005 else ".3f" if 0.5 < auroc.low < 0.505 else ".2f")
 
 
 def sentence(audit: Audit) -> str:
@@ -42,6 +46,9 @@ def sentence(audit: Audit) -> str:
         what = "is inverted: right answers score higher" if is_inverted(audit.plain) else "cannot be told from chance"
         return f"AUROC {_figure(audit.plain)} {what}."
     if check := audit.explained_by:
+        control = audit.shortcuts.controls.get(check.name)
+        if isinstance(control, np.ndarray) and np.array_equal(abs(control), abs(audit.score)):
+            return f"{plain} is that of the control itself, {check.name}, so nothing is left once that is held fixed."
         refusal = audit.shortcuts.by_refusal
         is_refusal = check.name == ANSWER and refusal and audit.check(refusal).explains(audit.plain)
         return (
@@ -124,6 +131,10 @@ def limits(audit: Audit) -> list[str]:
         f"check rules out only common {name}s{', refusals' * (name == ANSWER)} and the size of a number."
         for name, share in _mostly_pooled(audit).items()
     ]
+    for name, classes in ((ANSWER, audit.shortcuts.answers), (TRUTH, audit.shortcuts.truths)):
+        if classes.n_distinct and (blank := classes.codes == LEFT_OUT).any():
+            rows, n_wrong = counted(int(blank.sum()), "row"), int(audit.shortcuts.wrong[blank].sum())
+            notes.append(f"The {name} is blank in {rows}, {n_wrong:,} of them wrong. They sit out its checks.")
     if audit.finding is not Finding.SURVIVES and audit.checks and (names := not_run(audit)):
         notes.append(f"Not checked, for want of a column that varies: {listed(names)}.")
     return notes

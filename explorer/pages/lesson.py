@@ -8,9 +8,9 @@ from .request import Page, PageRequest
 
 STEPS = (
     ("A perfect error detector?", lesson_probe.surprise),
-    ("It only reads the answer", lesson_probe.recolour),
+    ("What does it really detect?", lesson_probe.recolour),
     ("How it reads the answer: the lens", lesson_probe.lens),
-    ("Change the questions, keep the probe", lesson_probe.mixture),
+    ("Change the mix of questions", lesson_probe.mixture),
     ("Balancing the truth is not enough", lesson_audit.other_shortcuts),
     ("It happened in a real study", lesson_audit.in_the_campaign),
     ("A score that survives", lesson_audit.survivor),

@@ -41,7 +41,8 @@ def _audited(evaluation: Evaluation, name: str, story: str) -> list[Block]:
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     truth = (
         "Half of these claims about numbers are true, and a probe scores {}. But the model always says yes, so "
-        "\u201cwrong\u201d just means \u201cthe claim is false\u201d. Hold the truth fixed, and no pair is left."
+        "\u201cwrong\u201d just means \u201cthe claim is false\u201d. It passes the same-answer test, "
+        "but hold the truth fixed and no pair is left."
     )
     refusal = (
         "Some of these questions cannot be answered from their text, and a probe scores {}. It sees whether the model "
@@ -60,14 +61,16 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     best = max(surviving, key=lambda name: audits[name].adjusted.low)
     story = (
         f"On {best.replace('_', ' ')}, a probe scores {{}}. Hold the kind of question (its slice), the answer, "
-        f"the truth and the length fixed, and {audits[best].adjusted.value:.2f} remains: smaller, but above chance. "
+        f"the truth and the length fixed in turn, and at least {audits[best].adjusted.value:.2f} remains. "
         f"It passes on {len(surviving)} of our {len(audits)} datasets."
     )
     return [
         *_audited(evaluation, best, story),
-        b.paragraph(["Check your own probe the same way: ", b.code("jx.audit(wrong, score, answer, truth)")]),
+        b.paragraph(
+            ["Check your own probe the same way, here or in Python: ", b.code("jx.audit(wrong, score, answer, truth)")]
+        ),
         b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),
-        b.note(evaluation.study.about.credit),
+        b.note(" ".join([*findings.limits(audits[best])[:1], evaluation.study.about.credit])),
     ]
 
 

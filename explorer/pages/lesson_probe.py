@@ -97,7 +97,7 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}
 
     options = [
-        option("True claims", 100, "Perfect, on countries that it never saw. Now try false claims."),
+        option("True claims", 100, "Perfect, even on new questions. Now try false claims."),
         option("False claims", 0, "The same probe is now backwards: it flags the right answers. Why?"),
     ]
     intro = [
@@ -113,7 +113,7 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     data = claims(evaluation)
     everything = np.ones(len(data.rows), bool)
-    puzzle = "Wrong answers are on the right for true claims, and on the left for false ones. So what is it sorting by?"
+    puzzle = "Wrong answers score high on true claims, and low on false ones. So what is the probe sorting by?"
     moral = [
         b.strong("The probe detects \u201cno\u201d, not errors."),
         " It learned on true claims, where \u201cno\u201d is always wrong. Wherever the right answer never changes, "
@@ -152,7 +152,11 @@ def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     items = [_quiz_item(evaluation, is_true=is_true, said_yes=said_yes) for is_true, said_yes in kinds]
     return [
         b.paragraph(
-            ["A model works in layers. A ", b.strong("lens"), " reads the word that each layer is leaning towards:"]
+            [
+                "A model works in layers. A ",
+                b.strong("lens"),
+                " reads the word, or piece of one, that each layer leans towards:",
+            ]
         ),
         _lens_strip(),
         b.paragraph(
@@ -185,7 +189,7 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         figures.axis("Share of claims that are true", ticksuffix="%", range=[-3, 103]),
         figures.axis("AUROC", range=[-0.05, 1.05]),
     )
-    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=260, shapes=[figures.guide(y=0.5)])
+    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=230, shapes=[figures.guide(y=0.5)])
 
     def tile(name: str, point: Interval) -> tuple[str, str, str]:
         return (
@@ -214,7 +218,7 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
                 ],
                 [
                     b.strong("Same answer only"),
-                    " is the honest test: it compares a wrong \u201cno\u201d only with a right \u201cno\u201d. "
+                    " tests for this shortcut: it compares a wrong \u201cno\u201d only with a right \u201cno\u201d. "
                     "At either end there is no such pair.",
                 ],
             ]

@@ -73,12 +73,18 @@ def _body(section: Section, *more_figures: str) -> str:
         *(_tag("small", note) for note in (counts, *findings.limits(audit), *section.notes) if note),
     ]
     if section.leads:
-        parts += [_tag("p", LEADS), table([], [[lead.name, with_bounds(lead.interval)] for lead in section.leads])]
+        parts += [
+            _tag("p", LEADS),
+            table(
+                ["Column", "AUROC with it held fixed"],
+                [[lead.name, with_bounds(lead.interval)] for lead in section.leads],
+            ),
+        ]
     return "\n".join(parts)
 
 
 def role(check: Check) -> str:
-    return "decides" if check.decides else "only explains"
+    return "decides" if check.decides else "only informs"
 
 
 def methods(audits: Sequence[Audit]) -> str:
@@ -92,7 +98,7 @@ def methods(audits: Sequence[Audit]) -> str:
         f"Scores were audited with J-space Explorer {__version__}. The AUROC takes a wrong answer as the positive "
         f"class and counts ties as half; its 95% interval uses {variance} on the logit scale, or Newcombe's "
         "score interval where the AUROC is 0 or 1 or a class has under five rows. Scores were taken as given.",
-        f"It was then recomputed over only those wrong-right pairs that agree on each of: {listed(held)}, and "
+        f"The AUROC was then recomputed over only those wrong-right pairs that agree on each of: {listed(held)}, and "
         f"always on the slice, if any. Among more than ten classes, those of under {MIN_CLASS_ROWS} rows were pooled "
         "(numbers with their neighbours), unless exact matches gave nearly as many pairs."
         if held

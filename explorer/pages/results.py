@@ -56,7 +56,10 @@ def report_section(
 ) -> report.Section:
     info = evaluation.study.info(group.dataset)
     title = score.label + f" on {group.name}" * (group.name != UNDIVIDED)
-    notes = [group.note or info.caveat, f"Scoring: {evaluation.how_scored(score, group)}. {score.how}"]
+    notes = [
+        group.note or info.caveat,
+        score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}",
+    ]
     result, n_left_out = audit(evaluation, score, group, added), evaluation.estimate(score, group).n_left_out
     return report.Section(title, result, n_left_out, notes, leads(evaluation, score, group, added))
 

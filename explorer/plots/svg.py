@@ -9,7 +9,8 @@ from ..stats.curves import Curve
 from . import palette
 from .audit import TITLE, Row
 
-LABEL_WIDTH, PLOT_WIDTH, ROW_HEIGHT, ROC_SIZE = 190, 330, 36, 200
+PLOT_WIDTH, ROW_HEIGHT, ROC_SIZE = 330, 36, 200
+MAX_LABEL, CHARACTER_WIDTH = 40, 7.5
 
 
 def _svg(title: str, width: float, height: float, parts: list[str]) -> str:
@@ -31,10 +32,12 @@ def _line(points: list[tuple[float, float]], colour: str, more: str = "") -> str
 
 def checks(rows: list[Row]) -> str:
     first = int(10 * np.nanmin([0.4, *(row.auroc.low for row in rows), *(row.auroc.value for row in rows)]))
+    labels = [row.label if len(row.label) <= MAX_LABEL else row.label[: MAX_LABEL - 1] + "…" for row in rows]
+    left = 20 + CHARACTER_WIDTH * max(map(len, labels))
     bottom, parts = 4 + ROW_HEIGHT * len(rows), []
 
     def x(value: float) -> float:
-        return LABEL_WIDTH + PLOT_WIDTH * (10 * value - first) / (10 - first)
+        return left + PLOT_WIDTH * (10 * value - first) / (10 - first)
 
     for tenth in range(first, 11):
         style = (palette.MUTED, 'stroke-dasharray="2 3"') if tenth == 5 else (palette.LINE, "")
@@ -42,7 +45,7 @@ def checks(rows: list[Row]) -> str:
         parts += [_text(x(tenth / 10), bottom + 15, f"{tenth / 10:.1f}")]
     for index, row in enumerate(rows):
         y, auroc = 26 + ROW_HEIGHT * index, row.auroc
-        parts.append(_text(LABEL_WIDTH - 14, y + 4, row.label if len(row.label) < 29 else row.label[:27] + "…", "end"))
+        parts.append(_text(left - 14, y + 4, labels[index], "end"))
         if not auroc.defined:
             parts.append(_text(x(0.5) + 5, y + 4, "no such pair", "start", f'fill="{palette.WRONG}"'))
             continue
@@ -51,8 +54,8 @@ def checks(rows: list[Row]) -> str:
         fill = palette.PAPER if row.is_hollow else row.colour
         parts.append(f'<circle cx="{x(auroc.value):.1f}" cy="{y}" r="5" fill="{fill}" stroke="{row.colour}"/>')
         parts.append(_text(x(auroc.value), y - 9, number(auroc.value, ".2f")))
-    parts.append(_text(LABEL_WIDTH + PLOT_WIDTH / 2, bottom + 33, "AUROC, with 95% interval"))
-    return _svg(TITLE, LABEL_WIDTH + PLOT_WIDTH + 20, bottom + 42, parts)
+    parts.append(_text(left + PLOT_WIDTH / 2, bottom + 33, "AUROC, with 95% interval"))
+    return _svg(TITLE, left + PLOT_WIDTH + 20, bottom + 42, parts)
 
 
 def roc(curve: Curve) -> str:
@@ -72,6 +75,7 @@ def roc(curve: Curve) -> str:
             _text(at(end, 0)[0], ROC_SIZE + 25, str(end)) + _text(38, at(0, end)[1] + 4, str(end), "end")
             for end in (0, 1)
         ),
+        _text(40 + ROC_SIZE, ROC_SIZE, "ROC curve", "end"),
         _text(44 + ROC_SIZE / 2, ROC_SIZE + 34, "Right answers flagged"),
         _text(-10 - ROC_SIZE / 2, 24, "Errors caught", more='transform="rotate(-90)"'),
     ]

@@ -1,5 +1,6 @@
 """A study's slices, answers, truths and columns, in the form that the audit holds fixed."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -31,6 +32,7 @@ USUAL_OPTIONS = {option: option for option in ("yes", "no", "true", "false", *"a
 ALIAS_SHARE = 0.9
 # Past this many characters, an answer may have reasoning before it.
 SHORT_ANSWER = 40
+NUMBER_IN_WORDS = re.compile(r"(?<!\S)-?\d+(?:[.,]\d+)*(?!\S)")
 
 
 def classes_of(texts: Sequence[str] | NDArray[Any]) -> Classes:
@@ -67,8 +69,9 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
     codes, distinct = factorize(table["truth"])
     truths = np.array([REFUSAL if text == ABSTAIN or abstains(text) else text for text in distinct], object)[codes]
     named = set(truths) - {""}
+    is_number = np.array([bool(NUMBER_IN_WORDS.fullmatch(text)) for text in distinct], bool)[codes]
 
-    def class_of(answer: str, option: str, abstained: bool, has_truth: bool) -> str:
+    def class_of(answer: str, option: str, abstained: bool, has_truth: bool, wants_number: bool) -> str:
         if option not in ("", OTHER, "abstained", "answered") and not abstained:
             return REFUSAL if option not in named and abstains(option) else option
         if answer in named:
@@ -77,10 +80,13 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
             return words
         if abstained or option == "abstained" or abstains(answer):
             return REFUSAL
+        # "52 + 21 = 73" is the answer 73.
+        if wants_number and (numbers := NUMBER_IN_WORDS.findall(words)):
+            return str(numbers[-1])
         chosen = OTHER if has_truth else asserted_option(answer, USUAL_OPTIONS, opening_only=True)
         return words if chosen == OTHER else chosen
 
-    given = (said_in(table), table["answer_class"], table["abstained"] == 1, truths != "")
+    given = (said_in(table), table["answer_class"], table["abstained"] == 1, truths != "", is_number)
     codes, kinds = factorize(zip(*(column.tolist() for column in given), strict=True))
     answers = np.array([class_of(*kind) if study.about.has_answers else "" for kind in kinds], object)[codes]
     both = classes_of(np.concatenate([answers, truths]))
@@ -132,7 +138,8 @@ def control_named(study: Study, name: str) -> Control:
 
 
 def default_controls(study: Study) -> tuple[str, ...]:
-    return tuple(study.about.controls) or (LENGTH,) * study.has("bl_answer_len")
+    """Naming one more control never drops another, which could turn a failure into a pass."""
+    return tuple(dict.fromkeys([*[LENGTH] * study.has("bl_answer_len"), *study.about.controls]))
 
 
 def possible_controls(study: Study) -> list[str]:

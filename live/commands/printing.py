@@ -38,7 +38,7 @@ def print_readout(readout: Readout) -> None:
         lines.append(f"No score. {risk['reason']}")
     else:
         lines += [
-            f"Risk: {risk['score']:.3f} under {risk['detector']}; a rank, not a probability. {risk['caveat']}",
+            f"Risk: {risk['score']:.3f} under {risk['detector']}; not a probability. {risk['caveat']}",
             *risk["warnings"],
         ]
     terminal.say("\n".join(lines))

@@ -38,6 +38,7 @@ def test_the_estimator_equals_autograd_s_full_jacobian(gemma):
         assert torch.allclose(matrix, full[:, 16:-1].mean(dim=1), rtol=1e-3, atol=1e-3 * matrix.abs().max())
 
 
+@pytest.mark.slow
 def test_a_fit_of_the_last_layers_matches_the_reference_lens(cli, shared, tmp_path):
     passages = json.loads((shared / "data/prompts/fitting_corpus.json").read_text())[1:5]
     (tmp_path / "corpus.json").write_text(json.dumps(passages))

@@ -12,6 +12,7 @@ from jspace_explorer.live.engine.running import ranks_for, run
 from jspace_explorer.live.interventions import Ablate, Steer, Swap
 from jspace_explorer.live.request import PinRequest, Prompt, Request
 from jspace_explorer.live.results import collect
+from jspace_explorer.live.verdicts import verdict
 
 EIFFEL = Prompt("The Eiffel Tower stands in a country whose official language is", raw=True)
 IDS, A, B = [2, *range(40, 52)], 70, 80
@@ -105,6 +106,13 @@ def test_swapping_france_for_spain_gives_spanish_and_ablating_it_halves_french(s
     found = swap["plain"]["top_prob"], swap["edited"]["top_prob"], exp(ablation["edited"]["logprob"])
     assert found == pytest.approx([0.85, 0.85, 0.43], abs=0.01)
     assert swap["edited"]["effect"] == pytest.approx(swap["edited"]["logprob"] - swap["plain"]["logprob"], abs=1e-3)
+
+
+def test_a_verdict_names_a_change_that_comes_after_the_first_token(smollm2):
+    found = readout_of(smollm2, Swap("France", "Spain"), EIFFEL, 1)["intervention"]
+    plain, edited = (found["plain"] | {"answer": f"The capital is {city}."} for city in ("Tokyo", "Beijing"))
+    said = [verdict(Swap("a", "b"), found | {"plain": plain, "edited": trial}) for trial in (edited, plain)]
+    assert "but later turned \u201cTokyo.\u201d into \u201cBeijing.\u201d" in said[0] and "later" not in said[1]
 
 
 def test_read_gives_each_kind_under_its_keys(cli, tiny_flags):

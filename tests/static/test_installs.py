@@ -61,9 +61,12 @@ def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository,
     assert (tmp_path / "site/index.html").is_file()
 
 
-def test_the_space_starts_from_its_own_requirements_and_trains_nothing(cli, campaign_files, smollm2_files, tmp_path):
+def test_the_space_starts_from_its_own_requirements_and_trains_nothing(
+    cli, shared, campaign_files, smollm2_files, tmp_path
+):
     space = tmp_path / "space"
-    assert cli("fetch", "--from", campaign_files).code == 0 and cli("space", space).code == 0
+    assert all(cli("fetch", "--from", folder).code == 0 for folder in (campaign_files, shared / "data/frozen"))
+    assert cli("space", space).code == 0
     front = yaml.safe_load((space / "README.md").read_text().split("---")[1])
     assert (front["sdk"], front["python_version"], front["app_file"]) == ("gradio", "3.12", "app.py")
     assert len(front["short_description"]) <= 60

@@ -91,7 +91,7 @@ function scored({ score, detector, standing, warnings, caveat, ...rest }, from) 
   const figure = h("span.j-strong", {}, score.toFixed(3));
   const why = "That is another detector's score, on the recorded answer, so the two need not agree.";
   return [
-    h("p", {}, `Under ${detector} it scores `, figure, ", a rank and not a probability. ", standing?.text),
+    h("p", {}, `Under ${detector} it scores `, figure, ", which is not a probability. ", standing?.text),
     from?.score && h("p", {}, `The trace's card showed ${from.score}. ${why}`),
     warnings.map(problem),
     h("div.j-columns", {}, !!standing?.right.length && histogram(standing, score), drivers(rest)),

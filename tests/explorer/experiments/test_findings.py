@@ -61,6 +61,22 @@ def test_a_column_that_the_pairs_are_split_by_is_held_fixed(cli, shared):
     assert "Knowing entity_real alone all but fixes the label" in cli("audit", *flags).out
 
 
+def test_one_more_control_never_turns_a_failure_into_a_pass(cli):
+    flags = ("--scorer", "in_domain", "--control", "bl_first_token_logprob", "--json")
+    found = cli("audit", "starter", *flags).results["capital_recall", "in_domain:workspace"]
+    assert found["finding"] != "survives" and "length" in [check["name"] for check in found["checks"]]
+
+
+def test_the_qwen_audit_shows_its_narrow_margin_its_blank_answers_and_a_score_held_against_itself(
+    cli, shared, tmp_path
+):
+    assert cli("audit", shared / "data" / QWEN, *QWEN_FLAGS.split(), "--report", tmp_path / "a.html").code == 0
+    text = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "(0.503 to" in text and "The answer is blank in 92 rows, 92 of them wrong." in text
+    flags = "--wrong is_wrong --confidence first_content_token_prob --control first_content_token_prob"
+    assert "is that of the control itself" in cli("audit", shared / "data" / QWEN, *flags.split()).out
+
+
 def test_findings_on_the_starter_study(cli):
     results = cli("audit", "starter", "--scorer", "in_domain", "--json").results
     refusal, truth = (results[name, "in_domain:workspace"] for name in ("answerability", "number_check"))

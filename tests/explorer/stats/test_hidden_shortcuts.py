@@ -103,3 +103,11 @@ def test_a_refusal_that_repeats_the_question_is_still_a_refusal(says_yes, refusa
     mistaken, answered = says_yes
     answers = [f"city {n}" if ok else refusal.format(f"person {n}") for n, ok in enumerate(answered)]
     assert "reads the refusal" in jx.audit(mistaken | ~answered, ~answered, answers).sentence
+
+
+def test_where_the_truths_are_numbers_a_worked_answer_is_its_result():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(10, 500, N)
+    said = np.where(rng.random(N) < 0.3, 7, truth + (rng.random(N) < 0.2))
+    answers = [f"{n} + 1 = {result}" for n, result in enumerate(said)]
+    assert jx.audit(said != truth, said == 7, answers, truth).explained_by == "answer"
