@@ -1,6 +1,7 @@
 """J-space Explorer. `python app.py` serves the app, and `python app.py --help` lists the commands."""
 
 import os
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -75,6 +76,8 @@ def serve(
 
 
 def main() -> None:
+    # NumPy's idle threads otherwise spin for 2^26 cycles after it loads, and after every product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     try:
         cli()
     except UserError as error:

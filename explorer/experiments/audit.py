@@ -1,11 +1,12 @@
 """The audit of a study's scores, and the scan of its other columns for leads."""
 
+from __future__ import annotations
+
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..detectors.base import Detector
-from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..stats.arrays import Floats, Rows
 from ..stats.audit import Audit, Check, Finding
@@ -16,6 +17,10 @@ from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH, Shortcut
 from ..store.memo import memoized
 from ..traces.shortcuts import answers_and_truths, control_named, default_controls, possible_controls, slices_of
 from ..traces.study import Group, Study
+
+if TYPE_CHECKING:
+    from ..detectors.base import Detector
+    from ..detectors.evaluation import Evaluation
 
 # The scan for leads looks at a seeded sample of larger groups.
 MAX_SCANNED_ROWS = 10_000

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import psutil
 import torch
 from accelerate import PartialState
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..hardware import is_out_of_memory
@@ -20,6 +21,8 @@ from ..hardware import is_out_of_memory
 MPS_TABLE_ELEMENTS = 2**31
 # Batches are planned to take this share of the free memory, since their cost is only estimated.
 MEMORY_SHARE = 0.6
+# On fewer rows oneDNN is no faster.
+ONEDNN_MIN_ROWS = 8
 
 T = TypeVar("T")
 
@@ -59,11 +62,38 @@ def place(model: nn.Module, device: torch.device, max_table_elements: float = fl
         table.register_forward_hook(lambda _, __, output: output.to(device))
 
 
+class _OneDnnLinear(nn.Linear):
+    def forward(self, rows: Tensor) -> Tensor:
+        if torch.is_grad_enabled() or rows.numel() < ONEDNN_MIN_ROWS * self.in_features:
+            return super().forward(rows)
+        return onednn_linear(rows, self.weight, self.bias)
+
+
 def lay_out_for_cpu(blocks: nn.Module) -> None:
     """Store each linear layer's weights input-major. The values are the same, and BLAS is faster on a few rows."""
     for module in blocks.modules():
         if isinstance(module, nn.Linear) and module.weight.dtype == torch.float32:
             module.weight.data = module.weight.data.T.contiguous().T
+            if type(module) is nn.Linear and prefers_onednn(module.weight):
+                module.__class__ = _OneDnnLinear
+
+
+def prefers_onednn(weight: Tensor) -> bool:
+    """`torch.mm` uses MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it."""
+    return weight.device.type == "cpu" and weight.dtype == torch.float32 and _is_amd_with_avx512()
+
+
+@cache
+def _is_amd_with_avx512() -> bool:
+    has_kernels = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    # An older torch does not name the processor.
+    return bool(has_kernels and "AMD" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", ""))
+
+
+def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """As `linear`, with no gradient."""
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return result
 
 
 def free_bytes(device: torch.device) -> int:

@@ -1,19 +1,24 @@
 """Entropy, top tokens and ranks of many lens reads, without sorting the vocabulary.
 
-The unembedding matmul is the cost. Rows go through it in chunks, into two reused buffers, so working
+The unembedding matmul is the cost. Rows go through it in chunks, so working
 memory does not depend on the prompt's length. A rank is a count of larger logits.
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .decoder import Decoder
+from .devices import onednn_linear, prefers_onednn
 
 # Logits per chunk: 64 MB in fp32, which is 64 rows of Gemma's vocabulary.
 CHUNK_LOGITS = 2**24
+# oneDNN makes its own output. The allocator reuses one of this size, where a larger one would get fresh pages.
+REUSED_LOGITS, MIN_ROWS = 2**22 + 2**21, 64
 # On a CPU the statistics then take a few rows at a time, which stay in the processor's cache between passes.
 CPU_PASS_LOGITS = 2**19
 BLOCK = 128
@@ -85,6 +90,23 @@ def _buffer(like: Tensor, n_values: int) -> Tensor:
     return kept[:n_values]
 
 
+def _unembedding(head: nn.Linear, n_reads: int) -> tuple[int, Callable[[Tensor], Tensor]]:
+    """How many normed rows to take at a time, and the function from those to raw logits."""
+    vocab = len(head.weight)
+    n_rows = min(n_reads, max(1, CHUNK_LOGITS // vocab))
+    if prefers_onednn(head.weight):
+        return min(n_rows, max(MIN_ROWS, REUSED_LOGITS // vocab)), partial(
+            onednn_linear, weight=head.weight, bias=head.bias
+        )
+    buffer = _buffer(head.weight, n_rows * vocab).view(n_rows, -1)
+
+    def into_buffer(rows: Tensor) -> Tensor:
+        raw = torch.mm(rows, head.weight.T, out=buffer[: len(rows)])
+        return raw if head.bias is None else raw.add_(head.bias)
+
+    return n_rows, into_buffer
+
+
 @torch.inference_mode()
 def summarise(
     decoder: Decoder,
@@ -96,19 +118,16 @@ def summarise(
     not_words: Tensor | None = None,
 ) -> Summary:
     """`moved` is [..., d_model], already transported. `targets` are token ids, broadcast to [..., n_targets]."""
-    shape, head = moved.shape[:-1], decoder.head
-    hidden = moved.flatten(0, -2)
+    shape, hidden = moved.shape[:-1], moved.flatten(0, -2)
     targets = targets.to(decoder.device, torch.long).expand(*shape, -1).flatten(0, -2)
     on_cpu = decoder.device.type == "cpu"
-    n_rows = min(len(hidden), max(1, CHUNK_LOGITS // decoder.vocab_size))
-    buffer = _buffer(head.weight, n_rows * decoder.vocab_size).view(n_rows, -1)
+    n_rows, unembed = _unembedding(decoder.head, len(hidden))
     n_scratch = max(2, CPU_PASS_LOGITS // decoder.vocab_size) if on_cpu else n_rows
     scratch = torch.empty(n_scratch, decoder.vocab_size, device=decoder.device)
 
     chunks = []
     for rows, wanted in zip(torch.split(hidden, n_rows), torch.split(targets, n_rows), strict=True):
-        raw = torch.mm(decoder.normed(rows), head.weight.T, out=buffer[: len(rows)])
-        logits = decoder.finish(raw if head.bias is None else raw.add_(head.bias))
+        logits = decoder.finish(unembed(decoder.normed(rows)))
         thresholds = logits.gather(1, wanted)
         if best_of:
             thresholds = torch.cat([thresholds, logits[:, best_of].amax(dim=1, keepdim=True)], dim=1)

@@ -1,7 +1,6 @@
 """What a new user waits for, each from an empty cache: an import, a command, a first page and an export."""
 
 import resource
-import shutil
 import sys
 from itertools import count
 from statistics import median
@@ -17,8 +16,8 @@ from tests.support.browsing import Visitor, launch
 DRAWN = "() => document.querySelector('.j-plot')?.data && !document.querySelector('.j-waiting')"
 
 
-def python(folder, code):
-    assert processes.run(["-c", code], folder, program=[sys.executable]).returncode == 0
+def python(folder, code, env=None):
+    assert processes.run(["-c", code], folder, env=env, program=[sys.executable]).returncode == 0
 
 
 def cpu_seconds(work):
@@ -32,13 +31,16 @@ def cpu_seconds(work):
 def imports(folder):
     (table := folder / "small.csv").write_text("wrong,risk\n" + "0,0.1\n1,0.9\n0,0.6\n1,0.4\n" * 50)
 
+    # An installed package has its bytecode, as NumPy does.
+    env = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+
     def command(*args):
-        assert processes.run(args, folder).returncode == 0
+        assert processes.run(args, folder, env=env).returncode == 0
 
     numpy, ours, usage, report = medians(
         9,
-        lambda: python(folder, "import numpy"),
-        lambda: python(folder, "from jspace_explorer import audit, auroc"),
+        lambda: python(folder, "import numpy", env),
+        lambda: python(folder, "from jspace_explorer import audit, auroc", env),
         lambda: command("--help"),
         lambda: command("report", table, "--wrong", "wrong", "--score", "risk"),
     )
@@ -70,7 +72,7 @@ def export(folder):
     """Downloads are not timed."""
     cache = folder / "unscored"
     fetch(cache, [SHARED / "data"], lambda _: None)
-    shutil.rmtree(next(cache.glob("derived-*")))
+    assert not list(cache.glob("derived-*"))
     write_runtime(folder, cache)
 
     def work():
