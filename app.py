@@ -1,7 +1,6 @@
 """J-space Explorer. `python app.py` serves the app, and `python app.py --help` lists the commands."""
 
 import os
-import os
 import sys
 from functools import partial
 from pathlib import Path
