@@ -9,6 +9,12 @@ from ..traces.study import META, Study
 from .base import Detector, Scorer
 from .fits import Fitted
 
+# By whether a score was worked out from a log.
+ORIGINS = {
+    False: "Columns of the file, as they are. Whether they were fitted on these rows is not known here.",
+    True: "The log's scores are worked out from its answers and logprobs, with no training.",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnDetector(Detector):
@@ -20,11 +26,13 @@ class ColumnDetector(Detector):
 
 class OwnColumn(ColumnDetector):
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
-        return "the file's own column"
+        return "worked out from the log" if self.short in study.about.derived_scores else "the file's own column"
 
 
 def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
-    how = f"The file's own column; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
+    derived = study.about.derived_scores.get(name)
+    origin = f"Worked out from the log as {derived}" if derived else "The file's own column"
+    how = f"{origin}; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
     # The study may have a built-in score of this name, in the other direction.
     is_taken = name in study.table and study.table[name].dtype != object
     return OwnColumn(
@@ -47,5 +55,6 @@ def own_columns(study: Study, _cache: Path) -> Scorer | None:
     filled.sort(key=lambda score: -score.direction)
     baseline = next((score for score in filled[1:] if score.direction < 0), filled[1] if len(filled) > 1 else None)
     pair = (filled[0] if baseline else None, baseline)
-    how = "Columns of the file, as they are. Whether they were fitted on these rows is not known here."
+    kinds = {name in study.about.derived_scores for name in study.about.score_columns}
+    how = " ".join(ORIGINS[is_derived] for is_derived in sorted(kinds))
     return Scorer("columns", "The file's own scores", how, list(scores), *pair) if scores else None

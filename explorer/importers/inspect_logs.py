@@ -13,7 +13,6 @@ from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Inspect counts "no answer" as wrong. Partial credit is neither.
 IS_WRONG: dict[object, float] = {"c": 0, "i": 1, "n": 1, "yes": 0, "no": 1, "true": 0, "false": 1, 1: 0, 0: 1}
-CONFIDENCES = ("mean_logprob", "min_logprob", "first_token_logprob", "agreement")
 
 
 def recognises(table: Table) -> bool:
@@ -34,7 +33,7 @@ def study(table: Table, title: str) -> Study:
     if len({row[META + "epoch"] for row in rows}) > 1:
         notes.append("Each epoch is a row, and the epochs of one sample are resampled together.")
         _add_agreement(rows)
-    return log_study(rows, title, CONFIDENCES, notes, str(about.get("model", "")))
+    return log_study(rows, title, notes, str(about.get("model", "")))
 
 
 def _text(content: Any, attachments: Record) -> str:
@@ -57,7 +56,7 @@ def _row(record: Record, task: str, scorer: str) -> Record:
     prompt = _text(asked, attachments) if isinstance(asked, str) else "".join(said_by("user", asked)[-1:])
     options = [f"{chr(ord('A') + index)}) {text}" for index, text in enumerate(record.get("choices") or [])]
     logprobs = [float(token["logprob"]) for token in (choice.get("logprobs") or {}).get("content") or []]
-    confidences = zip(CONFIDENCES[:3], (fmean(logprobs), min(logprobs), logprobs[0]), strict=True) if logprobs else ()
+    summaries = {"mean": fmean(logprobs), "min": min(logprobs), "first_token": logprobs[0]} if logprobs else {}
     return {
         **scalars(record.get("metadata")),
         "id": f"{record['id']} (epoch {record['epoch']})",
@@ -74,7 +73,7 @@ def _row(record: Record, task: str, scorer: str) -> Record:
             value.lower() if isinstance(value, str) else None if isinstance(value, list | dict) else value
         ),
         "grader": f"the scorer {scorer}",
-        **{META + name: number for name, number in confidences},
+        **{f"{META}{name}_logprob": number for name, number in summaries.items()},
     }
 
 

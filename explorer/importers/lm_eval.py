@@ -17,7 +17,6 @@ from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.
 GRADES = ("acc", "exact_match", "acc_norm", "em", "math_verify", "prompt_level_strict_acc", "pass@1", "pass_at_1")
-CONFIDENCES = ("choice_probability", "margin", "answer_logprob", "agreement")
 
 
 def recognises(table: Table) -> bool:
@@ -38,7 +37,7 @@ def study(table: Table, title: str) -> Study:
     rows = log_rows(table, title, partial(_row, task=task, metric=binary[0], has_filters=has_filters))
     notes = [f"The grade is the log's {binary[0]}, not its {' or '.join(binary[1:])}."] * (len(binary) > 1)
     notes += ["Each filter grades the same answers in its own way, and is a dataset of its own here."] * has_filters
-    return log_study(rows, title, CONFIDENCES, notes)
+    return log_study(rows, title, notes)
 
 
 def _row(record: Record, task: str, metric: str, has_filters: bool) -> Record:

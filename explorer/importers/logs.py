@@ -11,6 +11,16 @@ from ..traces.study import META, About, Dataset, Study
 from ..traces.table import Record, Table, columns_of, records_of
 
 SAMPLE_ID = META + "sample_id"
+# What an importer may work out from a log, in the order in which they are shown. Higher means likelier right.
+CONFIDENCES = {
+    "choice_probability": "the pick's share of the choices' likelihood",
+    "margin": "the pick's lead over the next choice, in the log-likelihood by which they are ranked",
+    "answer_logprob": "the pick's log-likelihood",
+    "mean_logprob": "the mean logprob of the answer's tokens",
+    "min_logprob": "the lowest logprob of the answer's tokens",
+    "first_token_logprob": "the logprob of the answer's first token",
+    "agreement": "how often the sample's repeats give the same answer",
+}
 # Stands in as the score of a log that has none, until the user brings one.
 LENGTH = "answer_length"
 NO_SCORE = (
@@ -20,9 +30,9 @@ NO_SCORE = (
 
 
 def scalars(values: Any) -> Record:
-    """Those of a sample's own fields that can be columns. Its `answer` is the truth, so it must not keep that name."""
+    """Those of a sample's own fields that can be columns, under no name of ours: its `answer` is the truth."""
     items = values.items() if isinstance(values, dict) else ()
-    named = ((f"sample.{key}" if key in BUILT_IN else key, value) for key, value in items)
+    named = ((f"sample.{key}" if key in (*BUILT_IN, *CONFIDENCES, LENGTH) else key, value) for key, value in items)
     return {META + key: value for key, value in named if isinstance(value, str | int | float)}
 
 
@@ -39,15 +49,14 @@ def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> li
     return rows
 
 
-def log_study(
-    rows: Sequence[Record], title: str, confidences: Sequence[str], notes: list[str], model: str = ""
-) -> Study:
+def log_study(rows: Sequence[Record], title: str, notes: list[str], model: str = "") -> Study:
     columns: Mapping[str, Any] = columns_of(rows)
-    scores = {name: -1 for name in confidences if META + name in columns}
+    scores = {name: -1 for name in CONFIDENCES if META + name in columns}
     numbers = {META + name: np.array(columns[META + name], dtype=float) for name in scores}
     if not scores:
         scores, notes = {LENGTH: 1}, [*notes, NO_SCORE]
         numbers[META + LENGTH] = np.array([len(row["answer"]) for row in rows], dtype=float)
     datasets = {name: Dataset(model=model) for name in columns["dataset"]}
-    about = About("file", title, notes=notes, datasets=datasets, score_columns=scores)
+    derived = {name: CONFIDENCES.get(name, "the answer's length in characters") for name in scores}
+    about = About("file", title, notes=notes, datasets=datasets, score_columns=scores, derived_scores=derived)
     return Study.build(about, {**columns, **numbers, "split_group": columns[SAMPLE_ID]})

@@ -60,6 +60,8 @@ class About:
     datasets: dict[str, Dataset] = field(default_factory=dict)
     # The source's own score columns: +1 if higher is likelier wrong, -1 if likelier right.
     score_columns: dict[str, int] = field(default_factory=dict)
+    # Those of them that were worked out from a log, and what each is.
+    derived_scores: dict[str, str] = field(default_factory=dict)
     has_answers: bool = True
     # Columns that the audit holds fixed: in every check, and one at a time.
     slice_column: str = ""

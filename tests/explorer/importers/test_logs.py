@@ -42,6 +42,22 @@ def test_a_multiple_choice_task_gives_the_pick_the_truth_and_its_probability(pat
     assert set(study.about.score_columns.values()) == {-1}
 
 
+def test_a_score_that_is_worked_out_from_a_log_says_so(cli, tmp_path):
+    scores = write_csv(tmp_path / "mine.csv", ["doc", "mine"], [(n, n % 5) for n in range(12)])
+    flags = "--join", scores, "--on", "doc", "--score", "mine"
+    found = cli("report", CAPITALS, *flags, "--json").results
+    assert found["capitals", "margin"]["scored"] == "worked out from the log"
+    assert found["capitals", "mine"]["scored"] == "the file's own column"
+    cli("audit", CAPITALS, "--report", tmp_path / "report.html")
+    assert "lead over the next choice" in (tmp_path / "report.html").read_text()
+
+
+def test_a_field_of_the_question_is_not_taken_for_the_models_confidence(tmp_path):
+    lines = [line | {"doc": line["doc"] | {"agreement": 0.8}} for line in read_jsonl(SUMS)]
+    study = open_file(write_jsonl(tmp_path / "a.jsonl", lines), Columns())
+    assert list(study.about.score_columns) == ["answer_length"] and "meta.sample.agreement" in study.table
+
+
 def test_a_log_with_no_grade_of_0_or_1_is_refused(cli, tmp_path):
     lines = [line | {"exact_match": 0.4} for line in read_jsonl(SUMS)]
     assert "no metric that is 0 or 1" in cli("report", write_jsonl(tmp_path / "a.jsonl", lines)).refusal
