@@ -10,7 +10,7 @@ from .arrays import Flags, Floats, Rows, expit, renumbered
 from .checks import BIN_ROWS, LEFT_OUT, Comparison, counts_beside, crossed, neighbours, null_variance
 from .classes import FEW_CLASSES, REFUSAL, Classes, span_of
 from .confound import FIXED_TRUTH_SHARE
-from .odds import error_odds, normal_scores
+from .odds import contrasts, error_odds, normal_scores
 
 SLICE, ANSWER, TRUTH, BALANCED, TOGETHER = "slice", "answer", "truth", "answer and truth", "all together"
 # Rare classes are not pooled if exact matches alone give at most this many times the variance.
@@ -199,6 +199,9 @@ class Shortcuts:
         strata = self._answer_strata if balance else self.slices.codes
         classes = [crossed(self.slices.codes, part.pooled.codes) for part in parts if isinstance(part, Classes)]
         numbers = [part for part in parts if not isinstance(part, Classes)]
+        numbers += contrasts(numbers)
+        is_blank = [codes == LEFT_OUT for codes in classes] + [np.isnan(number) for number in numbers]
+        strata = np.where(np.any(is_blank, axis=0), LEFT_OUT, strata)
         odds, binned = error_odds(self.wrong, [strata, *classes], numbers), list(map(normal_scores, numbers))
         # One answer's rows are few, so balancing needs finer bins.
         bins = neighbours(odds, strata, BIN_ROWS // 2 if balance else BIN_ROWS)

@@ -32,6 +32,14 @@ def of_two_controls(shape):
     return family
 
 
+def between_near_equals(controls_of):
+    def family(rng):
+        large, small = rng.normal(size=(2, N))
+        return reading(rng, small, controls=dict(zip("abc", controls_of(large, 0.05 * small, rng), strict=False)))
+
+    return family
+
+
 def subject(written):
     def family(rng):
         ids = rng.integers(170, size=N)
@@ -53,6 +61,13 @@ FAMILIES = {
     "length, by task": in_small_slices(lambda length, slices: length * (-1) ** slices),
     "a product": of_two_controls(np.multiply),
     "the larger of two": of_two_controls(np.maximum),
+    "a small difference": between_near_equals(lambda x, d, _: (x, 3 - 7 * (x + d))),
+    "a ratio near one": between_near_equals(lambda x, d, _: (np.exp(x), np.exp(x + d))),
+    "what two leave of a total": between_near_equals(lambda x, d, _: (x, x[::-1], x + x[::-1] + d)),
+    "a difference, with blanks": between_near_equals(
+        lambda x, d, rng: (x, np.where(rng.random(N) < 0.2, np.nan, x + d))
+    ),
+    "a difference, with far values": between_near_equals(lambda x, d, _: (x, np.r_[-9999, -np.inf, (x + d)[2:]])),
     "named subjects": subject(lambda ids: [f"subject {n}" for n in ids]),
     "numbered subjects": subject(list),
     "categorical subjects": subject(pd.Categorical),
