@@ -85,9 +85,10 @@ def prefers_onednn(weight: Tensor) -> bool:
 
 @cache
 def _is_amd_with_avx512() -> bool:
-    has_kernels = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    has_kernels = hasattr(torch.ops.mkldnn, "_linear_pointwise") and torch.backends.cpu.get_cpu_capability() == "AVX512"
     # An older torch does not name the processor.
-    return bool(has_kernels and "AMD" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", ""))
+    name = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
+    return has_kernels and "AMD" in name
 
 
 def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -66,7 +66,7 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
     page.goto(seen[3])
     visitor.sees("answer-readout confound")
     page.keyboard.press("PageUp")
-    visitor.sees("what is it sorting by")
+    visitor.sees("what is the probe sorting by")
     visitor.click("Switch between light and dark", "button")
     expect(page.locator("body")).to_contain_class("dark")
     page.keyboard.press("Escape")

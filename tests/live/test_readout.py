@@ -8,6 +8,7 @@ import torch
 
 from jspace_explorer.live.engine import readout
 from jspace_explorer.live.engine.decoder import Decoder
+from jspace_explorer.live.engine.devices import onednn_linear
 from jspace_explorer.live.engine.generation import generate
 from jspace_explorer.live.engine.lens import LOGIT_LENS
 from jspace_explorer.live.engine.running import ranks_for, run
@@ -42,12 +43,18 @@ def test_parity_with_jacobian_lens(smollm2):
 
 
 @pytest.mark.parametrize("chunk", [2**24, 3 * 49152])
-def test_the_chunked_readout_equals_a_full_sort(smollm2, monkeypatch, chunk):
+@pytest.mark.parametrize("onednn", [False, *[True] * torch.backends.mkldnn.is_available()])
+def test_the_chunked_readout_equals_a_full_sort(smollm2, monkeypatch, chunk, onednn):
     monkeypatch.setattr(readout, "CHUNK_LOGITS", chunk)
+    monkeypatch.setattr(readout, "prefers_onednn", lambda _: onednn)
     hidden = torch.randn(2, 7, smollm2.decoder.d_model, generator=torch.Generator().manual_seed(0))
     found = readout.summarise(smollm2.decoder, hidden, top_k=10, targets=torch.tensor([5, 40000]), best_of=[7, 8])
-    probs, order = smollm2.decoder.unembed(hidden).double().softmax(dim=-1).sort(descending=True)
-    ranks = order.argsort()
+    decoder, logits = smollm2.decoder, smollm2.decoder.unembed(hidden)
+    probs, order = logits.double().softmax(dim=-1).sort(descending=True)
+    # Deep in the vocabulary, logits are closer than two kernels' rounding. So ranks are of the same kernel's logits.
+    same = decoder.finish(onednn_linear(decoder.normed(hidden), decoder.head.weight, None)) if onednn else logits
+    assert torch.allclose(same, logits, atol=1e-3)
+    ranks = same.argsort(descending=True).argsort()
     assert torch.equal(found.top_ids, order[..., :10])
     assert torch.allclose(found.top_probs.double(), probs[..., :10], atol=1e-4)
     assert torch.allclose(found.entropy.double(), torch.special.entr(probs).sum(dim=-1), atol=1e-3)
