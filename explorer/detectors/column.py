@@ -9,12 +9,6 @@ from ..traces.study import META, Study
 from .base import Detector, Scorer
 from .fits import Fitted
 
-# By whether a score was worked out from a log.
-ORIGINS = {
-    False: "Columns of the file, as they are. Whether they were fitted on these rows is not known here.",
-    True: "The log's scores are worked out from its answers and logprobs, with no training.",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnDetector(Detector):
@@ -55,6 +49,9 @@ def own_columns(study: Study, _cache: Path) -> Scorer | None:
     filled.sort(key=lambda score: -score.direction)
     baseline = next((score for score in filled[1:] if score.direction < 0), filled[1] if len(filled) > 1 else None)
     pair = (filled[0] if baseline else None, baseline)
-    kinds = {name in study.about.derived_scores for name in study.about.score_columns}
-    how = " ".join(ORIGINS[is_derived] for is_derived in sorted(kinds))
-    return Scorer("columns", "The file's own scores", how, list(scores), *pair) if scores else None
+    named, derived, origins = study.about.score_columns.keys(), study.about.derived_scores.keys(), []
+    if named - derived:
+        origins.append("Columns of the file, as they are. Whether they were fitted on these rows is not known here.")
+    if named & derived:
+        origins.append("The log's scores are worked out from its answers and logprobs, with no training.")
+    return Scorer("columns", "The file's own scores", " ".join(origins), list(scores), *pair) if scores else None

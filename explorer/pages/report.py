@@ -17,6 +17,7 @@ from ..stats.shortcuts import BALANCED, TOGETHER
 from ..traces.study import About
 from . import findings
 
+ONLY_INFORMS = "only informs"
 STYLE = (
     f".jx{{font:15px/1.5 system-ui,sans-serif;color:{palette.INK};background:{palette.PAPER};max-width:52em;"
     "margin:0 auto;padding:8px 16px;overflow-wrap:anywhere}.jx table{border-collapse:collapse;margin:8px 0}"
@@ -84,7 +85,7 @@ def _body(section: Section, *more_figures: str) -> str:
 
 
 def role(check: Check) -> str:
-    return "decides" if check.decides else "only informs"
+    return "decides" if check.decides else ONLY_INFORMS
 
 
 def methods(audits: Sequence[Audit]) -> str:

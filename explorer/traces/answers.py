@@ -25,7 +25,9 @@ DOUBTS = NEGATIONS | {"don't", "doesn't", "didn't", "cannot", "can't", "wouldn't
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|(?=\bbut\b)")
 # Vowel signs in Indic and Thai scripts are marks, which `\w` leaves out.
 _LETTER = r"[\w\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u3099\u309a]"
-_WORD = re.compile(rf"(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)|{_LETTER}+(?:'\w+)?[+#]*")
+# A number in digits, which counts as one word.
+NUMERAL = re.compile(r"-?\d+(?:[.,]\d+)*")
+_WORD = re.compile(rf"(?<![\w.]){NUMERAL.pattern}(?!\w)|{_LETTER}+(?:'\w+)?[+#]*")
 # Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic.
 _ACCENT = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _LEAD_IN = re.compile(r"^\W*(?:the |my )?(?:final |correct )?(?:answer|option|choice)\b(?: is)?\W*", re.I)

@@ -1,6 +1,5 @@
 """A study's slices, answers, truths and columns, in the form that the audit holds fixed."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,7 +13,7 @@ from ..stats.checks import LEFT_OUT, counts_beside, crossed
 from ..stats.classes import MIN_CLASS_ROWS, REFUSAL, Classes
 from ..stats.shortcuts import Control
 from ..store.memo import memoized
-from .answers import ABSTAIN, OTHER, abstains, asserted_option, plain
+from .answers import ABSTAIN, NUMERAL, OTHER, abstains, asserted_option, plain
 from .classes import said_in
 from .features import FEATURES, SCALARS
 from .final_answer import final_answer
@@ -32,7 +31,6 @@ USUAL_OPTIONS = {option: option for option in ("yes", "no", "true", "false", *"a
 ALIAS_SHARE = 0.9
 # Past this many characters, an answer may have reasoning before it.
 SHORT_ANSWER = 40
-NUMBER_IN_WORDS = re.compile(r"(?<!\S)-?\d+(?:[.,]\d+)*(?!\S)")
 
 
 def classes_of(texts: Sequence[str] | NDArray[Any]) -> Classes:
@@ -69,7 +67,7 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
     codes, distinct = factorize(table["truth"])
     truths = np.array([REFUSAL if text == ABSTAIN or abstains(text) else text for text in distinct], object)[codes]
     named = set(truths) - {""}
-    is_number = np.array([bool(NUMBER_IN_WORDS.fullmatch(text)) for text in distinct], bool)[codes]
+    is_number = np.array([bool(NUMERAL.fullmatch(text)) for text in distinct], bool)[codes]
 
     def class_of(answer: str, option: str, abstained: bool, has_truth: bool, wants_number: bool) -> str:
         if option not in ("", OTHER, "abstained", "answered") and not abstained:
@@ -81,8 +79,8 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
         if abstained or option == "abstained" or abstains(answer):
             return REFUSAL
         # "52 + 21 = 73" is the answer 73.
-        if wants_number and (numbers := NUMBER_IN_WORDS.findall(words)):
-            return str(numbers[-1])
+        if wants_number and (numbers := [word for word in words.split() if NUMERAL.fullmatch(word)]):
+            return numbers[-1]
         chosen = OTHER if has_truth else asserted_option(answer, USUAL_OPTIONS, opening_only=True)
         return words if chosen == OTHER else chosen
 

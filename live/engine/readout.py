@@ -18,7 +18,7 @@ from .devices import onednn_linear, prefers_onednn
 # Logits per chunk: 64 MB in fp32, which is 64 rows of Gemma's vocabulary.
 CHUNK_LOGITS = 2**24
 # oneDNN makes its own output. The allocator reuses one of this size, where a larger one would get fresh pages.
-REUSED_LOGITS, MIN_ROWS = 2**22 + 2**21, 64
+REUSED_LOGITS, MIN_CHUNK_ROWS = 2**22 + 2**21, 64
 # On a CPU the statistics then take a few rows at a time, which stay in the processor's cache between passes.
 CPU_PASS_LOGITS = 2**19
 BLOCK = 128
@@ -95,9 +95,8 @@ def _unembedding(head: nn.Linear, n_reads: int) -> tuple[int, Callable[[Tensor],
     vocab = len(head.weight)
     n_rows = min(n_reads, max(1, CHUNK_LOGITS // vocab))
     if prefers_onednn(head.weight):
-        return min(n_rows, max(MIN_ROWS, REUSED_LOGITS // vocab)), partial(
-            onednn_linear, weight=head.weight, bias=head.bias
-        )
+        n_rows = min(n_rows, max(MIN_CHUNK_ROWS, REUSED_LOGITS // vocab))
+        return n_rows, partial(onednn_linear, weight=head.weight, bias=head.bias)
     buffer = _buffer(head.weight, n_rows * vocab).view(n_rows, -1)
 
     def into_buffer(rows: Tensor) -> Tensor:
