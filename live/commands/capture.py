@@ -42,13 +42,14 @@ def capture(
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
-    from ..engine import capturing, loading
+    from ..engine import capturing, devices, loading
 
     with memory_explained():
         loaded = loading.load(spec)
         wrote = capturing.capture(
             loaded, questions, out, n_new=n_new, protocol=protocol, rivals=rival or [], batch_size=batch_size
         )
+    devices.leave_together()
     if wrote:
         grades = [trace["deterministic_grade"] for trace in stream_records(out)]
         outcomes = Counter(grade["correct"] for grade in grades)

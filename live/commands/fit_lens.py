@@ -31,7 +31,7 @@ def fit_lens(
 
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
     spec = choose_spec(model, four_bit=four_bit)
-    from ..engine import fitting, loading
+    from ..engine import devices, fitting, loading
     from ..engine.lens import require_replaceable
 
     require_replaceable(out)
@@ -39,5 +39,6 @@ def fit_lens(
         n_used = fitting.fit_lens(
             loading.load_decoder(spec), texts, out, n_tokens=tokens, dim_batch=dim_batch, layers=wanted
         )
+    devices.leave_together()
     if n_used:
         terminal.say(f"{out}: a lens for {spec.model}, from {n_used} of {len(texts)} passages.")

@@ -40,6 +40,16 @@ def processes() -> Any:
     return PartialState(cpu=not torch.cuda.is_available())
 
 
+def leave_together() -> None:
+    """End the work that the processes shared. Each of them must call this, once all is written.
+
+    A process that exits with its group open can abort (pytorch/pytorch#190489), and the launcher then kills the rest.
+    """
+    team = processes()
+    team.wait_for_everyone()
+    team.destroy_process_group()
+
+
 def sound_attention() -> AbstractContextManager[Any]:
     """Keep attention off CUDA's memory-efficient kernel.
 

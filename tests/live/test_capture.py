@@ -103,7 +103,7 @@ def test_two_processes_capture_the_same_traces_as_one(cli, cache, tiny_flags, qu
     done = processes.run(
         ["capture", questions, tmp_path / "two.jsonl", *flags], cache, program=processes.two_processes()
     )
-    assert done.stdout.count("60 traces") == 1, done.stderr
+    assert done.returncode == 0 and done.stdout.count("60 traces") == 1, done.stderr
     assert answers_in(tmp_path / "two.jsonl") == answers_in(tmp_path / "one.jsonl")
 
 

@@ -87,5 +87,5 @@ def test_two_processes_fit_the_same_lens_as_one(cli, cache, tiny_dir, corpus, tm
     flags = ("--corpus", corpus, "--model", tiny_dir, "--passages", 5)
     cli("fit-lens", tmp_path / "one.pt", *flags)
     done = processes.run(["fit-lens", tmp_path / "two.pt", *flags], cache, program=processes.two_processes())
-    assert done.stdout.count("from 5 of 5 passages") == 1, done.stderr
+    assert done.returncode == 0 and done.stdout.count("from 5 of 5 passages") == 1, done.stderr
     assert torch.allclose(jacobians(tmp_path / "two.pt"), jacobians(tmp_path / "one.pt"), rtol=0.002, atol=0.002)

@@ -108,4 +108,4 @@ def serving(cache, *args, env=None, **options):
 def two_processes():
     """The app under `accelerate launch`, as two CPU processes."""
     launch = (sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2")
-    return (*launch, "--main_process_port", str(free_port()), APP[1])
+    return (*launch, "--main_process_port", str(free_port()), str(ROOT / "tests/support/launched_app.py"), APP[1])
