@@ -47,7 +47,7 @@ def sentence(audit: Audit) -> str:
         return f"AUROC {_figure(audit.plain)} {what}."
     if check := audit.explained_by:
         control = audit.shortcuts.controls.get(check.name)
-        if isinstance(control, np.ndarray) and np.array_equal(abs(control), abs(audit.score)):
+        if isinstance(control, np.ndarray) and any(np.array_equal(sign * control, audit.score) for sign in (1, -1)):
             return f"{plain} is that of the control itself, {check.name}, so nothing is left once that is held fixed."
         refusal = audit.shortcuts.by_refusal
         is_refusal = check.name == ANSWER and refusal and audit.check(refusal).explains(audit.plain)

@@ -126,3 +126,12 @@ def test_where_the_truths_are_numbers_a_worked_answer_is_its_result():
     said = np.where(rng.random(N) < 0.3, 7, truth + (rng.random(N) < 0.2))
     answers = [f"{n} + 1 = {result}" for n, result in enumerate(said)]
     assert jx.audit(said != truth, said == 7, answers, truth).explained_by == "answer"
+
+
+@pytest.mark.parametrize(("of", "is_itself"), [(np.positive, True), (np.negative, True), (np.abs, False)])
+def test_only_a_score_that_is_the_control_or_its_negative_is_called_the_control_itself(of, is_itself):
+    rng = np.random.default_rng(0)
+    control = rng.normal(size=600)
+    score = of(control)
+    result = jx.audit(score + rng.normal(0, 0.5, 600) > np.median(score), score, controls={"margin": control})
+    assert result.explained_by == "margin" and ("the control itself" in result.sentence) == is_itself
