@@ -17,6 +17,8 @@ from .devices import onednn_linear, prefers_onednn
 
 # Logits per chunk: 64 MB in fp32, which is 64 rows of Gemma's vocabulary.
 CHUNK_LOGITS = 2**24
+# MKL repacks the head for every chunk. More than this costs a first run more in fresh pages than it saves.
+CPU_CHUNK_LOGITS = 2**25
 # oneDNN makes its own output. The allocator reuses one of this size, where a larger one would get fresh pages.
 REUSED_LOGITS, MIN_CHUNK_ROWS = 2**22 + 2**21, 64
 # On a CPU the statistics then take a few rows at a time, which stay in the processor's cache between passes.
@@ -93,7 +95,8 @@ def _buffer(like: Tensor, n_values: int) -> Tensor:
 def _unembedding(head: nn.Linear, n_reads: int) -> tuple[int, Callable[[Tensor], Tensor]]:
     """How many normed rows to take at a time, and the function from those to raw logits."""
     vocab = len(head.weight)
-    n_rows = min(n_reads, max(1, CHUNK_LOGITS // vocab))
+    n_logits = CPU_CHUNK_LOGITS if head.weight.is_cpu else CHUNK_LOGITS
+    n_rows = min(n_reads, max(1, n_logits // vocab))
     if prefers_onednn(head.weight):
         n_rows = min(n_rows, max(MIN_CHUNK_ROWS, REUSED_LOGITS // vocab))
         return n_rows, partial(onednn_linear, weight=head.weight, bias=head.bias)

@@ -45,7 +45,7 @@ def test_parity_with_jacobian_lens(smollm2):
 @pytest.mark.parametrize("chunk", [2**24, 3 * 49152])
 @pytest.mark.parametrize("onednn", [False, *[True] * torch.backends.mkldnn.is_available()])
 def test_the_chunked_readout_equals_a_full_sort(smollm2, monkeypatch, chunk, onednn):
-    monkeypatch.setattr(readout, "CHUNK_LOGITS", chunk)
+    monkeypatch.setattr(readout, "CPU_CHUNK_LOGITS", chunk)
     monkeypatch.setattr(readout, "prefers_onednn", lambda _: onednn)
     hidden = torch.randn(2, 7, smollm2.decoder.d_model, generator=torch.Generator().manual_seed(0))
     found = readout.summarise(smollm2.decoder, hidden, top_k=10, targets=torch.tensor([5, 40000]), best_of=[7, 8])
