@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
@@ -20,7 +20,6 @@ AWKWARD_FLAGS = (
     "--by",
     "dataset",
 )
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")

@@ -10,6 +10,9 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
 
 def launch(playwright):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -33,7 +36,7 @@ class Visitor:
     def __init__(self, browser, url, width=1280, scheme="light"):
         self.url, self.faults = url, []
         self.page = browser.new_context(viewport={"width": width, "height": 900}, color_scheme=scheme).new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on(
             "console", lambda line: line.type == "error" and self.faults.append(f"{line.text} {line.location}")
