@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .explorer.api.compare import compare
     from .explorer.api.probe import probe
     from .explorer.api.studies import load_study
-    from .explorer.traces.grading import grade
+    from .explorer.grading.grader import grade
     from .live.api import load_model
 
 # Each is imported on first use, so that a command pays only for what it needs.
@@ -25,7 +25,7 @@ _HOMES = {
     "audit": "explorer.api.audit",
     "auroc": "explorer.api.auroc",
     "compare": "explorer.api.compare",
-    "grade": "explorer.traces.grading",
+    "grade": "explorer.grading.grader",
     "load_model": "live.api",
     "load_study": "explorer.api.studies",
     "probe": "explorer.api.probe",

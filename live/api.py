@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ..explorer.catalog import Catalog
 from ..explorer.errors import UserError
+from ..explorer.readouts.schema import Comparison, NoRisk, Readout, Risk
 from ..explorer.store.cache import cache_dir
-from ..explorer.traces.readouts import Comparison, NoRisk, Readout, Risk
 from .detectors import detector_for
 from .interventions import Steer, only_intervention
 from .notebook import readout_html

@@ -5,9 +5,9 @@ from pathlib import Path
 from pydantic_core import from_json
 
 from ..explorer.errors import UserError, first_line
-from ..explorer.importers.tables import read_table, read_text
 from ..explorer.store import upstream
 from ..explorer.store.cache import cache_dir
+from ..explorer.tables.files import read_table, read_text
 
 DEFAULT = "fitting_corpus.json"
 

@@ -12,9 +12,9 @@ from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.detectors.fits import complete_rows
 from ..explorer.detectors.learners import Probe
 from ..explorer.importers import campaign, cross_model, named_studies
+from ..explorer.readouts.schema import Readout
 from ..explorer.stats.arrays import Floats, Rows
 from ..explorer.store.jobs import waiting_for
-from ..explorer.traces.readouts import Readout
 from ..explorer.traces.study import EVERYTHING
 from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
 from .protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol

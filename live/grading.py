@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..explorer.traces import grading
-from ..explorer.traces.answers import abstains
-from ..explorer.traces.final_answer import final_answer
+from ..explorer.grading import grader as grading
+from ..explorer.grading.answers import abstains
+from ..explorer.grading.final_answer import final_answer
 from .questions import Question
 
 

@@ -3,7 +3,7 @@
 from html import escape
 from math import log
 
-from ..explorer.traces.readouts import Readout, Run
+from ..explorer.readouts.schema import Readout, Run
 
 CELL = "padding:0 4px;white-space:pre;text-align:left;max-width:7em;overflow:hidden;color:#1b2230"
 HEAT = "88,182,232"

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..explorer.errors import UserError
-from ..explorer.importers.formats.reading import Reading
-from ..explorer.importers.tables import read_table
-from ..explorer.traces.final_answer import reference_answer
-from ..explorer.traces.parsing import FALSE, TRUE
-from ..explorer.traces.table import records_of
+from ..explorer.grading.final_answer import reference_answer
+from ..explorer.tables.files import read_table
+from ..explorer.tables.parsing import FALSE, TRUE
+from ..explorer.tables.reading import Reading
+from ..explorer.tables.table import records_of
 from .question_layouts import Fields, letter_the_indexes, standard_fields, text_of, texts_of, with_choices
 from .request import Prompt
 

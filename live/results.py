@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NotRequired, TypedDict, TypeVar
 
 from ..explorer.errors import UserError
+from ..explorer.readouts.schema import FORMAT, Comparison, NoRisk, Patch, Readout, Risk, Run, Stop, Trial, assemble
 from ..explorer.store.files import replacing
-from ..explorer.traces.readouts import FORMAT, Comparison, NoRisk, Patch, Readout, Risk, Run, Stop, Trial, assemble
 
 T = TypeVar("T")
 

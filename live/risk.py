@@ -9,12 +9,12 @@ from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.experiments.audit import audit_rows
 from ..explorer.formatting import with_bounds
-from ..explorer.pages.cards import drivers
 from ..explorer.pages.findings import sentence
+from ..explorer.pages.traces.cards import drivers
+from ..explorer.readouts.schema import NoRisk, Readout, Risk, Standing
 from ..explorer.stats.arrays import Floats
 from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.features import label_of
-from ..explorer.traces.readouts import NoRisk, Readout, Risk, Standing
 from .detectors import LiveDetector
 
 # Standard deviations from the training mean at which a feature is called far from the training data.

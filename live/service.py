@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from ..explorer.errors import UserError
-from ..explorer.traces.readouts import Patch
+from ..explorer.readouts.schema import Patch
 from .hardware import memory_explained
 from .presets import ModelSpec, spec_for, with_options
 from .protocols import MAX_NEW_TOKENS

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from math import exp
 
 from ..explorer.formatting import number
-from ..explorer.traces.readouts import Comparison
+from ..explorer.readouts.schema import Comparison
 from .interventions import Intervention, Steer, Swap
 
 

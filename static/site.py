@@ -15,11 +15,11 @@ from string import Template
 from cachetools import LRUCache
 
 from ..explorer.errors import UserError
-from ..explorer.importers.tables import TEXT_READERS
-from ..explorer.pages.blocks import Block, Link, to_json
-from ..explorer.pages.confounds import linked_filters
-from ..explorer.pages.own_file import EXAMPLE_NAME, example_csv, form_settings
+from ..explorer.pages.common.blocks import Block, Link, to_json
+from ..explorer.pages.confounds.page import linked_filters
 from ..explorer.pages.registry import PAGES
+from ..explorer.pages.your_file.own_file import EXAMPLE_NAME, example_csv, form_settings
+from ..explorer.tables.files import TEXT_READERS
 from ..explorer.web import bundle
 from .folder import replacing_folder
 from .runtime import CREDIT, write_runtime

@@ -10,9 +10,9 @@ from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.experiments import filters
 from ..explorer.experiments.quadrants import QUADRANT, quadrant_axes
 from ..explorer.experiments.verdict import ANSWER
-from ..explorer.pages.cards import card_context, cards, outcome_of
-from ..explorer.pages.confounds_dataset import strata_for
-from ..explorer.pages.traces import listing
+from ..explorer.pages.confounds.verdict import strata_for
+from ..explorer.pages.traces.cards import card_context, cards, outcome_of
+from ..explorer.pages.traces.page import listing
 from ..explorer.traces.strata import Strata, classes
 
 TEXT_SHARD, CARD_SHARD = 250, 100

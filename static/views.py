@@ -7,10 +7,10 @@ from ..explorer.catalog import Catalog
 from ..explorer.cli import terminal
 from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
-from ..explorer.pages.blocks import Link
+from ..explorer.pages.common.blocks import Link
+from ..explorer.pages.common.request import PageRequest
+from ..explorer.pages.common.shapes import View
 from ..explorer.pages.registry import PAGES
-from ..explorer.pages.request import PageRequest
-from ..explorer.pages.shapes import View
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
-from ..explorer.pages.own_file import INSTEAD, OwnFile
 from ..explorer.pages.registry import PAGES
+from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
 from ..explorer.traces.study import Study
 
 

@@ -13,11 +13,11 @@ import pytest
 from tests.support import ROOT, processes
 
 # A module may import from its own layer and those before it. `live` and `static` may not import each other.
-LAYERS = (
-    *(f"explorer.{name}" for name in ("errors", "stats", "formatting", "store", "traces", "importers", "detectors")),
-    *(f"explorer.{name}" for name in ("catalog", "experiments", "plots", "web", "pages", "api", "cli", "ui")),
-    *("live", "static", "app"),
+EXPLORER_LAYERS = (
+    *("errors", "printable", "stats", "audit", "formatting", "store", "tables", "grading", "readouts", "traces"),
+    *("importers", "detectors", "catalog", "experiments", "plots", "results", "web", "pages", "api", "cli", "ui"),
 )
+LAYERS = (*(f"explorer.{name}" for name in EXPLORER_LAYERS), "live", "static", "app")
 SOURCES = [ROOT / "app.py", *(path for top in ("explorer", "live", "static") for path in (ROOT / top).rglob("*.py"))]
 HEAVY = {"gradio", "torch", "transformers", "pandas", "scipy", "sklearn", "pyarrow", "plotly", "lightgbm"}
 # Whoever runs the code provides these: a ZeroGPU Space, Pyodide, and Python from 3.14.
@@ -59,7 +59,7 @@ def faults(module, name):
 
 def test_every_module_imports_only_what_its_layer_may():
     pairs = [(module_of(path), name) for path in SOURCES for name in imports_of(path)]
-    assert ("explorer.pages.datasets", "explorer.detectors.evaluation.Evaluation") in pairs
+    assert ("explorer.pages.datasets.page", "explorer.detectors.evaluation.Evaluation") in pairs
     assert [(module, name, fault) for module, name in pairs for fault in faults(module, name)] == []
     assert {module_of(path) for path in SOURCES if layer_of(module_of(path)) is None} == {"explorer.__init__"}
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..stats.arrays import Floats, Rows, factorize
-from ..traces.parsing import LARGEST
+from ..tables.parsing import LARGEST
 
 
 def as_vector(values: Any, name: str) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from ..pages.report import ONLY_INFORMS, SIGNATURE, document
 from ..pages.results import Selection, audit_records, compare_records, held_by, report_records, report_section
 from ..stats.intervals import Interval
 from ..store.files import replacing
-from ..traces.table import Record
+from ..tables.table import Record
 from . import terminal
 from .sources import open_catalog
 

@@ -9,8 +9,8 @@ from .sources import Json, open_catalog
 def reproduce(as_json: Json = False) -> None:
     """The preregistered gates beside their published figures. Exits 1 unless Gate D matches."""
     from ..importers import campaign
-    from ..pages import blocks as b
-    from ..pages.gates import REGISTERED, reproduction
+    from ..pages.common import blocks as b
+    from ..pages.gates.page import REGISTERED, reproduction
     from ..stats.intervals import Interval
 
     result = reproduction(open_catalog().open(campaign.NAME))

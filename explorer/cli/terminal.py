@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.table import Table
 
-from ..traces.printable import printable
+from ..printable import printable
 
 # Whatever the locale, a pipe or a file gets UTF-8, and a terminal what it can show.
 if isinstance(sys.stdout, io.TextIOWrapper):

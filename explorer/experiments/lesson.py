@@ -6,11 +6,11 @@ import numpy as np
 
 from ..detectors.evaluation import Evaluation, stored
 from ..detectors.fits import complete_rows, held_out_scores, matrix
+from ..grading.answers import OTHER
 from ..stats import confound
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval, Ranking
 from ..store.jobs import background
-from ..traces.answers import OTHER
 from ..traces.features import FAMILIES
 from ..traces.strata import classes
 

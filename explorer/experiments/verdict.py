@@ -6,12 +6,12 @@ import numpy as np
 
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
+from ..grading.answers import ABSTAIN, OTHER, closed_options
 from ..stats import confound
 from ..stats.arrays import Rows
 from ..stats.confound import ClassOnly, Split
 from ..stats.intervals import Interval, Ranking
 from ..store.memo import memoized
-from ..traces.answers import ABSTAIN, OTHER, closed_options
 from ..traces.strata import BLANK, Strata, classes
 from ..traces.study import Group, Study
 from .quadrants import strata_of

@@ -6,11 +6,11 @@ from math import isclose
 from pathlib import Path
 
 from ..errors import UserError
+from ..grading.answers import ABSTAIN
 from ..store.campaign_files import FEATURE_TABLES, REPO, REVISION
 from ..store.records import Record, stream_records
-from ..traces.answers import ABSTAIN
+from ..tables.table import columns_of
 from ..traces.study import META, About, Dataset, Study
-from ..traces.table import columns_of
 from .campaign_protocol import CUT, CUT_COLUMN, HALUBENCH, HALUBENCH_NOTE
 from .layouts import feature_row, trace_text
 

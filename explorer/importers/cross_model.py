@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..store import upstream
 from ..store.records import stream_records
+from ..tables.table import columns_of
 from ..traces.study import META, About, Dataset, Study
-from ..traces.table import columns_of
 from .layouts import cross_model_row
 
 NAME = "cross-model"

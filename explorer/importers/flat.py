@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
-from ..traces.parsing import as_text, parse_categories, parse_labels, parse_numbers
+from ..tables.parsing import as_text, parse_categories, parse_labels, parse_numbers
+from ..tables.reading import MAX_COLUMNS
+from ..tables.table import Record, Table, find_column
 from ..traces.strata import BLANK, check_group_count
 from ..traces.study import META, UNDIVIDED, About, Study
-from ..traces.table import Record, Table, find_column
 from .columns import Columns
-from .formats.reading import MAX_COLUMNS
 
 # With fewer distinct rows than this, equal ones may be chance.
 MIN_DISTINCT = 10

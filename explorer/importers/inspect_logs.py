@@ -6,9 +6,9 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import UserError
-from ..traces.answers import plain
+from ..grading.answers import plain
+from ..tables.table import Record, Table
 from ..traces.study import META, Study
-from ..traces.table import Record, Table
 from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Inspect counts "no answer" as wrong. Partial credit is neither.

@@ -7,8 +7,8 @@ from typing import Any
 from ..errors import UserError
 from ..formatting import counted
 from ..stats.arrays import rows_by
-from ..traces.parsing import as_text
-from ..traces.table import Column, Table
+from ..tables.parsing import as_text
+from ..tables.table import Column, Table
 
 # A log has several rows for one id. A table that has these columns too is matched on them as well.
 SUBKEYS = ("epoch", "filter")

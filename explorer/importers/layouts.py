@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from ..grading.answers import ABSTAIN
 from ..store.records import Record
-from ..traces.answers import ABSTAIN
 from ..traces.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
 from ..traces.study import META
 from . import campaign_protocol as protocol

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
-from ..traces.final_answer import reference_answer
+from ..grading.final_answer import reference_answer
+from ..tables.table import Record, Table
 from ..traces.study import META, Study
-from ..traces.table import Record, Table
 from .logs import SAMPLE_ID, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..tables.table import Record, Table, columns_of, records_of
 from ..traces.strata import BUILT_IN
 from ..traces.study import META, About, Dataset, Study
-from ..traces.table import Record, Table, columns_of, records_of
 
 SAMPLE_ID = META + "sample_id"
 # What an importer may work out from a log, in the order in which they are shown. Higher means likelier right.

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..errors import UserError
 from ..stats.arrays import Floats
-from ..traces.parsing import as_text, parse_labels, parse_numbers
-from ..traces.table import Column, Table
+from ..tables.parsing import as_text, parse_labels, parse_numbers
+from ..tables.table import Column, Table
 from .flat import first_match
 
 # A column with more values than this is not proposed for grouping.

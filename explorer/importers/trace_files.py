@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import UserError
+from ..grading.answers import ABSTAIN
 from ..stats.arrays import rows_by
-from ..traces.answers import ABSTAIN
+from ..tables.parsing import parse_numbers
+from ..tables.table import Column, Record, Table, columns_of, records_of
 from ..traces.features import FEATURES
-from ..traces.parsing import parse_numbers
 from ..traces.study import META, UNDIVIDED, About, Dataset, Study
-from ..traces.table import Column, Record, Table, columns_of, records_of
 from . import cross_model
 from .layouts import cross_model_row, feature_row, trace_row
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from ..errors import UserError
 from ..store.files import sha256
+from ..tables.files import read_table
+from ..tables.parsing import as_text, parse_labels, parse_numbers
+from ..tables.reading import Limits, Reading
+from ..tables.table import Column, Table, find_column
 from ..traces.features import FEATURES, SCALARS
-from ..traces.parsing import as_text, parse_labels, parse_numbers
 from ..traces.strata import BLANK, check_group_count, source_columns
 from ..traces.study import META, Study
-from ..traces.table import Column, Table, find_column
 from . import inspect_logs, lm_eval, logs, trace_files
 from .columns import Columns
 from .flat import first_match, flat_study, flatten, score_directions
-from .formats.reading import Limits, Reading
 from .joining import aligned
-from .tables import read_table
 
 
 class Importer(Protocol):

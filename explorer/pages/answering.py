@@ -12,9 +12,9 @@ from ..catalog import Catalog
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..store.jobs import Pending
-from . import traces
-from .blocks import to_json
-from .request import UPLOAD, Page, PageRequest
+from .common.blocks import to_json
+from .common.request import UPLOAD, Page, PageRequest
+from .traces import page as traces
 
 MAX_PARAMETER_LENGTH = 2000
 VIEW_CACHE_CHARACTERS = 30_000_000

@@ -13,7 +13,7 @@ from ..stats.intervals import Interval
 from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH
 from ..store.memo import memoized
 from ..traces.features import FEATURES
-from .shapes import Link, StyledText
+from .common.shapes import Link, StyledText
 
 NAMES = {
     Finding.SURVIVES: "survives",

@@ -10,10 +10,10 @@ from ..experiments.audit import audit, leads
 from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
 from ..stats.audit import Audit
 from ..stats.curves import Curve
+from ..tables.table import Record, find_column
 from ..traces.shortcuts import possible_controls
 from ..traces.strata import BINS, groups_by
 from ..traces.study import UNDIVIDED, Group, Study
-from ..traces.table import Record, find_column
 from . import findings, report
 from .findings import is_inverted
 from .verdicts import in_words

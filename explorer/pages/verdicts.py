@@ -2,8 +2,8 @@
 
 from ..experiments.verdict import Verdict
 from ..stats.confound import SKEWED_AUROC
-from . import blocks as b
-from .blocks import Span
+from .common import blocks as b
+from .common.blocks import Span
 
 NAMES = {
     "one_class": "one class",

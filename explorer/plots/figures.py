@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..formatting import with_bounds
+from ..printable import printable
 from ..stats.arrays import Floats
 from ..stats.intervals import Interval
-from ..traces.printable import printable
 from . import palette
 
 # The parameters of a page's URL.

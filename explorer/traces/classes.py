@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..grading.answers import ABSTAIN, MAX_OPTIONS, OTHER, abstains, asserted_option, closed_options, plain, words
 from ..stats.arrays import factorize, rows_by
-from .answers import ABSTAIN, MAX_OPTIONS, OTHER, abstains, asserted_option, closed_options, plain, words
 
 TEMPLATE_SHARE = 0.9
 MIN_CONFUSED_ROWS = 5

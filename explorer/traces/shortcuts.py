@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
+from ..grading.answers import ABSTAIN, NUMERAL, OTHER, abstains, asserted_option, plain
+from ..grading.final_answer import final_answer
 from ..stats.arrays import Rows, factorize
 from ..stats.checks import LEFT_OUT, counts_beside, crossed
 from ..stats.classes import MIN_CLASS_ROWS, REFUSAL, Classes
 from ..stats.shortcuts import Control
 from ..store.memo import memoized
-from .answers import ABSTAIN, NUMERAL, OTHER, abstains, asserted_option, plain
+from ..tables.parsing import MISSING, NUMBER, parse_numbers
+from ..tables.table import Column, find_column, is_missing
 from .classes import said_in
 from .features import FEATURES, SCALARS
-from .final_answer import final_answer
-from .parsing import MISSING, NUMBER, parse_numbers
 from .strata import SYNONYMS, answer_lengths, source_columns
 from .study import META, Study
-from .table import Column, find_column, is_missing
 
 LENGTH = "length"
 # In traces of PopQA, a question's relation is its kind.

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ..errors import UserError
 from ..stats.arrays import Flags, Floats, Rows, factorize
 from ..store.memo import memoized
-from .parsing import NUMBER, parse_numbers
+from ..tables.parsing import NUMBER, parse_numbers
+from ..tables.table import Column, find_column
 from .study import META, Group, Study
-from .table import Column, find_column
 
 BLANK = "(blank)"
 BINS = ":bins"

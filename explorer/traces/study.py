@@ -20,8 +20,8 @@ from ..stats.arrays import Flags, Floats, Rows, factorize, rows_by
 from ..store.files import replacing
 from ..store.memo import memoized
 from ..store.results import digest
+from ..tables.table import is_missing
 from .classes import add_classes
-from .table import is_missing
 
 if TYPE_CHECKING:
     import pandas as pd

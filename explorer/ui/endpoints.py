@@ -10,10 +10,10 @@ from gradio.events import api
 from ..errors import UserError
 from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
-from ..pages.blocks import to_json
+from ..pages.common.blocks import to_json
 from ..pages.results import Selection, audit_records, report_records
 from ..store.jobs import waiting_for
-from ..traces.table import Record
+from ..tables.table import Record
 from .forms import api_error
 
 

@@ -13,8 +13,8 @@ from starlette.routing import Route
 from ..catalog import Catalog
 from ..errors import UserError
 from ..formatting import to_json
-from ..importers.formats.reading import MB
-from ..pages.own_file import EXAMPLE_NAME, Chosen, OwnFile, example_csv, form_settings
+from ..pages.your_file.own_file import EXAMPLE_NAME, Chosen, OwnFile, example_csv, form_settings
+from ..tables.reading import MB
 from .visitors import Visitors
 
 SETTINGS = form_settings(

@@ -6,7 +6,7 @@ from cachetools import TTLCache
 
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
-from ..pages.own_file import OwnFile
+from ..pages.your_file.own_file import OwnFile
 
 KEPT_FOR_SECONDS = 2 * 3600
 TOTAL_BYTES = 600 * 2**20

@@ -1,4 +1,4 @@
-// The widget of each kind of block in explorer/pages/shapes.py. The type check fails if a kind has none.
+// The widget of each kind of block in explorer/pages/common/shapes.py. The type check fails if a kind has none.
 // Widgets import `draw` in turn, so each must be a function declaration, which exists before its module runs.
 
 import * as blocks from "./blocks.js";

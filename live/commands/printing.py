@@ -1,8 +1,8 @@
 """A readout as `read` prints it for a terminal."""
 
 from ...explorer.cli import terminal
-from ...explorer.traces.examples import BRIEF
-from ...explorer.traces.readouts import Readout
+from ...explorer.readouts.examples import BRIEF
+from ...explorer.readouts.schema import Readout
 from ..protocols import Protocol
 from ..results import read_result
 

@@ -8,7 +8,7 @@ import typer
 
 from ...explorer.cli.sources import Json
 from ...explorer.errors import UserError
-from ...explorer.traces.examples import BRIEF
+from ...explorer.readouts.examples import BRIEF
 from ..interventions import Steer, only_intervention
 from ..protocols import Protocol
 from ..request import Prompt, Request

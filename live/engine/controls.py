@@ -11,7 +11,7 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from ...explorer.traces.readouts import Comparison, InterventionFields, Trial
+from ...explorer.readouts.schema import Comparison, InterventionFields, Trial
 from ..interventions import Intervention, Steer
 from ..verdicts import verdict
 from .edits import N_CONTROLS, N_VARIANTS

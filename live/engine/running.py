@@ -1,4 +1,4 @@
-"""One live run, as a stream of patches that add up to a readout (see `explorer.traces.readouts`)."""
+"""One live run, as a stream of patches that add up to a readout (see `explorer.readouts.schema`)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from ...explorer.errors import UserError
-from ...explorer.traces import readouts
+from ...explorer.readouts import schema as readouts
+from ...explorer.readouts.schema import Columns, Header, Patch, PinnedWord, PromptFields, Stop, Transcript
 from ...explorer.traces.features import FEATURES
-from ...explorer.traces.readouts import Columns, Header, Patch, PinnedWord, PromptFields, Stop, Transcript
 from ..interventions import Intervention, Steer
 from ..request import PinRequest, Request
 from .controls import compare_with_controls

@@ -12,9 +12,9 @@ import numpy as np
 from ...explorer.detectors.fits import complete_rows, held_out_scores, matrix
 from ...explorer.detectors.learners import LOGISTIC
 from ...explorer.importers import named_studies
-from ...explorer.importers.tables import read_table
 from ...explorer.importers.trace_files import TRACES
 from ...explorer.store.cache import cache_dir
+from ...explorer.tables.files import read_table
 from ...explorer.traces.features import FAMILIES
 from ...explorer.traces.study import Study
 from ..detectors import STARTER_DETECTOR, Starter

@@ -4,9 +4,9 @@ import gzip
 import json
 
 from ...explorer.catalog import Catalog
+from ...explorer.readouts.examples import EXAMPLES, Example
+from ...explorer.readouts.schema import RECORDED, Readout, ViewSettings
 from ...explorer.store.cache import cache_dir
-from ...explorer.traces.examples import EXAMPLES, Example
-from ...explorer.traces.readouts import RECORDED, Readout, ViewSettings
 from ..detectors import detector_for
 from ..engine.loading import Loaded, load
 from ..engine.running import run

@@ -10,7 +10,7 @@ from gradio.events import api
 
 from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
-from ...explorer.traces.examples import BRIEF
+from ...explorer.readouts.examples import BRIEF
 from ...explorer.ui.forms import PRIVATE, api_error, hidden_text, message
 from ..interventions import Steer
 from ..presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for

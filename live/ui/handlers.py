@@ -19,7 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 from ...explorer.catalog import Catalog
 from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
-from ...explorer.traces.readouts import Patch, assemble
+from ...explorer.readouts.schema import Patch, assemble
 from ..detectors import detector_for
 from ..hardware import on_zero_gpu, share_the_processor
 from ..request import PinRequest, Request

@@ -9,7 +9,7 @@ import json
 import numpy as np
 import torch
 
-from jspace_explorer.explorer.pages.blocks import with_bounds
+from jspace_explorer.explorer.pages.common.blocks import with_bounds
 from jspace_explorer.explorer.stats.intervals import share_interval
 from jspace_explorer.live.engine.generation import generate
 from jspace_explorer.live.engine.lens import LOGIT_LENS

@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.pages.answering import Requests
-from jspace_explorer.explorer.pages.own_file import OwnFile
 from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.explorer.pages.your_file.own_file import OwnFile
 from jspace_explorer.static import runtime
 from tests.benchmarks import Figure, at_most, medians, size, timed
 from tests.support import ROOT, SHARED, processes

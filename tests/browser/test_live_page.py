@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from jspace_explorer.explorer.traces.readouts import recorded
+from jspace_explorer.explorer.readouts.schema import recorded
 from tests.support import ROOT
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]

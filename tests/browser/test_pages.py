@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from jspace_explorer.explorer.traces.readouts import recorded
+from jspace_explorer.explorer.readouts.schema import recorded
 from tests.support import ROOT
 from tests.support.views import ask
 

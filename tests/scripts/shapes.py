@@ -8,8 +8,9 @@ from typing import Any, ForwardRef, Literal, NotRequired, Required, Union, get_a
 import numpy as np
 from typing_extensions import is_typeddict
 
-from jspace_explorer.explorer.pages import own_file, shapes
-from jspace_explorer.explorer.traces import readouts
+from jspace_explorer.explorer.pages.common import shapes
+from jspace_explorer.explorer.pages.your_file import own_file
+from jspace_explorer.explorer.readouts import schema as readouts
 from jspace_explorer.static import runtime
 
 # Every TypedDict in these modules is declared under its own name, and so is each one that those refer to.

@@ -5,8 +5,8 @@ from uuid import uuid4
 
 import httpx
 
-from jspace_explorer.explorer.traces.examples import BRIEF
-from jspace_explorer.explorer.traces.readouts import assemble
+from jspace_explorer.explorer.readouts.examples import BRIEF
+from jspace_explorer.explorer.readouts.schema import assemble
 
 
 class Client:

@@ -10,8 +10,8 @@ import spaces
 import torch
 
 from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.readouts.schema import assemble
 from jspace_explorer.explorer.store.cache import cache_dir
-from jspace_explorer.explorer.traces.readouts import assemble
 from jspace_explorer.live.service import LiveService
 from jspace_explorer.live.ui.handlers import Handlers
 

@@ -20,7 +20,7 @@ function merge(target, addition) {
 }
 
 /**
- * The same rule as `assemble` in explorer/traces/readouts.py.
+ * The same rule as `assemble` in explorer/readouts/schema.py.
  * @param {Record<string, any>} readout
  * @param {Py.Patch} patch
  */

@@ -10,7 +10,7 @@ from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers import arrays
 from jspace_explorer.explorer.importers.arrays import ActivationFile
 from jspace_explorer.explorer.importers.columns import Columns
-from jspace_explorer.explorer.pages.layers import by_layer
+from jspace_explorer.explorer.pages.datasets.layers import by_layer
 from tests.support.synthetic import write_csv
 
 

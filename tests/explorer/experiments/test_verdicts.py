@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jspace_explorer.explorer.traces.answers import OTHER, asserted_option, closed_options
+from jspace_explorer.explorer.grading.answers import OTHER, asserted_option, closed_options
 from tests.support.synthetic import write_csv
 
 ANSWERS = [("Yes", 0), ("yes.", 0), ("No, it is not", 1), ("no", 1)]

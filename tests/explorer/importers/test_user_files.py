@@ -12,13 +12,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.explorer.importers import tables
 from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.explorer.importers.flat import flat_study
-from jspace_explorer.explorer.importers.formats.reading import MB, Limits
 from jspace_explorer.explorer.importers.proposal import propose
 from jspace_explorer.explorer.importers.user_files import file_study, open_file, reading_for
-from jspace_explorer.explorer.traces.table import Table
+from jspace_explorer.explorer.tables import files as tables
+from jspace_explorer.explorer.tables.reading import MB, Limits
+from jspace_explorer.explorer.tables.table import Table
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 

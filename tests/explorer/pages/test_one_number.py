@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from jspace_explorer.explorer.importers.columns import Columns
-from jspace_explorer.explorer.pages import datasets
-from jspace_explorer.explorer.pages.request import PageRequest
+from jspace_explorer.explorer.pages.common.request import PageRequest
+from jspace_explorer.explorer.pages.datasets import page as datasets
 from jspace_explorer.explorer.plots import figures, palette
 from jspace_explorer.explorer.web import bundle
 from tests.support.synthetic import write_csv

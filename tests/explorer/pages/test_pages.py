@@ -11,9 +11,9 @@ from jspace_explorer.explorer.experiments.transfer import learning_curve, transf
 from jspace_explorer.explorer.importers import named_studies
 from jspace_explorer.explorer.importers.columns import Columns
 from jspace_explorer.explorer.pages.answering import Requests
-from jspace_explorer.explorer.pages.breakdowns import trap_counts
+from jspace_explorer.explorer.pages.common.request import PageRequest
+from jspace_explorer.explorer.pages.datasets.breakdowns import trap_counts
 from jspace_explorer.explorer.pages.registry import PAGES
-from jspace_explorer.explorer.pages.request import PageRequest
 from tests.support.synthetic import write_csv
 from tests.support.views import ask, blocks_of, find, render, text_of
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jspace_explorer.explorer.pages.own_file import MAX_UPLOAD_MB
+from jspace_explorer.explorer.pages.your_file.own_file import MAX_UPLOAD_MB
 from tests.support import processes
 from tests.support.client import Client
 from tests.support.hub import Hub

@@ -1,0 +1,139 @@
+"""Short ways to write the shapes in `shapes.py`."""
+
+from collections.abc import Callable, Sequence
+
+from ...formatting import UNDEFINED as UNDEFINED
+from ...formatting import bounds as bounds
+from ...formatting import counted as counted
+from ...formatting import number as number
+from ...formatting import to_json as to_json
+from ...formatting import with_bounds as with_bounds
+from ...plots.figures import Figure
+from ...plots.figures import Link as Link
+from ...stats.intervals import Interval
+from ...store.jobs import Pending
+from .shapes import Block as Block
+from .shapes import Choice, Frame, Record, Slider, Table
+from .shapes import Span as Span
+from .shapes import Text as Text
+
+
+def link(text: str, to: Link) -> Span:
+    return {"text": text, "link": to}
+
+
+def outside_link(text: str, url: str) -> Span:
+    return {"text": text, "href": url}
+
+
+def strong(text: str) -> Span:
+    return {"text": text, "style": "strong"}
+
+
+def muted(text: str) -> Span:
+    return {"text": text, "style": "muted"}
+
+
+def code(text: str) -> Span:
+    return {"text": text, "style": "code"}
+
+
+def token(text: str, *, marked: bool = False) -> Span:
+    return {"text": text, "style": "piece", "marked": marked}
+
+
+def under(text: str) -> Span:
+    return {"text": text, "style": "under"}
+
+
+def interval_cell(interval: Interval, spec: str = ".3f", reason: str = "") -> list[Span]:
+    if not interval.defined:
+        return [muted(f"{UNDEFINED}: {reason}" if reason else UNDEFINED)]
+    return [number(interval.value, spec), under(bounds(interval, spec))]
+
+
+def interval_fields(name: str, interval: Interval) -> dict[str, float]:
+    return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
+
+
+def finding(text: Text) -> Block:
+    return {"type": "text", "style": "finding", "text": text}
+
+
+def paragraph(text: Text) -> Block:
+    return {"type": "text", "style": "prose", "text": text}
+
+
+def note(text: Text) -> Block:
+    return {"type": "text", "style": "note", "text": text}
+
+
+def warning(text: Text) -> Block:
+    return {"type": "text", "style": "warning", "text": text}
+
+
+def heading(text: Text, anchor: str = "") -> Block:
+    return {"type": "heading", "text": text, "anchor": anchor}
+
+
+def bullets(items: Sequence[Text]) -> Block:
+    return {"type": "list", "items": items}
+
+
+def columns(*blocks: Block) -> Block:
+    return {"type": "columns", "blocks": blocks}
+
+
+def stack(*blocks: Block) -> Block:
+    return {"type": "stack", "blocks": blocks}
+
+
+def fold(title: str, *blocks: Block, anchor: str = "", is_open: bool = False) -> Block:
+    return {"type": "fold", "title": title, "blocks": blocks, "anchor": anchor, "open": is_open}
+
+
+def controls(*choices: Choice) -> Block:
+    return {"type": "controls", "choices": [choice for choice in choices if len(choice["options"]) > 1]}
+
+
+def buttons(items: Sequence[tuple[str, Link]], current: str = "", label: str = "") -> Block:
+    return {"type": "buttons", "items": items, "current": current, "label": label}
+
+
+def stats(*items: tuple[str, str, Text]) -> Block:
+    """Large figures, each as (name, value, detail)."""
+    return {"type": "stats", "items": items}
+
+
+def table(
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Text]],
+    csv: Sequence[Record] = (),
+    *,
+    prose: bool = False,
+) -> Table:
+    """`csv` holds the same results unrounded. A table of `prose` is aligned left."""
+    block = Table(type="table", title=title, header=header, rows=rows, csv=csv)
+    return block | {"prose": True} if prose else block
+
+
+def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Slider:
+    return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
+
+
+def needs_app(what: str) -> Block:
+    """On the site: says that this needs Python, with a link to the app."""
+    return {"type": "needsApp", "what": what}
+
+
+def waiting(message: str) -> Block:
+    return {"type": "waiting", "text": message}
+
+
+def when_ready(section: Callable[[], list[Block]], meanwhile: Callable[[], list[Block]] = list) -> list[Block]:
+    """The section, or while its scores are being trained their progress, above whatever needs no training."""
+    try:
+        return section()
+    except Pending as pending:
+        return [waiting(str(pending)), *meanwhile()]

@@ -1,0 +1,121 @@
+"""What a view is given: the reader's choices, and the studies that this reader may see."""
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...catalog import Catalog
+from ...detectors.base import Detector
+from ...detectors.evaluation import Evaluation
+from ...errors import UserError
+from ...importers.named_studies import TITLES
+from ...store.jobs import Pending
+from . import blocks as b
+from .blocks import Link
+from .shapes import Block, Choice, Tab, View
+
+UPLOAD = "upload"
+
+
+@dataclass(frozen=True)
+class Links:
+    """Makes links to the pages of one study. A block that needs no more of the request can be memoized."""
+
+    study: str
+
+    def __call__(self, page: str, **params: str) -> Link:
+        return {"page": page, "study": self.study, **params}
+
+
+@dataclass
+class PageRequest:
+    catalog: Catalog
+    params: Mapping[str, str]
+    # Studies beyond the catalog's: a visitor's upload, or files named on the command line.
+    own: Mapping[str, Evaluation] = field(default_factory=dict)
+    # The site's studies, when the view is being exported. Open-ended choices are then not offered.
+    exported: Sequence[str] | None = None
+    state: Link = field(default_factory=dict)
+    notices: list[Block] = field(default_factory=list)
+
+    @cached_property
+    def studies(self) -> dict[str, str]:
+        titles = {name: evaluation.study.about.title for name, evaluation in self.own.items()} | self.catalog.titles()
+        return titles if self.exported is None else {name: titles[name] for name in self.exported}
+
+    def open(self, name: str) -> Evaluation:
+        return self.own.get(name) or self.catalog.open(name)
+
+    @cached_property
+    def study_choice(self) -> Choice:
+        wanted = self.params.get("study")
+        if wanted == UPLOAD and wanted not in self.studies:
+            raise UserError("This link is to an upload, which only its own browser tab can see. Upload the file again.")
+        if (wanted in TITLES and wanted not in self.studies) or not self.studies:
+            raise UserError(f"The {wanted or 'default'} study is not in the cache. Run: python app.py fetch")
+        return self.choose("study", "Study", self.studies, resets=["*"])
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.open(self.study_choice["value"])
+
+    def choose(
+        self,
+        name: str,
+        label: str,
+        options: Mapping[str, str],
+        default: str = "",
+        resets: Sequence[str] = (),
+        elsewhere: Container[str] = (),
+    ) -> Choice:
+        """A control. Its `value` is the reader's choice if that is on offer, and else the default.
+
+        A choice among those that exist `elsewhere` was carried over from another view, and gives way in silence.
+        """
+        value = default if default in options else next(iter(options))
+        wanted = self.params.get(name) or value
+        if wanted in options:
+            value = wanted
+        elif wanted not in elsewhere:
+            self.notices.append(b.warning(f"{label}: there is no {wanted!r} here, so this shows {options[value]}."))
+        self.state[name] = value
+        return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}
+
+    def choose_score(self, default: Detector, resets: Sequence[str] = ()) -> tuple[Choice, Detector]:
+        scores = self.evaluation.scores if self.exported is None else self.evaluation.headline_scores
+        choice = self.choose("score", "Score", {s.id: s.label for s in scores.values()}, default.id, resets)
+        return choice, scores[choice["value"]]
+
+    @property
+    def to(self) -> Links:
+        return Links(self.study_choice["value"])
+
+    def credit(self) -> list[Block]:
+        about = self.evaluation.study.about
+        source = [" ", b.outside_link("Source", about.url)] if about.url else []
+        return [b.note(text) for text in about.notes] + [b.note([about.credit, *source])] * bool(about.credit)
+
+
+@dataclass(frozen=True)
+class Page:
+    id: str
+    name: str
+    question: str
+    view: Callable[[PageRequest], list[Block]]
+    # Every set of choices that the static site carries, each default before its alternatives.
+    exported_choices: Callable[[PageRequest], Iterable[Link]]
+
+    @property
+    def tab(self) -> Tab:
+        return {"id": self.id, "name": self.name, "question": self.question}
+
+    def render(self, request: PageRequest) -> View:
+        request.state["page"] = self.id
+        try:
+            blocks = self.view(request)
+        except Pending as pending:
+            blocks = [b.waiting(str(pending))]
+        except UserError as error:
+            blocks = [b.warning(str(error)), b.buttons([("Back to this page's default", {"page": self.id})])]
+            return {"state": request.state, "blocks": blocks, "error": str(error)}
+        return {"state": request.state, "blocks": request.notices + blocks}

@@ -1,0 +1,1 @@
+"""The Confounds page: whether a score's AUROC survives the audit."""

@@ -1,0 +1,1 @@
+"""The Datasets page: how well each score works on each dataset."""

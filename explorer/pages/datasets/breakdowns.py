@@ -1,0 +1,157 @@
+"""The Datasets page's folded sections: confidence quadrants, the trap rate and the model leaderboard."""
+
+import numpy as np
+
+from ...detectors.evaluation import Evaluation
+from ...detectors.feature import CONFIDENCE
+from ...experiments.quadrants import LABELS, QUADRANT, quadrant_axes, strata_of
+from ...grading.answers import plain
+from ...plots import figures
+from ...stats.intervals import share_interval
+from ...store.memo import memoized
+from ...traces.strata import source_columns
+from ...traces.study import META, Group
+from ..common import badges
+from ..common import blocks as b
+from ..common.blocks import Block, Text
+from ..common.request import PageRequest
+
+TRAP = "trap"
+MAX_POINTS = 600
+
+
+def breakdowns(request: PageRequest, group: Group) -> list[Block]:
+    evaluation = request.evaluation
+    sections = [b.fold("Confidently wrong: confidence by entropy", *_quadrants(request, group))]
+    if traps := _traps(request):
+        sections.append(b.fold("Trap rate", *traps))
+    if len({info.model for info in evaluation.study.about.datasets.values()}) > 1:
+        sections.append(b.fold("Model leaderboard", *b.when_ready(lambda: _leaderboard(request))))
+    return sections
+
+
+def _quadrants(request: PageRequest, group: Group) -> list[Block]:
+    evaluation = request.evaluation
+    if not (axes := quadrant_axes(evaluation)):
+        return [b.note("This needs both a confidence column and a score column, such as an entropy.")]
+    confidence, entropy = axes
+    scored = evaluation.scored_rows(group, confidence, entropy)
+    if not len(scored):
+        return [b.note(f"No graded row of {group.name} has both {confidence.label} and {entropy.label}.")]
+    wrong, codes = evaluation.study.wrong[scored], strata_of(evaluation, QUADRANT).codes[scored]
+    rows, csv, rates = [], [], []
+    for code, label in enumerate(LABELS):
+        n, n_wrong = int((codes == code).sum()), int(wrong[codes == code].sum())
+        rates.append(rate := share_interval(n_wrong, n))
+        to = request.to("traces", group=group.name, score=entropy.id, scored="1", column=QUADRANT, value=label)
+        counts = [b.link(f"{n:,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
+        rows.append([label.capitalize(), *counts, b.interval_cell(rate, ".1%", "no rows")])
+        csv.append({"quadrant": label, "n": n, "n_wrong": n_wrong, **b.interval_fields("error_rate", rate)})
+
+    sample = scored[:: -(-len(scored) // MAX_POINTS)]
+    x, y = -evaluation.values(confidence), evaluation.values(entropy)
+    data = []
+    for outcome, name, colour in figures.OUTCOMES:
+        own = sample[evaluation.study.wrong[sample] == outcome]
+        marker = {"color": colour, "size": 6, "opacity": 0.6, "symbol": ("circle", "x")[outcome]}
+        points = {"x": figures.rounded(x[own].clip(-1e9, 1e9)), "y": figures.rounded(y[own].clip(-1e9, 1e9))}
+        data.append({"type": "scatter", "mode": "markers", "name": name, **points, "marker": marker})
+    dataset = evaluation.study.group(group.dataset).rows
+    medians = [figures.guide(x=float(np.nanmedian(x[dataset]))), figures.guide(y=float(np.nanmedian(y[dataset])))]
+    title = f"{len(sample):,} of {len(scored):,} answers, with the dataset's medians"
+    sentence = (
+        f"Among confident answers in {group.name}, {b.number(rates[0].value, '.0%')} are wrong when {entropy.label} "
+        f"is low and {b.number(rates[1].value, '.0%')} when it is high."
+    )
+    return [
+        b.paragraph(
+            [
+                sentence,
+                *badges.badge(evaluation, entropy, group, request.to("confounds", group=group.name, score=entropy.id)),
+            ]
+        ),
+        b.columns(
+            figures.figure(title, data, figures.axis(confidence.label), figures.axis(entropy.label), shapes=medians),
+            b.table("Error rate by quadrant", ["Quadrant", "Answers", "Wrong", "Error rate"], rows, csv),
+        ),
+    ]
+
+
+@memoized
+def trap_counts(evaluation: Evaluation, group: Group) -> tuple[int, int, int]:
+    """Among graded rows that name a trap option: how many there are, are wrong, and took the trap."""
+    study, rows = evaluation.study, evaluation.scored_rows(group)
+    traps, rows = study.table[META + TRAP], rows[study.present(META + TRAP)[rows]]
+    rows = rows[traps[rows] != ""]
+    errors = rows[study.wrong[rows] == 1]
+    return len(rows), len(errors), sum(plain(str(traps[row])) == study.table["answer_class"][row] for row in errors)
+
+
+def _traps(request: PageRequest) -> list[Block]:
+    evaluation = request.evaluation
+    if TRAP not in source_columns(evaluation.study) or not evaluation.study.about.has_answers:
+        return []
+    rows: list[list[Text]] = []
+    csv = []
+    for group in evaluation.study.datasets:
+        n, n_wrong, n_trapped = trap_counts(evaluation, group)
+        if n:
+            rates = [b.interval_cell(share_interval(n_trapped, total), ".1%") for total in (n, n_wrong)]
+            rows.append(
+                [
+                    b.link(group.name, request.to("traces", group=group.name)),
+                    f"{n:,}",
+                    f"{n_wrong:,}",
+                    f"{n_trapped:,}",
+                    *rates,
+                ]
+            )
+            csv.append({"group": group.name, "n": n, "n_wrong": n_wrong, "n_trapped": n_trapped})
+    header = ["Dataset", "Questions", "Wrong", "Took the trap", "Of all answers", "Of wrong answers"]
+    explanation = (
+        "A trap is the tempting wrong option. With k options, errors made at random would take it 1 time in k \u2212 1."
+    )
+    return [b.paragraph(explanation), b.table("Trap rate", header, rows, csv)] if rows else []
+
+
+def _leaderboard(request: PageRequest) -> list[Block]:
+    evaluation, study = request.evaluation, request.evaluation.study
+    scorer = evaluation.scorers.get("in_domain")
+    if not (scorer and scorer.challenger and scorer.baseline and CONFIDENCE in evaluation.scores):
+        return [b.note("A leaderboard needs both logprob and workspace features.")]
+    tasks: dict[str, list[Group]] = {}
+    for group in study.datasets:
+        if not study.info(group.name).caveat:
+            tasks.setdefault(group.name.split("/")[0].removesuffix("q4").removesuffix("bf16"), []).append(group)
+    tables = []
+    for task, groups in tasks.items():
+        rows, csv = [], []
+        for group in sorted(groups, key=lambda g: np.nanmean(study.wrong[g.rows])):
+            own = evaluation.estimate(evaluation.scores[CONFIDENCE], group)
+            accuracy = share_interval(own.n - own.n_wrong, own.n)
+            gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
+            over_own = evaluation.increment(scorer.challenger, evaluation.scores[CONFIDENCE], group)
+            name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
+            cells = [
+                b.interval_cell(accuracy, ".1%"),
+                badges.audited_cell(
+                    evaluation,
+                    evaluation.scores[CONFIDENCE],
+                    group,
+                    request.to("confounds", group=group.name, score=CONFIDENCE),
+                ),
+            ]
+            rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
+            record: dict[str, object] = {"group": group.name, "n": own.n}
+            gains = {"workspace_gain": gain, "gain_over_confidence": over_own}
+            for key, interval in ({"accuracy": accuracy, "confidence_auroc": own.auroc} | gains).items():
+                record |= b.interval_fields(key, interval)
+            csv.append(record)
+        header = ["Model", "n", "Accuracy", "AUROC of its own confidence", "Gain from the workspace", "Over confidence"]
+        tables.append(b.table(f"Leaderboard: {task}", header, rows, csv))
+    how = (
+        "Confidence is the first token's logprob. The gain is the combined probe less the logprob probe, both "
+        "in-domain and out of fold; the last column is the combined probe less confidence alone. Models with another "
+        "n answered only some of the questions."
+    )
+    return [b.note(how), *tables]

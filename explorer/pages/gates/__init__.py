@@ -1,0 +1,1 @@
+"""The Gates page: the campaign's preregistered tests, and transfer between datasets."""

@@ -1,0 +1,1 @@
+"""The Lesson, which teaches the answer-readout confound step by step."""

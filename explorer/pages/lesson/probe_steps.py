@@ -1,0 +1,226 @@
+"""The Lesson's first four steps: a perfect probe, what it really reads, and how."""
+
+import numpy as np
+
+from ...detectors.evaluation import Evaluation
+from ...experiments.lesson import DATASET, Mixture, claims
+from ...importers.named_studies import STARTER
+from ...plots import figures, palette
+from ...readouts.schema import recorded
+from ...stats.arrays import Flags
+from ...stats.intervals import Interval
+from ...store.memo import memoized
+from ..common import blocks as b
+from ..common.request import PageRequest
+from ..common.shapes import Block, Frame, Option, QuizItem
+
+PROBE, TRUE_CLAIMS = "in_domain:workspace", f"{DATASET}/true_claim"
+SHARES = range(0, 101, 5)
+RISK_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+# For each of two classes: its name, colour and marker.
+Legend = tuple[tuple[str, str, str], tuple[str, str, str]]
+BY_OUTCOME = ("Right answer", palette.RIGHT, "circle"), ("Wrong answer", palette.WRONG, "x")
+BY_ANSWER = ("Said yes", palette.RIVAL_2, "square"), ("Said no", palette.LOGPROB, "diamond")
+
+
+def _lens_strip() -> Block:
+    readout = recorded()["two-hop"]
+    position, grid = readout["n_prompt"] - 1, readout["lenses"]["jacobian"]
+    rows = np.linspace(readout["band"][0], len(readout["layers"]) - 1, 5).round().astype(int)
+    words = [
+        (f"layer {readout['layers'][row]}", readout["vocab"][str(grid["word_ids"][position][row][0])].strip())
+        for row in rows
+    ]
+    return {"type": "strip", "prompt": f"\u201c{readout['prompt']['text']} …\u201d", "words": words}
+
+
+@memoized
+def _mixtures(evaluation: Evaluation) -> dict[int, Mixture]:
+    return {share: claims(evaluation).mixture(share / 100) for share in SHARES}
+
+
+def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) -> Block:
+    """Answers by score, true claims above false ones. The jitter is fixed, so recolouring moves nothing."""
+    data, table = claims(evaluation), evaluation.study.table
+    x, jitter = np.log(data.scores / (1 - data.scores)), np.random.default_rng(0).uniform(size=len(data.rows))
+    has_both = bool(shown.all())
+    y = jitter + 1.4 * data.is_true * has_both
+    # The study's own probe for the true claims is this one, so only their cards show the same score.
+    link = {"page": "traces", "study": STARTER, "group": TRUE_CLAIMS, "score": PROBE}
+    linked = np.flatnonzero(data.is_true & shown)
+    places = dict(zip(linked.tolist(), range(len(linked)), strict=True))
+    traces = []
+    for k, (name, colour, symbol) in enumerate(legend):
+        own = np.flatnonzero(shown & (classes == k))
+        hover = [
+            f"{figures.literal(table['prompt'][row])}<br>{figures.literal(table['answer'][row][:40])}"
+            f"<br>score {score:.4g}"
+            for row, score in zip(data.rows[own], data.scores[own], strict=True)
+        ]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": f"{name} ({len(own)})",
+                "x": figures.rounded(x[own]),
+                "y": figures.rounded(y[own]),
+                "hovertext": hover,
+                "hoverinfo": "text",
+                "marker": {"color": colour, "size": 8, "opacity": 0.85, "symbol": symbol},
+                "customdata": [places.get(i) for i in own.tolist()],
+            }
+        )
+    ticks = {"tickvals": [float(np.log(p / (1 - p))) for p in RISK_TICKS], "ticktext": list(map(str, RISK_TICKS))}
+    x_axis = figures.axis("The probe's score: higher means riskier", range=[x.min() - 0.5, x.max() + 0.5], **ticks)
+    rows = {"tickvals": [0.5, 1.9], "ticktext": ["False<br>claims", "True<br>claims"], "showgrid": False}
+    y_axis = rows | {"range": [-0.1, 2.5]} if has_both else {"visible": False, "range": [-0.1, 1.1]}
+    links = [link | {"trace": name} for name in table["id"][data.rows[linked]]]
+    return figures.figure(
+        "Each dot is one answer", traces, x_axis, y_axis, height=290 if has_both else 190, links=links
+    )
+
+
+def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    data, results = claims(evaluation), _mixtures(evaluation)
+
+    def option(label: str, share: int, meaning: str) -> Option:
+        shown, auroc = data.is_true == bool(share), results[share].probe
+        example = evaluation.study.table["prompt"][data.rows[shown][0]].partition("?")[0]
+        detail = [
+            b.strong(meaning),
+            b.under(
+                f"{results[share].n} yes-or-no questions like \u201c{example}?\u201d "
+                f"95% interval {b.bounds(auroc, '.2f')}."
+            ),
+        ]
+        headline: Block = {"type": "headline", "name": "AUROC", "value": b.number(auroc.value, ".2f"), "text": detail}
+        return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}
+
+    options = [
+        option("True claims", 100, "Perfect, even on new questions. Now try false claims."),
+        option("False claims", 0, "The same probe is now backwards: it flags the right answers. Why?"),
+    ]
+    intro = [
+        "A ",
+        b.strong("probe"),
+        " looks inside a language model and scores how likely each answer is to be wrong. ",
+        b.strong("AUROC"),
+        " is how often it scores a wrong answer above a right one: 1 is perfect, and 0.5 a coin toss.",
+    ]
+    return [b.paragraph(intro), {"type": "reveal", "ask": "Test it on", "options": options}]
+
+
+def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    data = claims(evaluation)
+    everything = np.ones(len(data.rows), bool)
+    puzzle = "Wrong answers score high on true claims, and low on false ones. So what is the probe sorting by?"
+    moral = [
+        b.strong("The probe detects \u201cno\u201d, not errors."),
+        " It learned on true claims, where \u201cno\u201d is always wrong. Wherever the right answer never changes, "
+        "reading the answer scores a perfect AUROC. This is the ",
+        b.strong("answer-readout confound"),
+        ".",
+    ]
+    options: list[Option] = [
+        {
+            "label": "Right or wrong",
+            "blocks": [b.paragraph(puzzle), _dots(evaluation, everything, data.wrong == 1, BY_OUTCOME)],
+        },
+        {
+            "label": "What the model said",
+            "blocks": [b.paragraph(moral), _dots(evaluation, everything, ~data.said_yes, BY_ANSWER)],
+        },
+    ]
+    return [{"type": "reveal", "ask": "Colour by", "options": options}]
+
+
+def _quiz_item(evaluation: Evaluation, *, is_true: bool, said_yes: bool) -> QuizItem:
+    """Of the answers of this kind, the one with the median score."""
+    data = claims(evaluation)
+    own = np.flatnonzero((data.is_true == is_true) & (data.said_yes == said_yes))
+    at = own[np.argsort(data.scores[own])[len(own) // 2]]
+    return {
+        "prompt": evaluation.study.table["prompt"][data.rows[at]].partition("?")[0] + "?",
+        "answer": f"The model says {'yes' if said_yes else 'no'}, which is {'wrong' if data.wrong[at] else 'right'}.",
+        "solution": int(data.scores[at] < 0.5),
+        "explanation": f"The probe {'passes' if data.scores[at] < 0.5 else 'flags'} it, with {data.scores[at]:.2f}.",
+    }
+
+
+def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    kinds = ((True, False), (False, False), (False, True))
+    items = [_quiz_item(evaluation, is_true=is_true, said_yes=said_yes) for is_true, said_yes in kinds]
+    return [
+        b.paragraph(
+            [
+                "A model works in layers. A ",
+                b.strong("lens"),
+                " reads the word, or piece of one, that each layer leans towards:",
+            ]
+        ),
+        _lens_strip(),
+        b.paragraph(
+            [
+                "Our probe is fed statistics of the lens, where the coming yes or no already shows. ",
+                b.strong("So will it flag these answers as errors?"),
+            ]
+        ),
+        {"type": "quiz", "choices": ["Flags it", "Passes it"], "items": items},
+    ]
+
+
+def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    results = _mixtures(evaluation)
+    lines = {
+        "The probe": ([r.probe for r in results.values()], palette.WORKSPACE),
+        "The answer alone": ([r.answer_only for r in results.values()], palette.RIVAL_1),
+        "Same answer only": ([r.within for r in results.values()], palette.MUTED),
+    }
+    traces = []
+    for name, (points, colour) in lines.items():
+        traces.append(figures.band(SHARES, [p.low for p in points], [p.high for p in points], colour))
+        traces.append(
+            figures.line(
+                name, SHARES, [p.value for p in points], colour, dash="solid" if name == "The probe" else "dash"
+            )
+        )
+    traces.append(figures.cursor([colour for _, colour in lines.values()]))
+    x, y = (
+        figures.axis("Share of claims that are true", ticksuffix="%", range=[-3, 103]),
+        figures.axis("AUROC", range=[-0.05, 1.05]),
+    )
+    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=230, shapes=[figures.guide(y=0.5)])
+
+    def tile(name: str, point: Interval) -> tuple[str, str, str]:
+        return (
+            name,
+            b.number(point.value, ".2f"),
+            b.bounds(point, ".2f") if point.defined else "no such pair",
+        )
+
+    frames: list[Frame] = []
+    for index, share in enumerate(SHARES):
+        now = {name: points[index] for name, (points, _) in lines.items()}
+        marks = [[[share] * len(now), figures.rounded([point.value for point in now.values()])]]
+        frames.append(
+            {"value": share, "points": marks, "blocks": [b.stats(*(tile(name, point) for name, point in now.items()))]}
+        )
+    slider = b.slider("share", "Share of the claims that are true", 100, frames, [chart]) | {"stops": [100, 50, 0]}
+    return [
+        b.paragraph(["Swap true claims for false ones, and leave the probe as it is. ", b.strong("Drag to 0%.")]),
+        slider,
+        b.bullets(
+            [
+                [
+                    b.strong("The answer alone"),
+                    " flags whichever answer is more often wrong in this mix. It rises again because it switches to "
+                    "flagging \u201cyes\u201d. Where it is high, the test can be gamed.",
+                ],
+                [
+                    b.strong("Same answer only"),
+                    " tests for this shortcut: it compares a wrong \u201cno\u201d only with a right \u201cno\u201d. "
+                    "At either end there is no such pair.",
+                ],
+            ]
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""The Live page, as far as it needs no model."""

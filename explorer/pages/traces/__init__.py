@@ -1,0 +1,1 @@
+"""The Traces page: the answers themselves."""

@@ -1,0 +1,92 @@
+"""The trace card's contents: text, grading, layer profile, and the features that drove the score."""
+
+from typing import cast
+
+import numpy as np
+
+from ...detectors.base import Detector
+from ...detectors.evaluation import Evaluation
+from ...detectors.fits import HIDDEN, matrix
+from ...stats.arrays import Floats, Rows
+from ...store.memo import memoized
+from ...tables.table import is_missing
+from ...traces.features import label_of
+from ...traces.study import META, Group, Study
+from ..common import badges
+from ..common.shapes import Card, CardContext, CardText, Driver, Outcome
+from ..datasets.routing import risk_label
+
+N_DRIVERS = 6
+MAX_DETAILS = 12
+
+
+def outcome_of(wrong: float) -> Outcome:
+    return "ungraded" if np.isnan(wrong) else "wrong" if wrong else "right"
+
+
+def drivers(features: list[str], values: Floats, pushes: Floats) -> list[Driver]:
+    """The features that moved one score most, with their values and their pushes on its log-odds."""
+    strongest = np.argsort(-np.abs(pushes), kind="stable")[:N_DRIVERS]
+    return [
+        {"label": label_of(features[i]), "value": float(f"{values[i]:.3g}"), "push": round(float(pushes[i]), 2)}
+        for i in strongest
+    ]
+
+
+def _typical(study: Study, dataset: Group) -> dict[str, list[float]]:
+    rows, profiles = study.entropies(dataset.rows)
+    wrong = study.wrong[rows]
+    outcomes = [label for label in (0, 1) if (wrong == label).any()]
+    return {outcome_of(label): np.median(profiles[wrong == label], axis=0).round(2).tolist() for label in outcomes}
+
+
+def _drivers_by_row(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -> dict[int, list[Driver]]:
+    found: dict[int, list[Driver]] = {}
+    for fitted in evaluation.fits_of(score, partition):
+        fit = fitted.fit
+        own = np.intersect1d(rows, fit.rows)
+        own = own[~np.isnan(evaluation.values(score, partition)[own])]
+        if len(own) and fit.features != [HIDDEN]:
+            parts = zip(
+                own.tolist(), matrix(evaluation.study, fit.features, own), fitted.contributions(own), strict=True
+            )
+            found |= {row: drivers(fit.features, values, pushes) for row, values, pushes in parts}
+    return found
+
+
+@memoized
+def card_context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
+    study = evaluation.study
+    group = study.group(name)
+    dataset, info = study.group(group.dataset), study.info(group.dataset)
+    scored_on = group if partition == "slice" else dataset
+    return {
+        "typical": _typical(study, dataset),
+        "flag": badges.badge(evaluation, score, scored_on),
+        "caveat": " ".join(filter(None, [info.caveat, info.note])),
+        "score_label": risk_label(score),
+        "scored": evaluation.how_scored(score, scored_on),
+    }
+
+
+def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -> list[Card]:
+    study, table = evaluation.study, evaluation.study.table
+    values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
+    columns = [name for name in table if name.startswith(META)][:MAX_DETAILS]
+
+    def card(row: int) -> Card:
+        text = cast(CardText, {key: table[key][row] for key in CardText.__annotations__ if table[key][row]})
+        part = f"{table['dataset'][row]}/{table['slice'][row]}"
+        profile = table["entropies"][row] if "entropies" in table else None
+        details = {name.removeprefix(META): table[name][row] for name in columns}
+        return {
+            **text,
+            **card_context(evaluation, score, partition, part if part in study.groups else table["dataset"][row]),
+            "outcome": outcome_of(study.wrong[row]),
+            "score": values[row],
+            "drivers": explained.get(row, []),
+            "profile": np.round(profile, 2).tolist() if isinstance(profile, list | np.ndarray) else [],
+            "details": {name: str(cell) for name, cell in details.items() if not is_missing(cell) and cell != ""},
+        }
+
+    return list(map(card, rows.tolist()))

@@ -1,0 +1,1 @@
+"""The schema of a lens readout, and the recorded ones that ship with the app."""
