@@ -12,7 +12,7 @@ import typer
 from jspace_explorer.explorer.cli import fetch, reproduce, results, terminal
 from jspace_explorer.explorer.cli.sources import takes_columns
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.live import commands as model_commands
 from jspace_explorer.live.commands.options import FourBit
 from jspace_explorer.static import commands as publishing
@@ -33,7 +33,7 @@ for command in (
 @takes_columns
 def serve(
     context: typer.Context,
-    columns: Columns,
+    columns: ColumnRoles,
     host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 7860.")] = None,
     offline: Annotated[bool, typer.Option("--offline", help="Download nothing; use what is cached.")] = False,

@@ -11,7 +11,7 @@ from .detectors.activations import with_probe
 from .detectors.evaluation import Evaluation
 from .errors import UserError, first_line
 from .importers import campaign, named_studies
-from .importers.columns import Columns
+from .importers.columns import ColumnRoles
 from .importers.user_files import open_file, with_columns
 from .store import upstream
 from .store.cache import derived_dir
@@ -76,11 +76,11 @@ class Catalog:
     def _read(self, name: str) -> Evaluation:
         return self.evaluate(named_studies.open_study(self.cache, name))
 
-    def open_source(self, source: str, mapping: Columns) -> Evaluation:
+    def open_source(self, source: str, mapping: ColumnRoles) -> Evaluation:
         """A study by name, or a file by path. Only the command line may name a path."""
         if source in named_studies.TITLES:
             named = waiting_for(lambda: self.open(source))
-            if replace(mapping, by="") == Columns():
+            if replace(mapping, by="") == ColumnRoles():
                 return named
             study, known = with_columns(named.study, mapping), named.study.about.notes
         elif Path(source).exists():

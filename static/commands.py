@@ -8,7 +8,7 @@ import typer
 from ..explorer.cli import terminal
 from ..explorer.cli.sources import open_catalog, takes_columns
 from ..explorer.errors import UserError
-from ..explorer.importers.columns import Columns
+from ..explorer.importers.columns import ColumnRoles
 
 OutDir = Annotated[Path, typer.Argument(metavar="OUT_DIR")]
 
@@ -16,7 +16,7 @@ OutDir = Annotated[Path, typer.Argument(metavar="OUT_DIR")]
 @takes_columns
 def export(
     out: OutDir,
-    columns: Columns,
+    columns: ColumnRoles,
     study: Annotated[
         list[str] | None, typer.Option(metavar="SOURCE", help="A study or a file. Repeatable. Default: all cached.")
     ] = None,

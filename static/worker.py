@@ -28,7 +28,9 @@ class _BrowserCatalog(Catalog):
     def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
         evaluation = super().evaluate(study, private=True)
         scorers = evaluation.scorers.items()
-        evaluation.scorers = {name: one for name, one in scorers if not any(score.is_trained for score in one.scores)}
+        evaluation.scorers = {
+            name: one for name, one in scorers if not any(score.is_trained for score in one.detectors)
+        }
         if len(evaluation.scorers) < len(scorers):
             study.about.notes.append(
                 "Trained probes are left out in the browser. The app and the command line have them."

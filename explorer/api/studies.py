@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from ..catalog import Catalog
 from ..errors import UserError
-from ..importers.columns import Columns
+from ..importers.columns import ColumnRoles
 from ..store.cache import cache_dir
 from ..traces.study import Study
 
@@ -25,7 +25,7 @@ def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[s
     ['capital_recall', 'What is the capital of France?']
     """
     singular = {plural: name for name, plural in PLURALS.items()}
-    known = [singular.get(field.name, field.name) for field in fields(Columns)]
+    known = [singular.get(field.name, field.name) for field in fields(ColumnRoles)]
     chosen: dict[str, str | Sequence[str]] = {}
     for name, value in columns.items():
         if name not in known:
@@ -34,4 +34,4 @@ def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[s
         if not all(isinstance(item, str) for item in names):
             raise UserError(f"{name} must be a column's name, as text.")
         chosen[PLURALS.get(name, name)] = names if name in PLURALS else value  # type: ignore[assignment]
-    return Catalog(cache_dir()).open_source(os.fspath(name_or_path), Columns(**chosen)).study  # type: ignore[arg-type]
+    return Catalog(cache_dir()).open_source(os.fspath(name_or_path), ColumnRoles(**chosen)).study  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..formatting import number, to_json, with_bounds
-from ..importers.columns import Columns
+from ..importers.columns import ColumnRoles
 from ..pages.report import ONLY_INFORMS, SIGNATURE, document
 from ..pages.results import Selection, audit_records, compare_records, held_by, report_records, report_section
 from ..stats.intervals import Interval
@@ -20,7 +20,7 @@ HEADER = ["group", "score", "n", "wrong", "left out", "AUROC (95% interval)", "s
 MAX_SENTENCES = 30
 
 
-def select(source: str, columns: Columns, scorers: Sequence[str]) -> Selection:
+def select(source: str, columns: ColumnRoles, scorers: Sequence[str]) -> Selection:
     # A flat table is divided as it is read. A study has datasets of its own, and is divided afterwards.
     columns, by = (columns, "") if columns.names_label else (replace(columns, by=""), columns.by)
     return Selection.of(open_catalog().open_source(source, columns), by, scorers)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..importers.columns import Columns
+from ..importers.columns import ColumnRoles
 from .sources import Json, Source, takes_columns
 
 Scorers = Annotated[list[str] | None, typer.Option("--scorer", help="Only these, such as frozen, lodo or in_domain.")]
@@ -14,7 +14,7 @@ Scorers = Annotated[list[str] | None, typer.Option("--scorer", help="Only these,
 @takes_columns
 def report(
     source: Source,
-    columns: Columns,
+    columns: ColumnRoles,
     scorer: Scorers = None,
     budget: Annotated[
         float, typer.Option(min=0, max=1, help="The share of answers that can be routed for checking.")
@@ -33,7 +33,7 @@ def report(
 @takes_columns
 def audit(
     source: Source,
-    columns: Columns,
+    columns: ColumnRoles,
     within: Annotated[
         str, typer.Option(metavar="COL", help="Hold this fixed, and split the pairs by it. COL:bins cuts fifths.")
     ] = "answer",
@@ -52,7 +52,7 @@ def audit(
 @takes_columns
 def compare(
     source: Source,
-    columns: Columns,
+    columns: ColumnRoles,
     baseline: Annotated[str, typer.Option(metavar="COL", help="One of the scores or confidences.")],
     scorer: Scorers = None,
     as_json: Json = False,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..importers.columns import Columns
+from ..importers.columns import ColumnRoles
 from . import terminal
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ def column_flags(
         str, typer.Option(metavar="FILE", help="Add the score probe, trained on this .npy or .safetensors array.")
     ] = "",
     encoding: Annotated[str, typer.Option(help="Of a text file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
-) -> Columns:
+) -> ColumnRoles:
     roles = wrong, correct, score or (), confidence or (), answer, truth, by, cluster, slice, control or ()
-    return Columns(*roles, join, on, activations, encoding)
+    return ColumnRoles(*roles, join, on, activations, encoding)
 
 
 def takes_columns(command: Callable[..., None]) -> Callable[..., None]:

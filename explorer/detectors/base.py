@@ -67,19 +67,19 @@ class Scorer:
     id: str
     label: str
     how: str
-    scores: list[Detector]
+    detectors: list[Detector]
     # The increment is the challenger's AUROC less the baseline's.
     challenger: Detector | None = None
     baseline: Detector | None = None
 
     @classmethod
-    def of_families(cls, name: str, label: str, how: str, scores: Iterable[Detector]) -> "Scorer":
-        by_family = {score.family: score for score in scores}
+    def of_families(cls, name: str, label: str, how: str, detectors: Iterable[Detector]) -> "Scorer":
+        by_family = {detector.family: detector for detector in detectors}
         return cls(name, label, how, list(by_family.values()), by_family.get("combined"), by_family.get("logprob"))
 
     @property
     def focus(self) -> Detector:
-        return self.challenger or self.scores[-1]
+        return self.challenger or self.detectors[-1]
 
 
 def families_of(study: Study) -> list[str]:

@@ -46,7 +46,7 @@ class Evaluation:
 
     @cached_property
     def headline_scores(self) -> dict[str, Detector]:
-        return {score.id: score for scorer in self.scorers.values() for score in scorer.scores}
+        return {score.id: score for scorer in self.scorers.values() for score in scorer.detectors}
 
     @cached_property
     def scores(self) -> dict[str, Detector]:

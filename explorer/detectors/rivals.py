@@ -48,6 +48,6 @@ CONTROLS = [
 def rivals(study: Study, cache: Path) -> Scorer | None:
     if not has_both(study) or not (probes := in_domain(study, cache)):
         return None
-    lens, others = probes.scores[1], [score for column, score in RIVALS.items() if study.has(column)] + CONTROLS
+    lens, others = probes.detectors[1], [score for column, score in RIVALS.items() if study.has(column)] + CONTROLS
     how = "The in-domain workspace probe beside simpler signals and two null controls. Probes are scored out of fold."
     return Scorer("rivals", "Rivals and controls", how, [lens, *others], lens, others[0])

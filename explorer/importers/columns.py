@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     # The label: one in which true means a wrong answer, or one in which it means a right answer.
     wrong: str = ""
     correct: str = ""

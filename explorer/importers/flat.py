@@ -15,7 +15,7 @@ from ..tables.reading import MAX_COLUMNS
 from ..tables.table import Record, Table, find_column
 from ..traces.strata import BLANK, check_group_count
 from ..traces.study import META, UNDIVIDED, About, Study
-from .columns import Columns
+from .columns import ColumnRoles
 
 # With fewer distinct rows than this, equal ones may be chance.
 MIN_DISTINCT = 10
@@ -52,7 +52,7 @@ def first_match(columns: Iterable[str], *patterns: str) -> str:
     return next((name for pattern in patterns for name in names if re.search(pattern, name, re.I)), "")
 
 
-def flat_study(table: Table, mapping: Columns, title: str) -> Study:
+def flat_study(table: Table, mapping: ColumnRoles, title: str) -> Study:
     if bool(mapping.wrong) == bool(mapping.correct):
         raise UserError(
             f"Say which column of {title} is the label: --wrong COL if true means a wrong answer, "
@@ -128,7 +128,7 @@ def _repeats(columns: Record, scores: list[str]) -> list[str]:
     return [f"{fact} The intervals are then too narrow. Name the column that tells questions apart with --cluster."]
 
 
-def score_directions(columns: list[str], mapping: Columns) -> dict[str, int]:
+def score_directions(columns: list[str], mapping: ColumnRoles) -> dict[str, int]:
     scores = [find_column(columns, name) for name in mapping.scores]
     confidences = [find_column(columns, name) for name in mapping.confidences]
     if both := set(scores) & set(confidences):

@@ -17,7 +17,7 @@ from ..traces.features import FEATURES, SCALARS
 from ..traces.strata import BLANK, check_group_count, source_columns
 from ..traces.study import META, Study
 from . import inspect_logs, lm_eval, logs, trace_files
-from .columns import Columns
+from .columns import ColumnRoles
 from .flat import first_match, flat_study, flatten, score_directions
 from .joining import aligned
 
@@ -45,7 +45,7 @@ def importer_for(table: Table) -> Importer | None:
     return next((importer for importer in IMPORTERS if importer.recognises(table)), None)
 
 
-def reading_for(mapping: Columns, limits: Limits = DEFAULT_LIMITS) -> Reading:
+def reading_for(mapping: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Reading:
     def needed(sample: Table) -> Iterable[str]:
         is_whole = importer_for(sample) and (mapping.join or not mapping.names_label)
         return sample.columns if is_whole else mapping.named
@@ -53,13 +53,13 @@ def reading_for(mapping: Columns, limits: Limits = DEFAULT_LIMITS) -> Reading:
     return Reading(needed, mapping.encoding, limits)
 
 
-def open_file(path: Path, mapping: Columns) -> Study:
+def open_file(path: Path, mapping: ColumnRoles) -> Study:
     return file_study(
         read_table(path, reading_for(mapping)), mapping, path.name, sha256(path) if path.is_file() else ""
     )
 
 
-def file_study(table: Table, mapping: Columns, title: str, digest: str = "") -> Study:
+def file_study(table: Table, mapping: ColumnRoles, title: str, digest: str = "") -> Study:
     importer, extra = importer_for(table), _extra_table(mapping)
     if importer and (not mapping.names_label or _has(extra, mapping.label)):
         study = _extended(importer.study(table, title), mapping, extra)
@@ -70,12 +70,12 @@ def file_study(table: Table, mapping: Columns, title: str, digest: str = "") -> 
     return Study(replace(study.about, sha256=digest, notes=[*table.notes, *unread, *study.about.notes]), study.table)
 
 
-def with_columns(study: Study, mapping: Columns) -> Study:
+def with_columns(study: Study, mapping: ColumnRoles) -> Study:
     """A named study with the scores, controls and joined table that the user asked for."""
     return _extended(study, mapping, _extra_table(mapping))
 
 
-def _extra_table(mapping: Columns) -> Table | None:
+def _extra_table(mapping: ColumnRoles) -> Table | None:
     if bool(mapping.join) != bool(mapping.on):
         raise UserError("--join FILE and --on COL go together. COL is the column of FILE that holds the rows' ids.")
     reading = Reading(lambda _: mapping.named, mapping.encoding)
@@ -86,19 +86,19 @@ def _has(table: Table | None, name: str) -> bool:
     return table is not None and name.strip().casefold() in map(str.casefold, table.columns)
 
 
-def _check_clashes(extra: Table, own: Iterable[str], mapping: Columns) -> None:
+def _check_clashes(extra: Table, own: Iterable[str], mapping: ColumnRoles) -> None:
     taken = {name.casefold() for name in own}
     if both := [name for name in mapping.named if _has(extra, name) and name.casefold() in taken]:
         raise UserError(f"The source and {Path(mapping.join).name} both have a column {both[0]!r}. Rename one.")
 
 
-def _numbers_parsed(extra: Table, mapping: Columns) -> dict[str, list[object]]:
+def _numbers_parsed(extra: Table, mapping: ColumnRoles) -> dict[str, list[object]]:
     """Parsed here, where a message can still name the row of the joined file."""
     scores = [extra[name] for name in (*mapping.scores, *mapping.confidences) if _has(extra, name)]
     return {column.name: parse_numbers(column).tolist() for column in scores}
 
 
-def _joined(table: Table, extra: Table, mapping: Columns) -> Table:
+def _joined(table: Table, extra: Table, mapping: ColumnRoles) -> Table:
     key = mapping.on if _has(table, mapping.on) else first_match(table.columns, r"^id$", r"^(example|sample|doc)_id$")
     if not key:
         raise UserError(f"To join on {mapping.on!r}, the source needs a column of that name too, or one named id.")
@@ -112,7 +112,7 @@ def _joined(table: Table, extra: Table, mapping: Columns) -> Table:
     return replace(table, columns={**table.columns, **added}, notes=(*table.notes, *extra.notes))
 
 
-def _extended(study: Study, mapping: Columns, extra: Table | None) -> Study:
+def _extended(study: Study, mapping: ColumnRoles, extra: Table | None) -> Study:
     about, table = study.about, dict(study.table)
     if mapping.answer or mapping.truth or mapping.cluster or (mapping.names_label and not _has(extra, mapping.label)):
         is_file = about.name == "file"

@@ -132,7 +132,7 @@ class Selection:
         if unknown := [name for name in scorers if name not in evaluation.scorers]:
             raise UserError(f"There is no scorer {unknown[0]!r} here. Choose from {', '.join(evaluation.scorers)}.")
         names = scorers or (["columns"] if "columns" in evaluation.scorers else list(evaluation.scorers))
-        by_id = {score.id: score for name in names for score in evaluation.scorers[name].scores}
+        by_id = {score.id: score for name in names for score in evaluation.scorers[name].detectors}
         # A column goes by its own name, unless a built-in score of that name stands beside it.
         scores = {s.label if s.family == "own" and s.label not in by_id else s.id: s for s in by_id.values()}
         study = evaluation.study

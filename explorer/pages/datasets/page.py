@@ -65,7 +65,7 @@ def _results(request: PageRequest, scorer: Scorer) -> list[Block]:
     if not groups:
         reason = evaluation.estimate(scorer.focus, evaluation.study.datasets[0]).reason
         return [b.warning(f"These scores cover no dataset here: {reason}. Choose another way of scoring.")]
-    plotted = [g for g in groups if any(evaluation.estimate(score, g).auroc.defined for score in scorer.scores)]
+    plotted = [g for g in groups if any(evaluation.estimate(score, g).auroc.defined for score in scorer.detectors)]
     default = (plotted or groups)[0].name
     choice = request.choose(
         "group", "Dataset or slice", {g.name: g.name for g in groups}, default, elsewhere=evaluation.study.groups
@@ -153,7 +153,7 @@ def _detail_link(to: Links, scorer: Scorer, group: Group) -> Link:
 def _forests(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) -> Block:
     labels = [group.name for group in groups]
     links = [_detail_link(to, scorer, group) for group in groups]
-    styles = dict(zip(scorer.scores, figures.styles_of([score.family for score in scorer.scores]), strict=True))
+    styles = dict(zip(scorer.detectors, figures.styles_of([score.family for score in scorer.detectors]), strict=True))
     series = [
         figures.Series(
             score.short,
@@ -213,7 +213,7 @@ def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) ->
             b.link(f"{estimate.n_wrong:,}", traces | {"outcome": "wrong"}) if estimate.n else "",
             f"{estimate.n_left_out:,}",
         ]
-        for score in scorer.scores:
+        for score in scorer.detectors:
             own = evaluation.estimate(score, group)
             other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] * (own.n != estimate.n)
             audited = to("confounds", group=group.name, score=score.id)
@@ -222,10 +222,10 @@ def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) ->
         if scorer.challenger and scorer.baseline:
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
             row.append(b.interval_cell(gain, "+.3f"))
-            record = csv[scorer.scores.index(scorer.challenger) - len(scorer.scores)]
+            record = csv[scorer.detectors.index(scorer.challenger) - len(scorer.detectors)]
             record |= b.interval_fields("increment", gain)
         rows.append(row)
-    names = [f"{s.short} (cost: {s.cost})" if scorer.id == "rivals" else s.short for s in scorer.scores]
+    names = [f"{s.short} (cost: {s.cost})" if scorer.id == "rivals" else s.short for s in scorer.detectors]
     header = ["Dataset", "Scored", "Wrong", "Left out", *names, *["Increment"] * bool(scorer.baseline)]
     return b.table("AUROC by dataset", header, rows, csv)
 

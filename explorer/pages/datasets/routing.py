@@ -44,7 +44,7 @@ def detail(request: PageRequest, scorer: Scorer, group_choice: Choice) -> list[B
     blocks.append(
         b.paragraph([summary, how, *badges.badge(evaluation, focus, group, audit), " ", b.link("Audit it", audit)])
     )
-    scores = [s for s in dict.fromkeys([*scorer.scores, focus]) if evaluation.estimate(s, group).auroc.defined]
+    scores = [s for s in dict.fromkeys([*scorer.detectors, focus]) if evaluation.estimate(s, group).auroc.defined]
     blocks.append(_budget(request, group, scores, focus))
 
     rows = evaluation.scored_rows(group, focus)

@@ -13,7 +13,7 @@ from ...catalog import Catalog
 from ...detectors.evaluation import Evaluation
 from ...errors import UserError
 from ...formatting import counted, to_json
-from ...importers.columns import Columns
+from ...importers.columns import ColumnRoles
 from ...importers.flat import flatten
 from ...importers.named_studies import STARTER
 from ...importers.proposal import MAX_GROUPS, propose
@@ -150,7 +150,7 @@ class OwnFile:
     def open(self, chosen: Chosen, catalog: Catalog) -> FileForm:
         """A mistake in the choices comes back as the form's `problem`, and the study that was open stays open."""
         try:
-            mapping = _mapping(chosen) if self.form["columns"] else Columns()
+            mapping = _mapping(chosen) if self.form["columns"] else ColumnRoles()
             digest = hashlib.sha256(self._content).hexdigest()
             study = file_study(self._read(reading_for(mapping, LIMITS)), mapping, self.name, digest)
             self.evaluation = catalog.evaluate(study, private=True)
@@ -167,7 +167,7 @@ class OwnFile:
         return to_json({"results": waiting_for(lambda: audit_records(Selection.of(evaluation)))})
 
 
-def _mapping(chosen: Mapping[str, list[str]]) -> Columns:
+def _mapping(chosen: Mapping[str, list[str]]) -> ColumnRoles:
     def one(part: str) -> str:
         return next(iter(chosen.get(part, [])), "")
 
@@ -178,4 +178,4 @@ def _mapping(chosen: Mapping[str, list[str]]) -> Columns:
         raise UserError("Choose at least one score or confidence column.")
     wrong, correct = (one("label") * (one("meaning") == meaning) for meaning in ("wrong", "correct"))
     answer, truth, by, cluster, task = map(one, ("answer", "truth", "by", "cluster", "slice"))
-    return Columns(wrong, correct, scores, confidences, answer, truth, by, cluster, task, controls)
+    return ColumnRoles(wrong, correct, scores, confidences, answer, truth, by, cluster, task, controls)

@@ -9,7 +9,7 @@ from jspace_explorer.explorer.detectors.fits import grouped_folds
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers import arrays
 from jspace_explorer.explorer.importers.arrays import ActivationFile
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.datasets.layers import by_layer
 from tests.support.synthetic import write_csv
 
@@ -101,6 +101,6 @@ def test_the_command_line_adds_the_same_score_and_the_page_draws_its_layers(cli,
     done = cli("audit", table, "--wrong", "bad", "--activations", array, "--json")
     assert done.results["all", "probe"]["auroc"] == probe(x, wrong).auroc and "chose layer 2" in done.err
     assert done.results["all", "probe"]["scored"] == "out of fold"
-    evaluation = starter.open_source(str(table), Columns("bad", activations=str(array)))
+    evaluation = starter.open_source(str(table), ColumnRoles("bad", activations=str(array)))
     assert len(by_layer(evaluation, evaluation.study.datasets[0])[0]["data"][1]["y"]) == 4
     assert "has 200 rows, but" in cli("report", "starter", "--activations", array).refusal

@@ -6,7 +6,7 @@ import pytest
 
 from jspace_explorer.explorer.detectors.feature import CONFIDENCE, ENTROPY
 from jspace_explorer.explorer.experiments.quadrants import QUADRANT, quadrant_axes, strata_of
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.traces.features import trace_features
 from tests.support.synthetic import read_jsonl
 
@@ -89,7 +89,9 @@ def test_answers_outside_the_options_stay_out_of_the_answer_only_figure(cli, sha
 
 
 def test_quadrants_work_on_that_csv(starter, shared):
-    evaluation = starter.open_source(str(shared / QWEN), Columns(QWEN_FLAGS[1], "", [QWEN_FLAGS[3]], [QWEN_FLAGS[5]]))
+    evaluation = starter.open_source(
+        str(shared / QWEN), ColumnRoles(QWEN_FLAGS[1], "", [QWEN_FLAGS[3]], [QWEN_FLAGS[5]])
+    )
     rows = evaluation.scored_rows(evaluation.study.group("all"), *quadrant_axes(evaluation))
     rates = evaluation.study.to_frame()["wrong"].iloc[rows].groupby(strata_of(evaluation, QUADRANT).codes[rows]).mean()
     assert len(rates) == 4

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.datasets import page as datasets
 from jspace_explorer.explorer.plots import figures, palette
@@ -62,7 +62,7 @@ def test_many_scores_get_a_marker_each_and_the_first_is_the_headline(starter, tm
     path = write_csv(
         tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)]
     )
-    own = {"file": starter.open_source(str(path), Columns("bad", scores=names))}
+    own = {"file": starter.open_source(str(path), ColumnRoles("bad", scores=names))}
     view = datasets.PAGE.render(PageRequest(starter, {}, own))
     markers = [
         (trace["marker"]["color"], trace["marker"]["symbol"]) for trace in blocks_of(view, "figure")[0]["data"][:9]

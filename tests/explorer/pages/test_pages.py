@@ -9,7 +9,7 @@ from jspace_explorer.explorer.detectors import fits
 from jspace_explorer.explorer.experiments.lesson import claims
 from jspace_explorer.explorer.experiments.transfer import learning_curve, transfer_matrix
 from jspace_explorer.explorer.importers import named_studies
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.datasets.breakdowns import trap_counts
@@ -107,7 +107,7 @@ def test_a_visitor_can_open_only_the_studies_on_offer(starter, study):
 @pytest.mark.parametrize("page", [page for page in PAGES if page.id in STUDY_PAGES], ids=STUDY_PAGES)
 def test_a_degenerate_table_still_gets_every_page(starter, tmp_path, rows, page):
     path = write_csv(tmp_path / "a.csv", ["bad", "risk"], rows)
-    evaluation = starter.open_source(str(path), Columns("bad", scores=["risk"]))
+    evaluation = starter.open_source(str(path), ColumnRoles("bad", scores=["risk"]))
     view = page.render(PageRequest(starter, {}, {"file": evaluation}))
     assert "error" not in view and len(view["blocks"]) > 1
 
@@ -115,7 +115,7 @@ def test_a_degenerate_table_still_gets_every_page(starter, tmp_path, rows, page)
 def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the_way(starter, tmp_path):
     rows = [(i % 2, "", i / 40, ("all", "some")[i < 10]) for i in range(40)]
     path = write_csv(tmp_path / "a.csv", ["bad", "empty", "sure", "set"], rows)
-    own = {"file": starter.open_source(str(path), Columns("bad", "", ["empty"], ["sure"], by="set"))}
+    own = {"file": starter.open_source(str(path), ColumnRoles("bad", "", ["empty"], ["sure"], by="set"))}
     datasets, confounds, traces = (
         text_of(PAGES[i].render(PageRequest(starter, {}, own))["blocks"][1]) for i in (1, 2, 3)
     )
@@ -160,7 +160,7 @@ def test_the_starter_study_is_large_varied_and_has_its_rivals(starter):
     assert len(evaluation.study) >= 2500 and len(counts) >= 7
     assert (counts["sum"] >= 30).all() and (counts["count"] - counts["sum"] >= 30).all()
     rivals = {"rival:logit_lens", "rival:hidden", "p_true", "control:shuffled", "bl_answer_len"}
-    assert rivals <= {score.id for score in evaluation.scorers["rivals"].scores}
+    assert rivals <= {score.id for score in evaluation.scorers["rivals"].detectors}
     n, n_wrong, n_trapped = trap_counts(evaluation, evaluation.study.group("trap_choice"))
     assert 0 < n_trapped < n_wrong < n
 
