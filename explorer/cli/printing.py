@@ -10,7 +10,7 @@ from ..importers.columns import ColumnRoles
 from ..pages.report import ONLY_INFORMS, SIGNATURE, document
 from ..pages.results import Selection, audit_records, compare_records, held_by, report_records, report_section
 from ..stats.intervals import Interval
-from ..store.files import replacing
+from ..store.files import output_file, replacing
 from ..tables.table import Record
 from . import terminal
 from .sources import open_catalog
@@ -67,7 +67,7 @@ def report(selection: Selection, budget: float, false_alarms: float, *, as_json:
 
 
 def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool) -> None:
-    if out and out.exists() and not _is_report(out):
+    if out and output_file(out).exists() and not _is_report(out):
         raise UserError(f"{out} exists and is not a report of ours. Choose another name.")
     records = audit_records(selection, within)
     if out:
