@@ -1,7 +1,6 @@
 """Slow work runs once. A page gets a progress report while it does; a command does it and waits."""
 
 import threading
-import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -14,8 +13,6 @@ from .memo import Arguments, Result, key_of, memoized
 Report = Callable[[str], None]
 # A job may wait for another, so there must always be a thread to spare.
 MAX_THREADS = 256
-# A page asks about its job twice a second. One that has not asked for this long has been left.
-LEFT_AFTER_SECONDS = 1.5
 
 
 class Pending(Exception):
@@ -26,14 +23,11 @@ class Pending(Exception):
 class _Job:
     future: Future[Any] = field(init=False)
     progress: str = "Working"
-    last_wanted: float = 0.0
-
-    @property
-    def is_wanted(self) -> bool:
-        return time.monotonic() - self.last_wanted < LEFT_AFTER_SECONDS and not self.future.done()
 
 
 class Jobs:
+    """Runs slow work on threads, once for each key, however many callers ask for it."""
+
     def __init__(self, *, patience: float | None = None, report: Report = lambda _: None) -> None:
         """`patience` is how many seconds a caller waits before it gets `Pending`. With None, it does the work."""
         self.patience, self._report = patience, report
@@ -42,19 +36,19 @@ class Jobs:
         self._lock, self._thread, self._stopped = threading.Lock(), threading.local(), threading.Event()
 
     def result(self, key: Hashable, work: Callable[[], Result]) -> Result:
-        """A job is forgotten once it succeeds, or once its failure is raised."""
+        """What `work` returns. Raises `Pending` if it is still running when the caller's patience ends.
+
+        A job is forgotten once it succeeds, or once its failure is raised.
+        """
         if self._pool is None:
             return work()
         with self._lock:
             if (job := self._jobs.get(key)) is None:
                 job = self._jobs[key] = _Job()
                 job.future = self._pool.submit(self._run, key, job, work)
-        # A job that needs another waits for it, and passes on its progress and whether it is wanted.
+        # A job that needs another waits for it, and passes on its progress.
         outer: _Job | None = getattr(self._thread, "job", None)
-        while True:
-            job.last_wanted = max(job.last_wanted, outer.last_wanted if outer else time.monotonic())
-            if wait([job.future], 0.1 if outer else self.patience).done:
-                break
+        while not wait([job.future], 0.1 if outer else self.patience).done:
             if outer is None:
                 raise Pending(job.progress)
             outer.progress = job.progress
@@ -69,18 +63,12 @@ class Jobs:
         return result
 
     def report(self, message: str) -> None:
-        """Called between steps of a job. One that no page is waiting for gives way here to those that are."""
+        """Say how far a job has got. Called between its steps, which is also where `stop` ends it."""
         self._report(message)
         if job := getattr(self._thread, "job", None):
             job.progress = message
-            while not (job.is_wanted or self._stopped.is_set()) and self._any_wanted():
-                time.sleep(0.1)
         if self._stopped.is_set():
             raise CancelledError
-
-    def _any_wanted(self) -> bool:
-        with self._lock:
-            return any(job.is_wanted for job in list(self._jobs.values()))
 
     def stop(self) -> None:
         """End every job at its next step. Whoever waits for one gets `CancelledError`."""
@@ -109,7 +97,7 @@ def background(
 
 
 def waiting_for(work: Callable[[], Result]) -> Result:
-    """For a caller with no page to show progress on. Each attempt itself waits a little."""
+    """What `work` returns, once it stops raising `Pending`. For a caller with no page to show progress on."""
     while True:
         with suppress(Pending):
             return work()

@@ -5,8 +5,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 
-from jspace_explorer.explorer.store import jobs as jobs_module
-from jspace_explorer.explorer.store.jobs import Jobs, Pending, waiting_for
+from jspace_explorer.explorer.store.jobs import Jobs, waiting_for
 from jspace_explorer.explorer.store.memo import memoized
 
 
@@ -36,19 +35,6 @@ def test_stopping_ends_the_work_and_frees_whoever_waits():
         assert steps.acquire(timeout=60)
         jobs.stop()
         assert isinstance(waiter.exception(60), CancelledError)
-
-
-def test_a_job_that_was_left_gives_way_to_one_that_is_wanted_and_then_goes_on(monkeypatch):
-    jobs, (done, release, go) = Jobs(patience=0), (threading.Event() for _ in range(3))
-    monkeypatch.setattr(jobs_module, "LEFT_AFTER_SECONDS", 1e6)
-    for key, work in (("wanted", release.wait), ("left", lambda: go.wait() and (jobs.report("step"), done.set()))):
-        with pytest.raises(Pending):
-            jobs.result(key, work)
-    jobs._jobs["left"].last_wanted = -1e7
-    go.set()
-    assert not done.wait(0.3)
-    release.set()
-    assert done.wait(60)
 
 
 def test_a_memo_computes_once_and_does_not_keep_its_owner_alive():
