@@ -5,11 +5,13 @@ import json
 import re
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 
 import pytest
 
+from jspace_explorer.explorer.web import bundle
 from tests.support import ROOT, processes
 
 # A module may import from its own layer and those before it. `live` and `static` may not import each other.
@@ -77,6 +79,17 @@ def test_every_module_imports_only_what_its_layer_may():
 )
 def test_each_rule_can_fail(module, name, fault):
     assert list(faults(module, name)) == [fault]
+
+
+def test_no_scripts_import_each_other_in_a_circle():
+    scripts = [path for top in ("explorer", "live", "static") for path in (ROOT / top).rglob("*.js")]
+    imports = {
+        path: [(path.parent / match[2]).resolve() for match in bundle.IMPORT.finditer(path.read_text("utf-8"))]
+        for path in scripts
+    }
+    assert ROOT / "explorer/web/draw.js" in imports[ROOT / "explorer/web/blocks.js"]
+    # It raises CycleError, with the circle, if there is one.
+    assert set(TopologicalSorter(imports).static_order()) == set(scripts)
 
 
 def test_every_package_that_is_imported_is_declared():

@@ -1,26 +1,20 @@
-// The widget of each kind of block in explorer/pages/common/shapes.py. The type check fails if a kind has none.
-// Widgets import `draw` in turn, so each must be a function declaration, which exists before its module runs.
-
-import * as blocks from "./blocks.js";
-import { figure } from "./charts.js";
-import * as lesson from "./lesson.js";
-import { readout } from "./live/viewer.js";
-import { traces } from "./traces.js";
+// Draws blocks. Widgets that hold other blocks import this, so it imports no widget: the page frame hands them over.
 
 /**
  * @template {Py.Block["type"]} Type
  * @typedef {Py.Block & { type: Type }} BlockOf
  */
 
-/** @type {() => { [Type in Py.Block["type"]]: (block: BlockOf<Type>) => HTMLElement | null }} */
-const widgets = () => ({ ...blocks, ...lesson, figure, readout, traces });
+/** @type {Record<string, (block: any) => HTMLElement | null>} */
+let widgets = {};
 
 /**
- * @param {Py.Block[]} list
- * @returns {(HTMLElement | null)[]}
+ * The type check fails if a kind of block in explorer/pages/common/shapes.py has no widget.
+ * @param {{ [Type in Py.Block["type"]]: (block: BlockOf<Type>) => HTMLElement | null }} byType
  */
-export function draw(list) {
-  /** @type {Record<string, (block: any) => HTMLElement | null>} */
-  const byType = widgets();
-  return list.map((block) => byType[block.type](block));
+export function useWidgets(byType) {
+  widgets = byType;
 }
+
+/** @param {Py.Block[]} list */
+export const draw = (list) => list.map((block) => widgets[block.type](block));

@@ -2,12 +2,16 @@
 
 /** @import { Source, Status } from "./source.js" */
 import { restoreTheme, themeSwitch } from "./appearance.js";
-import { discardCharts } from "./charts.js";
+import * as blocks from "./blocks.js";
+import { discardCharts, figure } from "./charts.js";
 import { all, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
-import { draw } from "./draw.js";
+import { draw, useWidgets } from "./draw.js";
+import * as lesson from "./lesson.js";
+import { readout } from "./live/viewer.js";
 import { linkTo, onNavigate, remember, state, stateOfUrl } from "./router.js";
 import { source, useSource } from "./source.js";
 import { spans } from "./text.js";
+import { traces } from "./traces.js";
 
 const parts = {
   nav: h("nav.j-pages", { "aria-label": "Pages" }),
@@ -25,11 +29,11 @@ let latestRequest = 0;
 let polling = 0;
 
 /**
- * @param {Py.Block[]} blocks
+ * @param {Py.Block[]} list
  * @returns {string[]}
  */
-const waitingFor = (blocks) =>
-  blocks.flatMap((block) =>
+const waitingFor = (list) =>
+  list.flatMap((block) =>
     block.type === "waiting" ? [block.text] : waitingFor(("blocks" in block && block.blocks) || []),
   );
 
@@ -105,6 +109,7 @@ async function show({ toTop = false } = {}) {
  */
 export function start(host, top, body) {
   useSource(host);
+  useWidgets({ ...blocks, ...lesson, figure, readout, traces });
   fill(
     top,
     h(
