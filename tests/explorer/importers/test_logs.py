@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.importers.user_files import open_file
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
@@ -20,7 +20,7 @@ def accuracies(study):
 
 
 def test_each_filter_of_a_generated_task_is_a_dataset(cli):
-    study = open_file(SUMS, Columns())
+    study = open_file(SUMS, ColumnRoles())
     assert accuracies(study) == {"sums (strict-match)": 0, "sums (flexible-extract)": 0.5}
     first = read_jsonl(SUMS)[0]
     assert (study.table["prompt"][0], study.table["answer"][0]) == (
@@ -34,7 +34,7 @@ def test_each_filter_of_a_generated_task_is_a_dataset(cli):
 
 @pytest.mark.parametrize(("path", "accuracy"), [(CAPITALS, 0.5), (CLOZE, 0.938)])
 def test_a_multiple_choice_task_gives_the_pick_the_truth_and_its_probability(path, accuracy):
-    table = (study := open_file(path, Columns())).table
+    table = (study := open_file(path, ColumnRoles())).table
     assert list(accuracies(study).values()) == [accuracy]
     assert ((table["answer"] != table["reference"]) == study.wrong).all() and all(table["truth"])
     likelihoods = np.exp([[float(one[0]) for one in line["filtered_resps"][:3]] for line in read_jsonl(path)])
@@ -54,7 +54,7 @@ def test_a_score_that_is_worked_out_from_a_log_says_so(cli, tmp_path):
 
 def test_a_field_of_the_question_is_not_taken_for_the_models_confidence(tmp_path):
     lines = [line | {"doc": line["doc"] | {"agreement": 0.8}} for line in read_jsonl(SUMS)]
-    study = open_file(write_jsonl(tmp_path / "a.jsonl", lines), Columns())
+    study = open_file(write_jsonl(tmp_path / "a.jsonl", lines), ColumnRoles())
     assert list(study.about.score_columns) == ["answer_length"] and "meta.sample.agreement" in study.table
 
 
@@ -64,14 +64,14 @@ def test_a_log_with_no_grade_of_0_or_1_is_refused(cli, tmp_path):
 
 
 def test_an_inspect_log_is_the_same_study_in_both_formats_and_its_epochs_are_clustered(cli):
-    study, as_json = (open_file(path, Columns()) for path in (RECALL, LOGS / "recall.json.gz"))
+    study, as_json = (open_file(path, ColumnRoles()) for path in (RECALL, LOGS / "recall.json.gz"))
     assert study.to_frame().equals(as_json.to_frame()) and accuracies(study) == {"recall": 0.583}
     assert study.clusters.tolist() == list(range(6)) * 2
     row = study.to_frame().iloc[0]
     assert (row["prompt"], row["reference"]) == ("What is the capital of Papua New Guinea?", "Port Moresby")
     assert row["min_logprob"] < row["mean_logprob"] < 0 and row["answer"] and "SmolLM2" in study.info("recall").model
     assert cli("audit", RECALL, "--json").results["recall", "mean_logprob"]["n"] == 12
-    assert "C) Port Moresby" in open_file(LOGS / "capitals.eval", Columns()).table["prompt"][0]
+    assert "C) Port Moresby" in open_file(LOGS / "capitals.eval", ColumnRoles()).table["prompt"][0]
 
 
 def test_partial_credit_and_failed_samples_stay_ungraded(tmp_path):
@@ -81,7 +81,7 @@ def test_partial_credit_and_failed_samples_stay_ungraded(tmp_path):
     (path := tmp_path / "a.json").write_text(
         json.dumps({"eval": {}, "samples": [*samples, sample | {"id": 9, "output": {}}]})
     )
-    assert np.nan_to_num(open_file(path, Columns()).wrong, nan=-1).tolist() == [0, 1, 1, 0, 1, -1, -1, -1, -1]
+    assert np.nan_to_num(open_file(path, ColumnRoles()).wrong, nan=-1).tolist() == [0, 1, 1, 0, 1, -1, -1, -1, -1]
 
 
 def test_a_join_goes_by_id_and_reports_what_did_not_match(cli, tmp_path):

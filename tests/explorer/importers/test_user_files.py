@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.explorer.importers.columns import Columns
+from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.importers.flat import flat_study
 from jspace_explorer.explorer.importers.proposal import propose
 from jspace_explorer.explorer.importers.user_files import file_study, open_file, reading_for
@@ -25,7 +25,7 @@ from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 CLEAN = "answer,is_wrong,risk\ncafé,0,0.1\nNone,1,0.5\nNA,0,0.5\nnull,1,0.9\n"
 FLAGS = ("--wrong", "is_wrong", "--score", "risk", "--json")
 CASES = ROOT / "tests/fixtures/tables"
-RISK = Columns("is_wrong", scores=["risk"])
+RISK = ColumnRoles("is_wrong", scores=["risk"])
 FRAME = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False)
 
 
@@ -94,7 +94,7 @@ def test_every_way_of_saving_gives_the_clean_result(cli, tmp_path, name):
     (path := tmp_path / name).write_bytes(SAME[name])
     [found] = cli("report", path, *FLAGS).results.values()
     assert (found["auroc"], found["n"], found["n_wrong"]) == (0.875, 4, 2)
-    study = flat_study(tables.read_table(path), Columns("is_wrong", scores=["risk"], answer="answer"), name)
+    study = flat_study(tables.read_table(path), ColumnRoles("is_wrong", scores=["risk"], answer="answer"), name)
     assert study.table["answer"].tolist() == ["café", "None", "NA", "null"]
 
 
@@ -132,7 +132,7 @@ def test_only_columns_that_are_named_or_cheap_are_read_and_a_repeated_passage_is
     assert set(table.unread) == {"essay", "embedding"}
     study = file_study(table, RISK, "a")
     assert len(set(map(id, study.table["meta.passage"]))) == 1 and "not read" in study.about.notes[0]
-    assert "essay" in read_source(path, Columns("is_wrong", answer="Essay"), Limits(spare_memory=MB)).columns
+    assert "essay" in read_source(path, ColumnRoles("is_wrong", answer="Essay"), Limits(spare_memory=MB)).columns
 
 
 CLEAN_CASES = ("clean.csv", "utf8_minus.csv", "pandas_default.json", "wrapped.json", "r_table.tsv", "unquoted.tsv")
@@ -180,7 +180,7 @@ def test_a_file_with_no_header_is_told_so(cli):
 
 def test_r_s_bare_na_is_missing_and_where_that_is_not_known_the_reading_is_stated(tmp_path):
     def opened(path, **roles):
-        return open_file(path, Columns("is_wrong", scores=["risk"], **roles))
+        return open_file(path, ColumnRoles("is_wrong", scores=["risk"], **roles))
 
     blank, written = (opened(CASES / name, truth="truth") for name in ("blank_truths.csv", "r_na_truths.csv"))
     assert written.table["truth"].tolist() == blank.table["truth"].tolist()
@@ -207,7 +207,7 @@ def test_rows_that_repeat_get_a_note_that_points_to_cluster(cli, tmp_path):
 def test_a_huge_answer_is_classed_by_its_start_and_end(tmp_path):
     rows = [(0, 1, "Well " + "hmm " * 300_000 + "the answer is yes.", "yes"), (1, 2, "No", "yes")]
     path = write_csv(tmp_path / "a.csv", ["is_wrong", "risk", "said", "gold"], rows)
-    study = open_file(path, Columns("is_wrong", scores=["risk"], answer="said", truth="gold"))
+    study = open_file(path, ColumnRoles("is_wrong", scores=["risk"], answer="said", truth="gold"))
     assert study.table["answer_class"].tolist() == ["yes", "no"]
 
 
