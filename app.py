@@ -10,6 +10,7 @@ import typer
 
 # Each command imports what it needs when it runs, so that the others do not pay for it.
 from jspace_explorer.explorer.cli import fetch, reproduce, results, terminal
+from jspace_explorer.explorer.cli.flags import StrictCommand, StrictGroup
 from jspace_explorer.explorer.cli.sources import takes_columns
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers.columns import ColumnRoles
@@ -20,13 +21,13 @@ from jspace_explorer.static import commands as publishing
 # How long a page waits for scores before it shows their progress instead.
 PATIENCE_SECONDS = 0.4
 
-cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli = typer.Typer(cls=StrictGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     *(fetch.fetch, results.report, results.audit, results.compare, reproduce.reproduce),
     *model_commands.COMMANDS,
     *(publishing.export, publishing.space),
 ):
-    cli.command()(command)
+    cli.command(cls=StrictCommand)(command)
 
 
 @cli.callback(invoke_without_command=True)
@@ -47,6 +48,8 @@ def serve(
 ) -> None:
     """Does an internal signal detect a model's errors, or only seem to? With no command, serves the app."""
     if context.invoked_subcommand:
+        if columns != ColumnRoles():
+            raise UserError(f"The flags that name columns go after the command: {context.invoked_subcommand} SOURCE …")
         return
     if offline:
         os.environ["HF_HUB_OFFLINE"] = "1"

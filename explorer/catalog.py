@@ -76,20 +76,20 @@ class Catalog:
     def _read(self, name: str) -> Evaluation:
         return self.evaluate(named_studies.open_study(self.cache, name))
 
-    def open_source(self, source: str, mapping: ColumnRoles) -> Evaluation:
+    def open_source(self, source: str, roles: ColumnRoles) -> Evaluation:
         """A study by name, or a file by path. Only the command line may name a path."""
         if source in named_studies.TITLES:
             named = waiting_for(lambda: self.open(source))
-            if replace(mapping, by="") == ColumnRoles():
+            if replace(roles, by="") == ColumnRoles():
                 return named
-            study, known = with_columns(named.study, mapping), named.study.about.notes
+            study, known = with_columns(named.study, roles), named.study.about.notes
         elif Path(source).exists():
-            study, known = open_file(Path(source), mapping), []
+            study, known = open_file(Path(source), roles), []
         else:
             studies = ", ".join(named_studies.TITLES)
             raise UserError(f"{source} is neither a file nor a study. The studies are {studies}.")
-        if mapping.activations:
-            study = with_probe(study, Path(mapping.activations))
+        if roles.activations:
+            study = with_probe(study, Path(roles.activations))
         for note in (note for note in study.about.notes if note not in known):
             self._warn(note)
         return self.evaluate(study)

@@ -35,6 +35,11 @@ def with_bounds(interval: Interval, spec: str = ".3f") -> str:
     return f"{number(interval.value, spec)} ({bounds(interval, spec)})" if interval.defined else UNDEFINED
 
 
+def examples(items: list[str], limit: int = 5) -> str:
+    """The first few items, and an ellipsis if there are more."""
+    return ", ".join(items if len(items) <= limit else [*items[:limit], "…"])
+
+
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 

@@ -1,37 +1,47 @@
 """`jx.load_study`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
 from ..catalog import Catalog
 from ..errors import UserError
-from ..importers.columns import ColumnRoles
+from ..importers.columns import REPEATABLE, ColumnRoles
 from ..store.cache import cache_dir
 from ..traces.study import Study
 
-# The command line's repeatable flags, and the fields that they fill.
-PLURALS = {"score": "scores", "confidence": "confidences", "control": "controls"}
+# The command line's flags whose fields are named in the plural. Either name is taken.
+PLURALS = {"score": "scores", "confidence": "confidences", "probability": "probabilities", "control": "controls"}
 
 
 def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[str]) -> Study:
-    """Open "starter", "cross-model" or "campaign", or a file.
+    """Open "starter", "cross-model", "campaign", "frank" or "atlas", or a file or a folder of files.
 
-    A flat table needs its columns named, as on the command line: `wrong` or `correct`, `score` or `confidence` (one
-    name or several), and optionally `answer`, `truth`, `slice`, `by` and `cluster`.
+    A flat table needs its columns named, as on the command line: `wrong` or `correct` (a column, or a rule such as
+    "Factuality<1"), and `score`, `confidence` or `probability`. Each of those takes one name or a list, as do `slice`,
+    `control` and `on`. `answer`, `truth`, `by`, `cluster`, `question` and `join` take one.
 
     >>> frame = load_study("starter").to_frame()
     >>> frame.loc[0, ["dataset", "prompt"]].tolist()
     ['capital_recall', 'What is the capital of France?']
     """
-    singular = {plural: name for name, plural in PLURALS.items()}
-    known = [singular.get(field.name, field.name) for field in fields(ColumnRoles)]
-    chosen: dict[str, str | Sequence[str]] = {}
-    for name, value in columns.items():
-        if name not in known:
-            raise UserError(f"load_study has no argument {name!r}. It takes {', '.join(known)}.")
-        names = value if name in PLURALS and isinstance(value, list | tuple) else [value]
+    return Catalog(cache_dir()).open_source(os.fspath(name_or_path), roles_from(columns, "load_study")).study
+
+
+def roles_from(arguments: Mapping[str, Any], function: str) -> ColumnRoles:
+    """The roles that a function's keyword arguments give. Those that are None are left out."""
+    known = [field.name for field in fields(ColumnRoles)]
+    chosen: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if (field := PLURALS.get(name, name)) not in known:
+            raise UserError(f"{function} has no argument {name!r}. It takes {', '.join(known)}.")
+        if value is None:
+            continue
+        is_several = field in REPEATABLE and isinstance(value, Iterable) and not isinstance(value, str)
+        names = [str(item) if isinstance(item, Path) else item for item in (value if is_several else [value])]
         if not all(isinstance(item, str) for item in names):
             raise UserError(f"{name} must be a column's name, as text.")
-        chosen[PLURALS.get(name, name)] = names if name in PLURALS else value  # type: ignore[assignment]
-    return Catalog(cache_dir()).open_source(os.fspath(name_or_path), ColumnRoles(**chosen)).study  # type: ignore[arg-type]
+        chosen[field] = [*chosen.get(field, []), *names] if field in REPEATABLE else names[0]
+    return ColumnRoles(**chosen)

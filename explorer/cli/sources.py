@@ -13,7 +13,12 @@ from . import terminal
 if TYPE_CHECKING:
     from ..catalog import Catalog
 
-Source = Annotated[str, typer.Argument(help="A study (campaign, cross-model, starter) or a file.", show_default=False)]
+Source = Annotated[
+    str,
+    typer.Argument(
+        help="A study (campaign, cross-model, frank, atlas, starter), a file or a folder.", show_default=False
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -22,25 +27,50 @@ def _column(meaning: str) -> Any:
 
 
 def column_flags(
-    wrong: Annotated[str, _column("The label column, if true means a wrong answer.")] = "",
-    correct: Annotated[str, _column("The label column, if true means a right answer.")] = "",
+    wrong: Annotated[
+        list[str] | None, _column("The label, if true means a wrong answer: a column, or a rule as 'x<1'. Repeatable.")
+    ] = None,
+    correct: Annotated[list[str] | None, _column("The label, if true means a right answer. Repeatable.")] = None,
     score: Annotated[list[str] | None, _column("Higher is likelier wrong. Repeatable.")] = None,
     confidence: Annotated[list[str] | None, _column("Higher is likelier right. Repeatable.")] = None,
+    probability: Annotated[
+        list[str] | None, _column("The chance that the answer is right, in 0 to 1 or percent. Repeatable.")
+    ] = None,
     answer: Annotated[str, _column("The model's answer.")] = "",
     truth: Annotated[str, _column("The right answer.")] = "",
     by: Annotated[str, _column("One result per value of this column.")] = "",
     cluster: Annotated[str, _column("Rows equal in this column are resampled together.")] = "",
-    slice: Annotated[str, _column("The task or kind of question. The audit always holds it fixed.")] = "",
+    question: Annotated[str, _column("Rows equal in this column answer the same question.")] = "",
+    slice: Annotated[
+        list[str] | None, _column("The task or kind of question. The audit always holds it fixed. Repeatable.")
+    ] = None,
     control: Annotated[list[str] | None, _column("The audit also holds this fixed. Repeatable.")] = None,
     join: Annotated[str, typer.Option(metavar="FILE", help="Add this table's columns to the rows, by id.")] = "",
-    on: Annotated[str, _column("The column of the joined table that holds the ids.")] = "",
+    on: Annotated[list[str] | None, _column("The column of the joined table that holds the ids. Repeatable.")] = None,
     activations: Annotated[
         str, typer.Option(metavar="FILE", help="Add the score probe, trained on this .npy or .safetensors array.")
     ] = "",
     encoding: Annotated[str, typer.Option(help="Of a text file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
 ) -> ColumnRoles:
-    roles = wrong, correct, score or (), confidence or (), answer, truth, by, cluster, slice, control or ()
-    return ColumnRoles(*roles, join, on, activations, encoding)
+    """The roles that the flags give. Its signature is the flags' definition."""
+    return ColumnRoles(
+        wrong=wrong or (),
+        correct=correct or (),
+        scores=score or (),
+        confidences=confidence or (),
+        probabilities=probability or (),
+        answer=answer,
+        truth=truth,
+        by=by,
+        cluster=cluster,
+        question=question,
+        slice=slice or (),
+        controls=control or (),
+        join=join,
+        on=on or (),
+        activations=activations,
+        encoding=encoding,
+    )
 
 
 def takes_columns(command: Callable[..., None]) -> Callable[..., None]:
@@ -63,6 +93,7 @@ def takes_columns(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def open_catalog() -> "Catalog":
+    """The user's cached studies, with progress and notes going to standard error."""
     from ..catalog import Catalog
     from ..store.cache import cache_dir
 

@@ -1,8 +1,9 @@
 """A flat table as a study, through the columns that the user named."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import gcd
 from typing import Any
@@ -10,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
-from ..tables.parsing import as_text, parse_categories, parse_labels, parse_numbers
+from ..tables.parsing import as_text, parse_categories, parse_numbers
 from ..tables.reading import MAX_COLUMNS
-from ..tables.table import Record, Table, find_column
+from ..tables.table import UNNAMED_INDEX, Column, Record, Table
 from ..traces.strata import BLANK, check_group_count
-from ..traces.study import META, UNDIVIDED, About, Study
+from ..traces.study import META, QUESTION_KEY, UNDIVIDED, About, Study
 from .columns import ColumnRoles
+from .labels import read_labels, with_labels
+from .scores import read_scores
 
 # With fewer distinct rows than this, equal ones may be chance.
 MIN_DISTINCT = 10
@@ -23,7 +26,7 @@ MIN_DISTINCT = 10
 
 def flatten(table: Table) -> Table:
     """Spread nested objects over columns named `outer.inner`."""
-    nested = [name for name, cells in table.columns.items() if table.is_typed and dict in map(type, cells)]
+    nested = [name for name, cells in table.columns.items() if table.is_typed and _has_objects(cells)]
     columns = {name: cells for name, cells in table.columns.items() if name not in nested}
     for name in nested:
         leaves: dict[str, list[Any]] = {}
@@ -36,6 +39,10 @@ def flatten(table: Table) -> Table:
                 raise UserError(f"The objects in {name!r} have too many different keys to be columns. Drop that field.")
         columns |= leaves
     return replace(table, columns=columns)
+
+
+def _has_objects(cells: Sequence[Any]) -> bool:
+    return not isinstance(cells, np.ndarray) and dict in map(type, cells)
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -52,63 +59,91 @@ def first_match(columns: Iterable[str], *patterns: str) -> str:
     return next((name for pattern in patterns for name in names if re.search(pattern, name, re.I)), "")
 
 
-def flat_study(table: Table, mapping: ColumnRoles, title: str) -> Study:
-    if bool(mapping.wrong) == bool(mapping.correct):
+def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
+    """The study of a table with one row for each answer. Its columns with no role are kept as `meta.*`."""
+    if not roles.labels:
         raise UserError(
             f"Say which column of {title} is the label: --wrong COL if true means a wrong answer, "
-            "or --correct COL if true means a right one. Give one of the two."
+            "or --correct COL if true means a right one."
         )
-    if not (mapping.scores or mapping.confidences or mapping.activations):
+    if not (roles.all_scores or roles.activations):
         raise UserError("Name a score: --score COL if higher is likelier wrong, or --confidence COL if likelier right.")
     table = flatten(table)
-    label, notes = table[mapping.label], list[str]()
-    named = {name: table[name].name for name in mapping.named if name != mapping.on or name in mapping.controls}
-    directions = score_directions(list(table.columns), mapping)
-    columns: Record = {
-        META + name: parse_numbers(table[name]) if name in directions else as_text(table[name])
-        for name in table.columns
-        if name != label.name or name in directions
-    }
-    for name in (mapping.truth, mapping.cluster, mapping.slice, mapping.by, *mapping.controls):
-        if name and named[name] not in directions:
-            columns[META + named[name]], note = parse_categories(table[name])
-            notes += [note] * (bool(note) and note not in notes)
+    labels = read_labels(table, roles)
+    named = {name: table[name].name for name in roles.named}
+    scores = read_scores(table, roles)
+    notes = list(scores.notes)
 
-    def text(name: str) -> list[str]:
-        found = columns.get(META + table[name].name)
-        return found if isinstance(found, list) else as_text(table[name])
+    texts = {roles.answer: as_text(table[roles.answer])} if roles.answer else {}
+    for name in filter(None, [roles.truth, roles.cluster, roles.question, roles.by, *roles.slice, *roles.controls]):
+        texts[name], column_notes = parse_categories(table[name])
+        if named[name] not in scores.values:
+            notes += column_notes
+    for name in filter(None, [roles.by, *roles.slice]):
+        notes += lookalikes(named[name], texts[name])
 
-    roles = {
-        "split_group": mapping.cluster,
-        "slice": mapping.slice,
-        "prompt": first_match(table.columns, r"^(question|prompt|q|query|input)$"),
-        "answer": mapping.answer,
-        "reference": mapping.truth,
-        "truth": mapping.truth,
-    }
+    # Row labels and the labels' own columns say nothing about shortcuts, so they are kept only if they have a role.
+    dropped = {UNNAMED_INDEX, *(label.own_column for label in labels)} - set(named.values())
+    own = {named[name]: cells for name, cells in texts.items()} | scores.values
+    kept = [name for name in table.columns if name not in dropped]
+    columns: Record = {META + name: own[name] if name in own else _without_role(table[name]) for name in kept}
+    filled_from = {"split_group": roles.cluster, "answer": roles.answer, "reference": roles.truth, "truth": roles.truth}
+    columns |= {column: texts[name] for column, name in (filled_from | {QUESTION_KEY: roles.question}).items() if name}
     columns |= {
         "id": [f"row {number}" for number in table.row_numbers],
-        "wrong": parse_labels(label, true_is_wrong=bool(mapping.wrong)),
-        "grader": [f"column {label.name}"] * len(table),
-        "dataset": [name or BLANK for name in text(mapping.by)] if mapping.by else [UNDIVIDED] * len(table),
-        **{role: text(name) for role, name in roles.items() if name},
+        "wrong": labels[0].wrong,
+        "dataset": [name or BLANK for name in texts[roles.by]] if roles.by else [UNDIVIDED] * len(table),
     }
-    check_group_count(mapping.by, len(set(columns["dataset"])))
-    check_group_count(mapping.slice, len(set(columns.get("slice", ()))))
+    if prompt := first_match(table.columns, r"^(question|prompt|q|query|input)$"):
+        columns["prompt"] = as_text(table[prompt])
+    if roles.slice:
+        columns["slice"] = combined([texts[name] for name in roles.slice])
+        check_group_count(" and ".join(roles.slice), len(set(columns["slice"])))
+    check_group_count(roles.by, len(set(columns["dataset"])))
+    if not roles.cluster:
+        notes += _repeats(columns, [META + name for name in scores.directions])
+
+    named |= {text: label.name for text, label in zip(roles.labels, labels, strict=True)}
     about = About(
         "file",
         title,
-        notes=notes + ([] if mapping.cluster else _repeats(columns, [META + name for name in directions])),
-        score_columns=directions,
-        has_answers=bool(mapping.answer),
-        controls=[named[name] for name in mapping.controls],
-        columns={role: named.get(name, name) for role, name in mapping.roles.items()},
+        notes=notes,
+        score_columns=scores.directions,
+        probability_columns=scores.probabilities,
+        has_answers=bool(roles.answer),
+        controls=[named[name] for name in roles.controls],
+        columns={role: " and ".join(named[name] for name in names) for role, names in roles.by_role.items()},
     )
-    return Study.build(about, columns)
+    return with_labels(Study.build(about, columns), labels)
+
+
+def _without_role(column: Column) -> Any:
+    """A column with no role is kept as text, unless it is an array of numbers already."""
+    return parse_numbers(column) if isinstance(column.cells, np.ndarray) else as_text(column)
+
+
+def combined(columns: list[list[str]]) -> list[str]:
+    """One text for each row, which differs wherever any of these columns does."""
+    if len(columns) == 1:
+        return columns[0]
+    return [" / ".join(text or BLANK for text in texts) for texts in zip(*columns, strict=True)]
+
+
+def lookalikes(column: str, texts: list[str]) -> list[str]:
+    """A note if two values of a column differ only in letter case or in Unicode form."""
+    first_spelling: dict[str, str] = {}
+    for text in dict.fromkeys(texts):
+        other = first_spelling.setdefault(unicodedata.normalize("NFKC", text).casefold(), text)
+        if other != text:
+            return [
+                f"In column {column!r}, {other!r} and {text!r} differ only in letter case or Unicode form, and are "
+                "counted apart. If they are the same, spell them alike."
+            ]
+    return []
 
 
 def _repeats(columns: Record, scores: list[str]) -> list[str]:
-    """Rows that are not independent make every interval too narrow."""
+    """A note if the rows are not independent, which makes every interval too narrow."""
     # Rows can only be copies of each other if their scores are.
     values = [columns[name].view("int64") for name in scores[:1]]
     keys = [
@@ -117,7 +152,7 @@ def _repeats(columns: Record, scores: list[str]) -> list[str]:
     ]
     may_repeat = values and np.gcd.reduce(np.unique(values[0], return_counts=True)[1]) > 1
     copies = Counter(zip(*keys, strict=True) if may_repeat else ())
-    asked = Counter(zip(columns["dataset"], columns.get("prompt", ()), strict=False))
+    asked = Counter(zip(columns["dataset"], columns.get(QUESTION_KEY) or columns.get("prompt", ()), strict=False))
     n_asked_again = sum(count for (_, prompt), count in asked.items() if prompt and count > 1)
     if len(copies) >= MIN_DISTINCT and (times := gcd(*copies.values())) > 1:
         fact = f"Rows repeat: each appears {times} times, or a multiple of that."
@@ -126,11 +161,3 @@ def _repeats(columns: Record, scores: list[str]) -> list[str]:
     else:
         return []
     return [f"{fact} The intervals are then too narrow. Name the column that tells questions apart with --cluster."]
-
-
-def score_directions(columns: list[str], mapping: ColumnRoles) -> dict[str, int]:
-    scores = [find_column(columns, name) for name in mapping.scores]
-    confidences = [find_column(columns, name) for name in mapping.confidences]
-    if both := set(scores) & set(confidences):
-        raise UserError(f"Column {min(both)!r} is named both as a score and as a confidence. Choose one.")
-    return dict.fromkeys(confidences, -1) | dict.fromkeys(scores, 1)

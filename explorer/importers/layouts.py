@@ -6,7 +6,7 @@ from typing import Any
 from ..grading.answers import ABSTAIN
 from ..store.records import Record
 from ..traces.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
-from ..traces.study import META
+from ..traces.study import META, QUESTION_KEY
 from . import campaign_protocol as protocol
 
 # Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".
@@ -119,6 +119,7 @@ def cross_model_row(record: Record) -> Record:
     return {
         "prompt": record["q"],
         "split_group": record["q"],
+        QUESTION_KEY: record["q"],
         "system": record.get("system"),
         "answer": answer,
         "raw_answer": raw if raw.strip() != answer else "",

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import UserError
 from ..tables.table import Record, Table, columns_of, records_of
 from ..traces.strata import BUILT_IN
-from ..traces.study import META, About, Dataset, Study
+from ..traces.study import META, QUESTION_KEY, About, Dataset, Study
 
 SAMPLE_ID = META + "sample_id"
 # What an importer may work out from a log, in the order in which they are shown. Higher means likelier right.
@@ -59,4 +59,5 @@ def log_study(rows: Sequence[Record], title: str, notes: list[str], model: str =
     datasets = {name: Dataset(model=model) for name in columns["dataset"]}
     derived = {name: CONFIDENCES.get(name, "the answer's length in characters") for name in scores}
     about = About("file", title, notes=notes, datasets=datasets, score_columns=scores, derived_scores=derived)
-    return Study.build(about, {**columns, **numbers, "split_group": columns[SAMPLE_ID]})
+    samples = columns[SAMPLE_ID]
+    return Study.build(about, {**columns, **numbers, "split_group": samples, QUESTION_KEY: samples})

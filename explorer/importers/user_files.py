@@ -3,23 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
-
-import numpy as np
+from typing import TYPE_CHECKING, Protocol
 
 from ..errors import UserError
 from ..store.files import sha256
 from ..tables.files import read_table
-from ..tables.parsing import as_text, parse_labels, parse_numbers
+from ..tables.frame import frame_table
 from ..tables.reading import Limits, Reading
-from ..tables.table import Column, Table, find_column
-from ..traces.features import FEATURES, SCALARS
-from ..traces.strata import BLANK, check_group_count, source_columns
-from ..traces.study import META, Study
-from . import inspect_logs, lm_eval, logs, trace_files
+from ..tables.table import UNNAMED_INDEX, Table
+from ..traces.study import Study
+from . import inspect_logs, lm_eval, trace_files
 from .columns import ColumnRoles
-from .flat import first_match, flat_study, flatten, score_directions
-from .joining import aligned
+from .extending import extended
+from .flat import first_match, flat_study, flatten
+from .joining import columns_to_add
+from .labels import has_labels, label_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Importer(Protocol):
@@ -42,116 +43,74 @@ DEFAULT_LIMITS = Limits()
 
 
 def importer_for(table: Table) -> Importer | None:
+    """The importer of the table's layout, or None for a flat table."""
     return next((importer for importer in IMPORTERS if importer.recognises(table)), None)
 
 
-def reading_for(mapping: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Reading:
+def _columns_in_use(table: Table, roles: ColumnRoles) -> list[str]:
+    names = [*roles.named, *label_columns(roles), *roles.on]
+    if roles.join:
+        names.append(_id_column(table))
+    return [*names, UNNAMED_INDEX] if "index" in map(str.casefold, names) else names
+
+
+def reading_for(roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Reading:
+    """How to read a source: a known layout needs all its columns, and a flat table those that have a role."""
+
     def needed(sample: Table) -> Iterable[str]:
-        is_whole = importer_for(sample) and (mapping.join or not mapping.names_label)
-        return sample.columns if is_whole else mapping.named
+        is_whole = importer_for(sample) and (roles.join or not roles.labels)
+        return sample.columns if is_whole else _columns_in_use(sample, roles)
 
-    return Reading(needed, mapping.encoding, limits)
-
-
-def open_file(path: Path, mapping: ColumnRoles) -> Study:
-    return file_study(
-        read_table(path, reading_for(mapping)), mapping, path.name, sha256(path) if path.is_file() else ""
-    )
+    return Reading(needed, roles.encoding, limits)
 
 
-def file_study(table: Table, mapping: ColumnRoles, title: str, digest: str = "") -> Study:
-    importer, extra = importer_for(table), _extra_table(mapping)
-    if importer and (not mapping.names_label or _has(extra, mapping.label)):
-        study = _extended(importer.study(table, title), mapping, extra)
+def open_file(path: Path, roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Study:
+    """The study in a file, or in a folder of files."""
+    table = read_table(path, reading_for(roles, limits))
+    return file_study(table, roles, path.name or path.resolve().name, sha256(path) if path.is_file() else "", limits)
+
+
+def frame_study(data_frame: "pd.DataFrame", roles: ColumnRoles) -> Study:
+    """The study in a pandas DataFrame, read as a typed file is. Named levels of its index count as columns."""
+    return file_study(frame_table(data_frame), roles, "DataFrame")
+
+
+def file_study(
+    table: Table, roles: ColumnRoles, title: str, digest: str = "", limits: Limits = DEFAULT_LIMITS
+) -> Study:
+    """The study in a table. A known layout is read as a flat one if the user names a label among its own columns."""
+    importer, extra = importer_for(table), _extra_table(roles, limits)
+    if importer and (not roles.labels or (extra and has_labels(extra, roles))):
+        study = extended(importer.study(table, title), roles, extra)
     else:
-        table = _joined(flatten(table), extra, mapping) if extra else table
-        study = flat_study(table, mapping, title)
-    unread = [f"Columns that were not read: {', '.join(table.unread)}."] * bool(table.unread)
-    return Study(replace(study.about, sha256=digest, notes=[*table.notes, *unread, *study.about.notes]), study.table)
+        table = _joined(flatten(table), extra, roles) if extra else table
+        study = flat_study(table, roles, title)
+    notes = list(table.notes)
+    if table.unread:
+        notes.append(f"Columns that were not read: {', '.join(table.unread)}.")
+    return Study(replace(study.about, sha256=digest, notes=[*notes, *study.about.notes]), study.table)
 
 
-def with_columns(study: Study, mapping: ColumnRoles) -> Study:
+def with_columns(study: Study, roles: ColumnRoles) -> Study:
     """A named study with the scores, controls and joined table that the user asked for."""
-    return _extended(study, mapping, _extra_table(mapping))
+    return extended(study, roles, _extra_table(roles, DEFAULT_LIMITS))
 
 
-def _extra_table(mapping: ColumnRoles) -> Table | None:
-    if bool(mapping.join) != bool(mapping.on):
-        raise UserError("--join FILE and --on COL go together. COL is the column of FILE that holds the rows' ids.")
-    reading = Reading(lambda _: mapping.named, mapping.encoding)
-    return flatten(read_table(Path(mapping.join), reading)) if mapping.join else None
-
-
-def _has(table: Table | None, name: str) -> bool:
-    return table is not None and name.strip().casefold() in map(str.casefold, table.columns)
-
-
-def _check_clashes(extra: Table, own: Iterable[str], mapping: ColumnRoles) -> None:
-    taken = {name.casefold() for name in own}
-    if both := [name for name in mapping.named if _has(extra, name) and name.casefold() in taken]:
-        raise UserError(f"The source and {Path(mapping.join).name} both have a column {both[0]!r}. Rename one.")
-
-
-def _numbers_parsed(extra: Table, mapping: ColumnRoles) -> dict[str, list[object]]:
-    """Parsed here, where a message can still name the row of the joined file."""
-    scores = [extra[name] for name in (*mapping.scores, *mapping.confidences) if _has(extra, name)]
-    return {column.name: parse_numbers(column).tolist() for column in scores}
-
-
-def _joined(table: Table, extra: Table, mapping: ColumnRoles) -> Table:
-    key = mapping.on if _has(table, mapping.on) else first_match(table.columns, r"^id$", r"^(example|sample|doc)_id$")
-    if not key:
-        raise UserError(f"To join on {mapping.on!r}, the source needs a column of that name too, or one named id.")
-    extra = aligned(extra, Path(mapping.join).name, mapping.on, table[key].cells, table.columns)
-    _check_clashes(extra, table.columns, mapping)
-    added = {
-        name: cells
-        for name, cells in {**extra.columns, **_numbers_parsed(extra, mapping)}.items()
-        if not _has(table, name)
-    }
-    return replace(table, columns={**table.columns, **added}, notes=(*table.notes, *extra.notes))
-
-
-def _extended(study: Study, mapping: ColumnRoles, extra: Table | None) -> Study:
-    about, table = study.about, dict(study.table)
-    if mapping.answer or mapping.truth or mapping.cluster or (mapping.names_label and not _has(extra, mapping.label)):
-        is_file = about.name == "file"
-        way_out = (
-            "To choose other columns, name the label too, with --wrong or --correct."
-            if is_file
-            else "Leave those flags out."
+def _extra_table(roles: ColumnRoles, limits: Limits) -> Table | None:
+    if bool(roles.join) != bool(roles.on):
+        raise UserError(
+            "--join FILE and --on COL go together. COL is the column of FILE that holds the rows' ids, "
+            "or index for a first column with no name."
         )
-        raise UserError(f"{about.title} has its own labels, answers, truths and clusters. {way_out}")
-    if extra:
-        own = {name: table[META + name] for name in source_columns(study)}
-        extra = aligned(
-            extra, Path(mapping.join).name, mapping.on, table.get(logs.SAMPLE_ID, table["id"]).tolist(), own
-        )
-        _check_clashes(extra, own, mapping)
-        table |= {META + name: np.array(as_text(extra[name]), object) for name in extra.columns if name not in own}
-        table |= {META + name: np.array(values) for name, values in _numbers_parsed(extra, mapping).items()}
-        about = replace(about, notes=[*about.notes, *extra.notes])
-    if extra and mapping.names_label:
-        label = extra[mapping.label]
-        table["wrong"] = parse_labels(label, true_is_wrong=bool(mapping.wrong))
-        table["grader"] = np.full(len(study), f"column {label.name}", object)
-        table.pop(META + label.name)
-        about = replace(about, columns=mapping.roles)
+    reading = Reading(lambda sample: _columns_in_use(sample, roles), roles.encoding, limits)
+    return flatten(read_table(Path(roles.join), reading)) if roles.join else None
 
-    sources = [name.removeprefix(META) for name in table if name.startswith(META)]
-    columns = {name: name for name in [*FEATURES, "p_true"] if name in table}
-    columns |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in table}
-    columns = {name: META + name for name in sources} | {n: c for n, c in columns.items() if not _has(extra, n)}
 
-    if mapping.by and (about.name == "file" or mapping.names_label):
-        names = [
-            text or BLANK for text in as_text(Column.of("", table[columns[find_column(columns, mapping.by)]].tolist()))
-        ]
-        check_group_count(mapping.by, len(set(names)))
-        table["dataset"] = np.array(names, object)
-    directions = score_directions(list(columns), mapping)
-    table |= {META + name: parse_numbers(Column.of(name, table[columns[name]].tolist())) for name in directions}
-    if directions or mapping.activations:
-        kept = {name: sign for name, sign in about.score_columns.items() if name not in (logs.LENGTH, *directions)}
-        about = replace(about, score_columns=directions | kept, notes=[n for n in about.notes if n != logs.NO_SCORE])
-    return Study(replace(about, controls=list(mapping.controls), slice_column=mapping.slice), table)
+def _id_column(table: Table) -> str:
+    return first_match(table.columns, r"^id$", r"^(example|sample|doc)_id$", f"^{UNNAMED_INDEX}$")
+
+
+def _joined(table: Table, extra: Table, roles: ColumnRoles) -> Table:
+    ids = list(table.columns[name]) if (name := _id_column(table)) else None
+    added = columns_to_add(table, extra, roles, ids)
+    return replace(table, columns={**table.columns, **added.columns}, notes=[*table.notes, *added.notes])

@@ -7,14 +7,14 @@ from itertools import chain, islice
 
 from ..errors import UserError
 from .reading import SAMPLE_ROWS, Reading, costs_of
-from .table import Table
+from .table import UNNAMED_INDEX, Table
 
 NumberedRow = tuple[int, list[str]]
 _VALUE = re.compile(r"\s*(?:[-+]?(?:\d++[.,]?\d*+|\.\d+)(?:e[-+]?\d+)?%?|true|false)\s*", re.I)
 
 
 def grid_table(numbered: Iterable[NumberedRow], n_rows: int, name: str, reading: Reading, delimiter: str = "") -> Table:
-    """Blank rows and any title are skipped. `n_rows` is an estimate."""
+    """The table in these rows, less blank rows and any title. `n_rows` is an estimate, for judging memory."""
     rows = (item for item in numbered if any(map(str.strip, item[1])))
     if not (first := list(islice(rows, SAMPLE_ROWS))):
         return Table({}, [])
@@ -26,6 +26,8 @@ def grid_table(numbered: Iterable[NumberedRow], n_rows: int, name: str, reading:
         raise UserError(
             f"{name} has no header: row {number} already holds values. Add a first row that names the columns."
         )
+    if not header[0] and UNNAMED_INDEX not in header and body and all(row[0].strip() for _, row in body):
+        header[0] = UNNAMED_INDEX
     if twice := [cell for cell, count in Counter(header).items() if cell and count > 1]:
         raise UserError(f"{name}, row {number}, is the header, but has {twice[0]!r} twice. Rename one.")
     sample = _collect(iter(body), header, name, reading)

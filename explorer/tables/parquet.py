@@ -15,10 +15,8 @@ from .table import Table
 def read_parquet(path: Path, reading: Reading) -> Table:
     import pyarrow as pa
 
-    parts = sorted(path.glob("*.parquet"), key=lambda part: (len(part.name), part.name)) if path.is_dir() else [path]
-    if not parts:
-        nested = " Its parts are in subfolders, whose names are not read." * any(path.glob("*/*.parquet"))
-        raise UserError(f"{path.name} is a folder with no Parquet parts of its own. Name a file.{nested}")
+    files = path.glob("[!.]*") if path.is_dir() else [path]
+    parts = sorted((f for f in files if f.suffix.lower() == ".parquet"), key=lambda part: (len(part.name), part.name))
     try:
         return _read(parts, path.name, reading)
     except MemoryError:
@@ -49,8 +47,8 @@ def _read(parts: Sequence[Path], name: str, reading: Reading) -> Table:
         return Table({}, [])
     cells = dict.fromkeys(schema.names, ()) | (first.to_pydict() if first else {})
     sample = Table(cells, range(len(first or ())), is_typed=True)
-    seen = costs_of(sample, n_rows)
-    skipped = reading.skipped(name, sample, {c: max(stored[c], seen[c] * (c not in shared)) for c in schema.names})
+    seen = costs_of(sample, n_rows) | dict.fromkeys(shared, 0)
+    skipped = reading.skipped(name, sample, {column: max(stored[column], seen[column]) for column in schema.names})
 
     columns: dict[str, list[Any]] = {column: [] for column in schema.names if column not in skipped}
     for part in parts:

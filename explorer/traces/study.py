@@ -6,7 +6,7 @@ their own names, `entropies` holds the onset read by layer, and the source's oth
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import NoneType
@@ -30,7 +30,11 @@ TEXT_COLUMNS = (
     *("id", "dataset", "slice", "split_group", "system", "prompt", "context"),
     *("answer", "raw_answer", "asserted", "reference", "truth", "grader", "grade_note"),
 )
-DIVISIONS = ("dataset", "slice", "split_group", "answer", "truth")
+# A text column, in the studies that have it: rows with the same key answer the same question.
+QUESTION_KEY = "question_key"
+DIVISIONS = ("dataset", "slice", "split_group", "answer", "truth", QUESTION_KEY)
+# A study with several labels has a column `label.NAME` for each.
+LABEL = "label."
 META = "meta."
 # The dataset of a table that has only one, and the names of pools of several.
 UNDIVIDED = "all"
@@ -39,6 +43,8 @@ EVERYTHING, ALL_SOUND = "(all)", "(all with sound labels)"
 
 @dataclass(frozen=True)
 class Dataset:
+    """What is known about one dataset of a study."""
+
     # Datasets of one cohort (a stage, or a model) may be trained on together.
     cohort: str = ""
     model: str = ""
@@ -52,6 +58,8 @@ class Dataset:
 
 @dataclass(frozen=True)
 class About:
+    """A study's description: its name and credit, its notes, and the roles of its source's columns."""
+
     name: str
     title: str
     credit: str = ""
@@ -69,6 +77,10 @@ class About:
     # For a report on a user's file: its hash, and the column that plays each part.
     sha256: str = ""
     columns: dict[str, str] = field(default_factory=dict)
+    # The score columns that hold the chance that the answer is right, from 0 to 1.
+    probability_columns: list[str] = field(default_factory=list)
+    # The labels by name, each with where it comes from. The first is the column `wrong`.
+    labels: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_published(self) -> bool:
@@ -109,6 +121,7 @@ class Study:
         return cls(about, table)
 
     def save(self, path: Path) -> None:
+        """Write the study as one Parquet file, with its description in the metadata."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
@@ -118,6 +131,7 @@ class Study:
 
     @classmethod
     def load(cls, path: Path) -> "Study":
+        """The study that `save` wrote."""
         import pyarrow.parquet as pq
 
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
@@ -142,6 +156,7 @@ class Study:
         return len(self.table["id"])
 
     def info(self, dataset: str) -> Dataset:
+        """What is known about the dataset of that name."""
         return self.about.datasets.get(dataset, Dataset())
 
     @memoized
@@ -153,20 +168,52 @@ class Study:
         return np.asarray(~np.isnan(values))
 
     def has(self, column: str) -> bool:
+        """Whether any row has a value in this column."""
         return bool(self.present(column).any())
 
     def numbers(self, column: str) -> Floats:
+        """A column as floats: all NaN if the study lacks it."""
         return self.table[column].astype(float, copy=False) if column in self.table else np.full(len(self), np.nan)
 
     @cached_property
     def wrong(self) -> Floats:
+        """1 for a wrong answer, 0 for a right one, NaN if ungraded."""
         return self.numbers("wrong")
+
+    def ungraded_share(self, rows: Rows) -> float:
+        """The share of these rows that have no label, from 0 to 1."""
+        return float(np.isnan(self.wrong[rows]).mean()) if len(rows) else 0.0
+
+    @property
+    def label_names(self) -> list[str]:
+        """The name of each label. The first is the one in `wrong`."""
+        return list(self.about.labels) or ["wrong"]
+
+    def with_label(self, name: str) -> "Study":
+        """The same traces with that label first, and so in `wrong`. Rows that it does not cover are ungraded."""
+        if name not in self.label_names:
+            raise UserError(f"{self.about.title} has no label {name!r}. It has {', '.join(self.label_names)}.")
+        return self if name == self.label_names[0] else self._relabelled(name)
+
+    @memoized
+    def _relabelled(self, name: str) -> "Study":
+        grader = self.about.labels[name]
+        table = self.table | {"wrong": self.table[LABEL + name], "grader": np.full(len(self), grader, object)}
+        return Study(replace(self.about, labels={name: grader} | self.about.labels), table)
+
+    @cached_property
+    def questions(self) -> Rows | None:
+        """A code for each row's question, or -1 where it is blank. None if the study does not name questions."""
+        if QUESTION_KEY not in self.table:
+            return None
+        keys = self.table[QUESTION_KEY]
+        return np.where(keys == "", -1, factorize(keys)[0])
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with anything that a probe could be trained on, or audited against."""
+        """A digest that changes with anything that a probe could be trained on, or audited against."""
         names = sorted(name for name, values in self.table.items() if values.dtype != object)
-        divisions = [factorize(self.table[name])[0].astype(np.int64) for name in DIVISIONS]
+        divisions = [factorize(self.table[name])[0].astype(np.int64) for name in DIVISIONS if name in self.table]
         return digest(repr([names, list(self.groups)]), *divisions, *map(self.numbers, names))
 
     @cached_property
@@ -211,9 +258,11 @@ class Study:
         return {name: Group(name, rows) for name, rows in pools.items()}
 
     def datasets_in(self, rows: Rows) -> list[str]:
+        """The names of the datasets that these rows belong to."""
         return list(dict.fromkeys(self.table["dataset"][rows]))
 
     def group(self, name: str) -> Group:
+        """The dataset, slice or pool of that name."""
         if found := self.groups.get(name) or self.pools.get(name):
             return found
         raise UserError(f"{self.about.title} has no dataset or slice named {name!r}.")

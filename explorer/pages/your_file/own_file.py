@@ -16,7 +16,7 @@ from ...formatting import counted, to_json
 from ...importers.columns import ColumnRoles
 from ...importers.flat import flatten
 from ...importers.named_studies import STARTER
-from ...importers.proposal import MAX_GROUPS, propose
+from ...importers.proposal import MAX_PROPOSED_GROUPS, propose
 from ...importers.user_files import file_study, importer_for, reading_for
 from ...store.jobs import waiting_for
 from ...tables.files import READERS, read_table
@@ -130,7 +130,7 @@ class OwnFile:
             table, advice = flatten(table), "Check the proposed columns, and say what the label means."
             names = list(dict.fromkeys([*names, *table.columns]))
             for part in chosen.keys() & {"by", "slice"}:
-                chosen[part] *= 1 < len(set(as_text(table[chosen[part][0]]))) <= MAX_GROUPS
+                chosen[part] *= 1 < len(set(as_text(table[chosen[part][0]]))) <= MAX_PROPOSED_GROUPS
             try:
                 for name in chosen.get("label", []):
                     parse_labels(table[name], true_is_wrong=True)

@@ -1,0 +1,100 @@
+"""Add a user's scores, labels and roles to a study that has its own layout: a log, a capture or a named study."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import UserError
+from ..tables.parsing import as_text
+from ..tables.table import UNNAMED_INDEX, Table
+from ..traces.features import FEATURES, SCALARS
+from ..traces.strata import BLANK, SYNONYMS, check_group_count, source_columns
+from ..traces.study import META, QUESTION_KEY, Study
+from . import logs
+from .columns import ColumnRoles
+from .flat import combined, lookalikes
+from .joining import columns_to_add
+from .labels import has_labels, read_labels, with_labels
+from .scores import read_scores
+
+
+def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
+    """The study with the columns of `extra` joined to it, and with the roles that the user gave."""
+    if roles.answer or roles.truth or roles.cluster or (roles.labels and not (extra and has_labels(extra, roles))):
+        way_out = "To choose other columns, name the label too, with --wrong or --correct."
+        if study.about.is_published:
+            way_out = "Leave those flags out."
+        raise UserError(f"{study.about.title} has its own labels, answers, truths and clusters. {way_out}")
+    if extra:
+        study = _joined(study, roles, extra)
+    return _with_scores(_with_divisions(study, roles), roles)
+
+
+def _as_table(study: Study, names: dict[str, str]) -> Table:
+    """Columns of the study, each under its key in `names`."""
+    columns: dict[str, Any] = {name: study.table[column] for name, column in names.items()}
+    return Table(columns, range(1, len(study) + 1))
+
+
+def _nameable(study: Study) -> Table:
+    """The columns that a flag may name. The source's own outrank the built-in ones."""
+    names = {name: name for name in (*FEATURES, "p_true", "grader", "dataset", "slice") if name in study.table}
+    names |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in study.table}
+    names |= {name: META + other for name, other in SYNONYMS.items() if META + other in study.table}
+    return _as_table(study, names | {name: META + name for name in source_columns(study)})
+
+
+def _joined(study: Study, roles: ColumnRoles, extra: Table) -> Study:
+    names = {name: META + name for name in source_columns(study)}
+    if len(roles.on) == 1:
+        # A single key is always the sample's id, even if the question has a field of that name.
+        names = {name: column for name, column in names.items() if name.casefold() != roles.on[0].casefold()}
+    else:
+        names = {name: name for name in ("dataset", "slice") if name in roles.on} | names
+    ids = study.table.get(logs.SAMPLE_ID, study.table["id"]).tolist()
+    added = columns_to_add(_as_table(study, names), extra, roles, ids, study.questions)
+    labels = read_labels(added, roles)
+    dropped = {UNNAMED_INDEX, *(label.own_column for label in labels)}
+    dropped -= {added[name].name for name in roles.named if added.has(name)}
+    table = {META + name: np.array(as_text(added[name]), object) for name in added.columns if name not in dropped}
+    study = Study(replace(study.about, notes=[*study.about.notes, *added.notes]), study.table | table)
+    if not labels:
+        return study
+    columns = {role: " and ".join(given) for role, given in roles.by_role.items()}
+    return with_labels(Study(replace(study.about, columns=columns), study.table), labels)
+
+
+def _with_divisions(study: Study, roles: ColumnRoles) -> Study:
+    """The study with the user's groups, slice, questions and controls."""
+    about, table, source = replace(study.about, controls=list(roles.controls)), dict(study.table), _nameable(study)
+    # A named study keeps its datasets, and is divided by this column when its results are listed.
+    if roles.by and (not about.is_published or roles.labels):
+        table["dataset"] = np.array([text or BLANK for text in as_text(source[roles.by])], object)
+        check_group_count(roles.by, len(set(table["dataset"])))
+    if roles.question:
+        table[QUESTION_KEY] = np.array(as_text(source[roles.question]), object)
+    if roles.slice:
+        texts = {source[name].name: as_text(source[name]) for name in roles.slice}
+        name = " and ".join(texts)
+        if len(texts) > 1:
+            table[META + name] = np.array(combined(list(texts.values())), object)
+        notes = [note for column, cells in texts.items() for note in lookalikes(column, cells)]
+        about = replace(about, slice_column=name, columns=about.columns | {"slice": name}, notes=about.notes + notes)
+    return Study(about, table)
+
+
+def _with_scores(study: Study, roles: ColumnRoles) -> Study:
+    """The user's scores come first, and replace the answer's length where that stood in for a score."""
+    if not (roles.all_scores or roles.activations):
+        return study
+    about, scores = study.about, read_scores(_nameable(study), roles)
+    kept = {name: sign for name, sign in about.score_columns.items() if name not in (logs.LENGTH, *scores.values)}
+    probabilities = [name for name in about.probability_columns if scores.directions.get(name, -1) < 0]
+    about = replace(
+        about,
+        score_columns=scores.directions | kept,
+        probability_columns=list(dict.fromkeys(scores.probabilities + probabilities)),
+        notes=[note for note in about.notes if note != logs.NO_SCORE] + scores.notes,
+    )
+    return Study(about, study.table | {META + name: values for name, values in scores.values.items()})
