@@ -1,12 +1,16 @@
 """The early traces of eight models, one dataset per task and model."""
 
+import json
 import re
 from pathlib import Path
+
+import numpy as np
 
 from ..store import upstream
 from ..store.records import stream_records
 from ..tables.table import columns_of
 from ..traces.study import META, About, Dataset, Study
+from .labels import Label, with_labels
 from .layouts import cross_model_row
 
 NAME = "cross-model"
@@ -25,22 +29,44 @@ LABEL_NOTE = (
     "The references were not published with these traces, so this label cannot be checked here. It comes from string "
     "matching, and some such labels are wrong."
 )
+ORIGINAL, REGRADED = "original", "regraded"
+# Upstream's second look at the wrong answers of three datasets.
+REGRADED_FILES = {
+    "trivia/gemma-4-12b-it": "wrong_classified_12b.json",
+    "trivia/gemma-4-e4b-it": "wrong_classified_e4b.json",
+    "trivia/qwen3.6-27b": "wrong_classified_qwen.json",
+}
+REGRADED_NOTE = (
+    f"Three trivia datasets have a second label, {REGRADED}. Only their wrong answers were rechecked, so it can turn "
+    "a wrong answer into a right one, but never the reverse."
+)
 _FILE_NAME = re.compile(rf"uncertainty_(shape|{'|'.join(TASK_ORDER)})_(.+)\.jsonl")
 
 
 def task_and_model(file_name: str) -> tuple[str, str] | None:
+    """The task and the model that a file's name gives, or None if it is not one of this study's."""
     match = _FILE_NAME.fullmatch(file_name)
     return (match[1], match[2]) if match else None
 
 
 def describe(task: str, model: str) -> Dataset:
+    """What is known about one model's dataset on one task."""
     return Dataset(
         cohort=model, model=model, declared_verdict="open_answers", caveat=CAVEATS.get(task, ""), note=LABEL_NOTE
     )
 
 
-def build(cache: Path, names: list[str]) -> Study:
-    """`shape_*` repeats `trivia_*`, so it only lends its shape arrays. The `v1` and `v2` runs are repeats too."""
+def files_at_hand(cache: Path) -> list[str]:
+    """Those of its files that are in the cache, or none if they make no dataset."""
+    present = [name for name in FILES if upstream.local_path(cache, name).is_file()]
+    if all("_shape_" in name for name in present):
+        return []
+    return present + [name for name in REGRADED_FILES.values() if upstream.local_path(cache, name).is_file()]
+
+
+def build(cache: Path) -> Study:
+    """The study of the files at hand. `shape_*` repeats `trivia_*`, so it only lends its shape arrays."""
+    names = files_at_hand(cache)
     files = {key: name for name in names if (key := task_and_model(name))}
     rows, datasets = [], {}
     for task, model in sorted((key for key in files if key[0] != "shape"), key=lambda k: (TASK_ORDER.index(k[0]), k)):
@@ -53,12 +79,27 @@ def build(cache: Path, names: list[str]) -> Study:
         datasets[name] = describe(task, model)
         shared = {"dataset": name, META + "task": task, META + "model": model}
         rows += [cross_model_row(record) | shared | {"id": f"{name}/{n}"} for n, record in enumerate(records, start=1)]
-    about = About(
-        NAME,
-        TITLE,
-        credit=f"Traces and labels by solarkyle, from solarkyle/jspace at commit {upstream.COMMIT[:12]}. MIT licence.",
-        url=f"https://github.com/solarkyle/jspace/tree/{upstream.COMMIT}",
-        notes=[NOTE] + [f"{len(FILES) - len(names)} of its files are not fetched yet."] * (len(names) < len(FILES)),
-        datasets=datasets,
-    )
-    return Study.build(about, columns_of(rows))
+    notes = [NOTE]
+    if len(files) < len(FILES):
+        notes.append(f"{len(FILES) - len(files)} of its files are not fetched yet.")
+    source = upstream.JSPACE
+    credit = f"Traces and labels by solarkyle, from {source.name} at commit {source.commit[:12]}. MIT licence."
+    about = About(NAME, TITLE, credit=credit, url=source.url, notes=notes, datasets=datasets)
+    rechecked = {name: file for name, file in REGRADED_FILES.items() if name in datasets and file in names}
+    study = Study.build(about, columns_of(rows))
+    return _with_second_label(study, cache, rechecked) if rechecked else study
+
+
+def _with_second_label(study: Study, cache: Path, files: dict[str, str]) -> Study:
+    """Add the label `REGRADED`, from each dataset's file. Under it, the other datasets are ungraded."""
+    regraded = np.full(len(study), np.nan)
+    for dataset, file in files.items():
+        records = json.loads(upstream.verified_path(cache, file).read_bytes())
+        now_right = {record["q"] for record in records if record["cls"] == "ACTUALLY_RIGHT"}
+        rows = study.group(dataset).rows
+        regraded[rows] = np.where([prompt in now_right for prompt in study.table["prompt"][rows]], 0, study.wrong[rows])
+    labels = [
+        Label(ORIGINAL, study.wrong, study.table["grader"][0]),
+        Label(REGRADED, regraded, "upstream's second look at the wrong answers", notes=(REGRADED_NOTE,)),
+    ]
+    return with_labels(study, labels)

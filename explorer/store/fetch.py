@@ -33,11 +33,12 @@ def fetch(cache: Path, folders: Sequence[Path], report: Callable[[str], None]) -
 
 def _from_network(cache: Path, report: Callable[[str], None]) -> list[str]:
     problems: list[str] = []
-    with _noting(problems):
-        missing = [name for name in upstream.HASHES if not upstream.is_intact(cache, name)]
-        for number, name in enumerate(missing, start=1):
-            report(f"Downloading the cross-model traces and classifiers, file {number} of {len(missing)}")
-            upstream.download(cache, name)
+    for repository in upstream.REPOSITORIES:
+        with _noting(problems):
+            missing = [name for name in repository.files if not upstream.is_intact(cache, name)]
+            for number, name in enumerate(missing, start=1):
+                report(f"Downloading {repository.content}, file {number} of {len(missing)}")
+                upstream.download(cache, name)
     with _noting(problems):
         campaign_files.download(cache, report)
     return problems

@@ -1,41 +1,90 @@
-"""Files of solarkyle/jspace at a pinned commit, each checked by SHA-256 before it is kept or read."""
+"""Other people's files on GitHub, each from a pinned commit and checked by SHA-256 before it is kept or read."""
 
 import json
 import os
 import shutil
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ..errors import UserError, first_line
 from .cache import downloads_dir
 from .files import replacing, sha256
 
-COMMIT = "217ff6f8458327a17b7dbba049a10aa90820fa6d"
-BASE_URL = f"https://raw.githubusercontent.com/solarkyle/jspace/{COMMIT}"
 HERE = Path(__file__).parent
-_LISTING = [line.split() for line in (HERE / "upstream.sha256").read_text().splitlines()]
-HASHES = {Path(path).name: digest for digest, path in _LISTING}
-REMOTE_PATHS = {Path(path).name: path for _, path in _LISTING}
+
+
+@dataclass(frozen=True)
+class Repository:
+    """A GitHub repository at one commit."""
+
+    name: str
+    commit: str
+    # What its files are, for a progress message.
+    content: str
+    # The file beside this module that lists the hash and path of each file to fetch.
+    listing: str
+    # Where its files lie in a mirror, which JSPACE_UPSTREAM may name.
+    mirror_folder: str = ""
+
+    @cached_property
+    def files(self) -> dict[str, tuple[str, str]]:
+        """Each file's SHA-256 and its path in the repository, by its name."""
+        lines = (line.split(maxsplit=1) for line in (HERE / self.listing).read_text().splitlines())
+        return {Path(path).name: (digest, path) for digest, path in lines}
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.name}/tree/{self.commit}"
+
+    def url_of(self, name: str) -> str:
+        path = quote(self.files[name][1])
+        if mirror := os.environ.get("JSPACE_UPSTREAM"):
+            return f"{mirror}/{self.mirror_folder}{path}"
+        return f"https://raw.githubusercontent.com/{self.name}/{self.commit}/{path}"
+
+
+JSPACE = Repository(
+    "solarkyle/jspace",
+    "217ff6f8458327a17b7dbba049a10aa90820fa6d",
+    "the cross-model traces and classifiers",
+    "upstream.sha256",
+)
+FRANK = Repository("artidoro/frank", "80a88fb12cc0bfc17ff6ee2c5ebb0c4f4dd8a5f4", "FRANK", "frank.sha256", "frank/")
+ATLAS = Repository(
+    "synthiumjp/metacognitive-profile-atlas",
+    "ca3118061d1e1811cae2358cbee68056133985b3",
+    "the atlas",
+    "atlas.sha256",
+    "atlas/",
+)
+REPOSITORIES = (JSPACE, FRANK, ATLAS)
+# No two files have the same name, so they share one folder of the cache.
+HASHES = {name: digest for repository in REPOSITORIES for name, (digest, _) in repository.files.items()}
 
 
 @cache
 def published() -> dict[str, Any]:
-    """The authors' own figures. Always shown as published, never in place of computed ones."""
+    """The figures that solarkyle published. Always shown as published, never in place of computed ones."""
     figures: dict[str, Any] = json.loads((HERE / "published.json").read_text())
     return figures
 
 
 def local_path(cache: Path, name: str) -> Path:
+    """Where the file lies in the cache, once it has been fetched."""
     return downloads_dir(cache) / "upstream" / name
 
 
 def is_intact(cache: Path, name: str) -> bool:
+    """Whether the file is in the cache with its pinned hash."""
     path = local_path(cache, name)
     return path.is_file() and sha256(path) == HASHES[name]
 
 
 def verified_path(cache: Path, name: str) -> Path:
+    """The path of a cached file, after checking its hash."""
     if not is_intact(cache, name):
         fault = "was altered: its SHA-256 is wrong" if local_path(cache, name).exists() else "is missing"
         raise UserError(f"{name} in the cache {fault}. Run the fetch command to get it.")
@@ -50,6 +99,7 @@ def _altered(origin: str) -> UserError:
 
 
 def copy_in(cache: Path, source: Path) -> None:
+    """Copy a local file into the cache, if it has the hash that is pinned for its name."""
     with replacing(local_path(cache, source.name)) as scratch:
         shutil.copyfile(source, scratch)
         if sha256(scratch) != HASHES[source.name]:
@@ -57,9 +107,10 @@ def copy_in(cache: Path, source: Path) -> None:
 
 
 def download(cache: Path, name: str) -> None:
+    """Download a file into the cache, if it arrives with its pinned hash."""
     import pooch
 
-    url, path = f"{os.environ.get('JSPACE_UPSTREAM', BASE_URL)}/{REMOTE_PATHS[name]}", local_path(cache, name)
+    url, path = next(one.url_of(name) for one in REPOSITORIES if name in one.files), local_path(cache, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     pooch.get_logger().setLevel("WARNING")
     try:

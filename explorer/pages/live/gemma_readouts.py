@@ -15,7 +15,7 @@ from ..common.shapes import Choice
 
 TRIVIA, EMOTION = "gemma-trivia", "gemma-emotion"
 TITLES = {TRIVIA: "Gemma: right and wrong trivia answers", EMOTION: "Gemma: concealed emotions"}
-CREDIT = f"Recorded by solarkyle, from solarkyle/jspace at commit {upstream.COMMIT[:12]}. MIT licence."
+CREDIT = f"Recorded by solarkyle, from solarkyle/jspace at commit {upstream.JSPACE.commit[:12]}. MIT licence."
 
 
 def example(request: PageRequest, name: str) -> tuple[list[Choice], list[Block]]:

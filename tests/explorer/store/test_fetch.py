@@ -46,6 +46,7 @@ def test_the_standin_loads_from_the_hub_with_raw_traces_under_any_name(hub, cach
     done = processes.run(["fetch"], cache, hub.env)
     assert done.returncode == 0, done.stderr
     assert "campaign: 24,540 traces" in done.stdout and "cross-model: 8,716 traces" in done.stdout
+    assert "frank: 2,246 traces" in done.stdout and "atlas: 47,151 traces" in done.stdout
     assert (named_studies.open_study(cache, "campaign").table["answer"] != "").all()
     found = verdicts(cache)
     assert {name for name, verdict in found.items() if verdict == "fixed_truth"} == set(PLANTED)
@@ -69,7 +70,7 @@ def test_no_network_names_the_way_out(hub, cache):
     hub.close()
     done = processes.run(["fetch"], cache, hub.env)
     assert done.returncode == 1
-    assert done.stderr.count("fetch --from DIR") == 2
+    assert done.stderr.count("fetch --from DIR") == 4
     assert named_studies.available(cache) == ["starter"]
 
 
