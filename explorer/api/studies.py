@@ -16,12 +16,13 @@ from ..traces.study import Study
 PLURALS = {"score": "scores", "confidence": "confidences", "probability": "probabilities", "control": "controls"}
 
 
-def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[str]) -> Study:
+def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[str] | bool) -> Study:
     """Open "starter", "cross-model", "campaign", "frank" or "atlas", or a file or a folder of files.
 
     A flat table needs its columns named, as on the command line: `wrong` or `correct` (a column, or a rule such as
     "Factuality<1"), and `score`, `confidence` or `probability`. Each of those takes one name or a list, as do `slice`,
-    `control` and `on`. `answer`, `truth`, `by`, `cluster`, `question` and `join` take one.
+    `control` and `on`. `answer`, `truth`, `by`, `cluster`, `question` and `join` take one. Give
+    `cross_validated=True` if the scores are out of fold.
 
     >>> frame = load_study("starter").to_frame()
     >>> frame.loc[0, ["dataset", "prompt"]].tolist()
@@ -38,6 +39,11 @@ def roles_from(arguments: Mapping[str, Any], function: str) -> ColumnRoles:
         if (field := PLURALS.get(name, name)) not in known:
             raise UserError(f"{function} has no argument {name!r}. It takes {', '.join(known)}.")
         if value is None:
+            continue
+        if field == "cross_validated":
+            if value not in (True, False):
+                raise UserError("cross_validated must be True or False.")
+            chosen[field] = bool(value)
             continue
         is_several = field in REPEATABLE and isinstance(value, Iterable) and not isinstance(value, str)
         names = [str(item) if isinstance(item, Path) else item for item in (value if is_several else [value])]

@@ -36,6 +36,9 @@ def column_flags(
     probability: Annotated[
         list[str] | None, _column("The chance that the answer is right, in 0 to 1 or percent. Repeatable.")
     ] = None,
+    cross_validated: Annotated[
+        bool, typer.Option("--cross-validated", help="The scores are out of fold. Their intervals allow for that.")
+    ] = False,
     answer: Annotated[str, _column("The model's answer.")] = "",
     truth: Annotated[str, _column("The right answer.")] = "",
     by: Annotated[str, _column("One result per value of this column.")] = "",
@@ -59,6 +62,7 @@ def column_flags(
         scores=score or (),
         confidences=confidence or (),
         probabilities=probability or (),
+        cross_validated=cross_validated,
         answer=answer,
         truth=truth,
         by=by,

@@ -26,6 +26,8 @@ def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
         if study.about.is_published:
             way_out = "Leave those flags out."
         raise UserError(f"{study.about.title} has its own labels, answers, truths and clusters. {way_out}")
+    if roles.cross_validated:
+        study = Study(replace(study.about, is_cross_validated=True), study.table)
     if extra:
         study = _joined(study, roles, extra)
     return _with_scores(_with_divisions(study, roles), roles)

@@ -110,6 +110,7 @@ def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
         notes=notes,
         score_columns=scores.directions,
         probability_columns=scores.probabilities,
+        is_cross_validated=roles.cross_validated,
         has_answers=bool(roles.answer),
         controls=[named[name] for name in roles.controls],
         columns={role: " and ".join(named[name] for name in names) for role, names in roles.by_role.items()},

@@ -79,6 +79,8 @@ class About:
     columns: dict[str, str] = field(default_factory=dict)
     # The score columns that hold the chance that the answer is right, from 0 to 1.
     probability_columns: list[str] = field(default_factory=list)
+    # Whether the user said that their score columns come from cross-validation on these same rows.
+    is_cross_validated: bool = False
     # The labels by name, each with where it comes from. The first is the column `wrong`.
     labels: dict[str, str] = field(default_factory=dict)
 

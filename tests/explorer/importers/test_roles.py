@@ -182,3 +182,12 @@ def test_the_atlas_s_folder_opens_as_it_comes(shared):
     study = jx.load_study(shared / "data/atlas/raw", correct="is_correct", probability="confidence", by="model")
     assert (len(study), len(study.datasets)) == (47_151, 33) and "598 repeated rows" in study.about.notes[0]
     assert likely_shortcuts(study)[0] == "subject"
+
+
+def test_a_study_remembers_that_its_scores_are_cross_validated():
+    for path, roles in {
+        CLEAN: {"wrong": "is_wrong", "score": "risk"},
+        ROOT / "tests/fixtures/logs/recall.eval": {},
+    }.items():
+        assert jx.load_study(path, cross_validated=True, **roles).about.is_cross_validated
+        assert not jx.load_study(path, **roles).about.is_cross_validated
