@@ -24,9 +24,17 @@ ROLES = ColumnRoles(
     question="item_id",
     cluster="item_id",
 )
+# The pinned files are version 1. The README of the repository's version 2 (November 2026) reports this fault.
+DEFAULTED_MODEL = "openai/gpt-oss-120b"
+DEFAULTED_NOTE = (
+    "These are the atlas's version 1 files. Its author has since found that 980 of the 1,500 confidences of "
+    f"{DEFAULTED_MODEL} are the parser's default of 50, which the model never stated. Its figures here describe that "
+    "fault, and not the model."
+)
 NOTES = [
     "Each model answered up to 1,500 multiple-choice questions from MMLU, and stated its confidence from 0 to 100. "
     "That is shown here from 0 to 1. The questions are cut short in the source.",
+    DEFAULTED_NOTE,
     "Some models answered only part of the questions. One raw file is a copy of another, and is counted once.",
 ]
 
@@ -45,5 +53,6 @@ def build(cache: Path) -> Study:
         "CC BY 4.0. The questions are from MMLU (Hendrycks et al. 2021)."
     )
     datasets = {model: Dataset(cohort=model, model=model) for model in table["dataset"]}
+    datasets[DEFAULTED_MODEL] = replace(datasets[DEFAULTED_MODEL], note=DEFAULTED_NOTE)
     about = replace(study.about, name=NAME, credit=credit, url=upstream.ATLAS.url, notes=NOTES, datasets=datasets)
     return Study(about, table)

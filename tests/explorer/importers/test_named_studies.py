@@ -36,6 +36,8 @@ def test_the_atlas_gives_the_paper_s_198_aurocs(real, shared):
         found = auroc_of(study, rows, -study.numbers("meta.confidence"))
         assert (len(rows), found) == (int(cell["n"]), pytest.approx(float(cell["auroc"]), abs=5.1e-5)), cell
     assert study.about.probability_columns == ["confidence"] and study.numbers("meta.confidence").max() == 1
+    defaulted = study.numbers("meta.confidence")[study.group("openai/gpt-oss-120b").rows]
+    assert f"{(defaulted == 0.5).sum()} of the {len(defaulted):,}" in study.info("openai/gpt-oss-120b").note
 
 
 def test_frank_has_15_confidences_and_a_slice_for_each_system(real):
