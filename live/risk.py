@@ -9,9 +9,9 @@ from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.experiments.audit import audit_rows
 from ..explorer.formatting import with_bounds
-from ..explorer.pages.findings import sentence
 from ..explorer.pages.traces.cards import drivers
 from ..explorer.readouts.schema import NoRisk, Readout, Risk, Standing
+from ..explorer.results.sentences import sentence
 from ..explorer.stats.arrays import Floats
 from ..explorer.store.jobs import waiting_for
 from ..explorer.traces.features import label_of

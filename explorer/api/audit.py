@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..audit.findings import Audit, Check, run_audit
+from ..audit.plan import plan_for
 from ..errors import UserError
-from ..experiments.audit import audit_rows
-from ..pages import findings, report
 from ..plots.audit import checks_figure
 from ..plots.figures import to_plotly
-from ..stats.audit import Audit, Check
+from ..results import report, sentences
+from ..stats.intervals import Ranking
+from ..traces.shortcuts import shortcuts_of
 from ..traces.study import META, UNDIVIDED, About, Study
 from .inputs import as_labels, as_scores, as_texts, as_vector, check_lengths, is_numeric
 
@@ -31,7 +33,7 @@ class AuditResult:
     auroc: float
     ci_low: float
     ci_high: float
-    # The lowest of the checks that decide.
+    # That of the voting check with the lowest lower bound.
     adjusted_auroc: float
     adjusted_ci_low: float
     adjusted_ci_high: float
@@ -70,6 +72,7 @@ def audit(
     slice: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
     controls: Mapping[str, ArrayLike] | None = None,
+    cross_validated: bool = False,
 ) -> AuditResult:
     """Is this score's AUROC still there when each shortcut is held fixed?
 
@@ -100,8 +103,12 @@ def audit(
     }
     columns |= {META + name: values[kept] for name, values in held.items()}
     columns |= {"id": kept.astype(str).tolist(), "wrong": labels[kept], "dataset": [UNDIVIDED] * len(kept)}
-    about = About("arrays", "", has_answers=answer is not None, controls=list(held))
-    found = audit_rows(Study.build(about, columns), np.arange(len(kept)), scores[kept])
+    names = {role: name for role, values in given.items() if isinstance(name := getattr(values, "name", None), str)}
+    about = About("arrays", "", has_answers=answer is not None, controls=list(held), columns=names)
+    study = Study.build(about, columns)
+    plan = plan_for(shortcuts_of(study, np.arange(len(kept)), ()))
+    plain = Ranking(study.wrong, scores[kept], study.clusters).interval()
+    found = run_audit(plan, scores[kept], study.clusters, plain, is_cross_validated=cross_validated)
     return _result(found, len(labels) - len(kept))
 
 
@@ -118,7 +125,7 @@ def _result(found: Audit, n_left_out: int) -> AuditResult:
     return AuditResult(
         found.finding.value,
         explanation.name if explanation else None,
-        findings.sentence(found),
+        sentences.sentence(found),
         *(plain.value, plain.low, plain.high),
         *(adjusted.value, adjusted.low, adjusted.high),
         found.checks,

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import UserError
 from ..formatting import with_bounds
-from ..pages import report
 from ..plots import figures
+from ..results import report
 from ..stats.intervals import Interval, Ranking
 from .inputs import as_clusters, as_labels, as_scores, check_lengths
 

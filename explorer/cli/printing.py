@@ -7,8 +7,8 @@ from pathlib import Path
 from ..errors import UserError
 from ..formatting import number, to_json, with_bounds
 from ..importers.columns import ColumnRoles
-from ..pages.report import ONLY_INFORMS, SIGNATURE, document
-from ..pages.results import Selection, audit_records, compare_records, held_by, report_records, report_section
+from ..results.records import Selection, audit_records, compare_records, held_by, report_records, report_section
+from ..results.report import SIGNATURE, document
 from ..stats.intervals import Interval
 from ..store.files import output_file, replacing
 from ..tables.table import Record
@@ -87,7 +87,7 @@ def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool)
     terminal.print_table(header, ([*_cells(r), *figures(r)] for r in records))
     for r in records if len(records) <= MAX_SENTENCES else ():
         checks = (
-            f"{check['name']} {number(check['auroc'])}" + f" ({ONLY_INFORMS})" * (not check["decides"])
+            f"{check['name']} {number(check['auroc'])}" + " (only informs)" * (not check["decides"])
             for check in r["checks"]
         )
         terminal.say(f"\n{r['score']} on {r['group']}: {r['sentence']}")

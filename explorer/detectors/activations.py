@@ -37,7 +37,9 @@ def own_scores(study: Study, cache: Path) -> Scorer | None:
     columns = own_columns(study, cache)
     if LAYER_SCORES not in study.table:
         return columns
-    probe = ActivationProbe(id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE)
+    probe = ActivationProbe(
+        id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE, is_cross_validated=True
+    )
     others = columns.detectors if columns else []
     how = f"{HOW} The other scores are the file's own." if others else HOW
     return Scorer("columns", "Your own scores", how, [*others, probe], *((probe, others[0]) if others else ()))

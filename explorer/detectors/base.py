@@ -29,6 +29,8 @@ class Detector(ABC):
     # -1 if `values` negates a quantity that is higher for right answers.
     direction: int = 1
     cost: str = "the answer's own pass"
+    # True if the labels of some rows helped to score the others. The audit then widens its intervals.
+    is_cross_validated: bool = False
 
     is_trained: ClassVar[bool] = False
     # Whether each slice gets a probe of its own.

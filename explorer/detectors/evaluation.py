@@ -4,17 +4,18 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate
 
 import numpy as np
 
+from ..audit import METHOD_VERSION
 from ..errors import UserError
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval, Ranking
 from ..store.jobs import Jobs, background
-from ..store.memo import memoized
+from ..store.memo import Arguments, memoized
 from ..store.results import ResultCache, digest
 from ..traces.features import FEATURES
 from ..traces.strata import groups_by
@@ -117,7 +118,19 @@ def run_fits(evaluation: Evaluation, fits: Iterable[Fit | None], what: str) -> l
     return [Fitted(fit, results, *arrays) for fit, arrays in found.items() if arrays]
 
 
-def stored(evaluation: Evaluation, name: str, compute: Callable[[], Any]) -> Any:
-    """A slow result that JSON can hold, cached on disk by this name and the study's data."""
-    settings = evaluation.study.fingerprint, LIGHTGBM.settings, LOGISTIC.settings, name
-    return evaluation.results.json(digest(repr(settings)), compute)
+def on_disk(
+    function: Callable[Concatenate[Evaluation, Arguments], Any],
+) -> Callable[Concatenate[Evaluation, Arguments], Any]:
+    """Cache a slow, pure function of an evaluation on disk. Its arguments and its result must be plain JSON values.
+
+    The key has the function's name and arguments, the study's data, and the versions of the learners and the audit.
+    """
+
+    @wraps(function)
+    def cached(evaluation: Evaluation, /, *args: Arguments.args, **options: Arguments.kwargs) -> Any:
+        study, methods = evaluation.study, (LIGHTGBM.settings, LOGISTIC.settings, METHOD_VERSION)
+        held_fixed = study.about.controls, study.about.slice_column
+        key = digest(repr((function.__name__, args, options, study.fingerprint, held_fixed, methods)))
+        return evaluation.results.json(key, lambda: function(evaluation, *args, **options))
+
+    return cached

@@ -29,6 +29,7 @@ def learner_for(study: Study, n_rows: int) -> Learner:
 @dataclass(frozen=True, kw_only=True)
 class ProbeDetector(TrainedDetector):
     features: tuple[str, ...]
+    is_cross_validated: bool = True
     held_out: ClassVar[str]
 
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:

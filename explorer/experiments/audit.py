@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
+from cachetools import LRUCache, cached
 
+from ..audit.exact import ExactCheck, control_check
+from ..audit.findings import Audit, Check, run_audit
+from ..audit.joint import JointCheck
+from ..audit.plan import Plan, plan_for
+from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
-from ..stats.arrays import Floats, Rows
-from ..stats.audit import Audit, Check, Finding
-from ..stats.checks import Comparison
-from ..stats.classes import Classes
-from ..stats.intervals import Interval, Ranking
-from ..stats.shortcuts import ANSWER, BALANCED, SLICE, TOGETHER, TRUTH, Shortcuts
+from ..stats.arrays import Rows, renumbered
+from ..store.jobs import Report
 from ..store.memo import memoized
-from ..traces.shortcuts import answers_and_truths, control_named, default_controls, possible_controls, slices_of
+from ..traces.shortcuts import control_named, possible_controls, shortcuts_of
 from ..traces.study import Group, Study
 
 if TYPE_CHECKING:
@@ -27,71 +30,65 @@ MAX_SCANNED_ROWS = 10_000
 # With more scores than this, they are not scanned against each other.
 MAX_RIVAL_SCORES = 5
 MAX_LEADS = 10
+# A plan takes about 2 kB for each row, so only the latest are kept.
+PLAN_CACHE_BYTES = 100 * 2**20
 
 
-def check_name(control: str) -> str:
-    return f"{control} (control)" if control in (SLICE, ANSWER, TRUTH, BALANCED, TOGETHER) else control
+def _size_of(plan: Plan) -> int:
+    joint = sum(check.n_bytes for check in plan.checks.values() if isinstance(check, JointCheck))
+    return min(PLAN_CACHE_BYTES, joint + 24 * len(plan.shortcuts.wrong) * len(plan.checks) + 1000)
 
 
-@memoized
-def shortcuts_of(study: Study, rows: Rows, controls: tuple[str, ...]) -> Shortcuts:
-    """All scores that cover the same rows share these."""
-    answers, truths = answers_and_truths(study)
-    held = {check_name(name): control_named(study, name)[rows] for name in controls}
-    return Shortcuts(study.wrong[rows] == 1, slices_of(study)[rows], answers[rows], truths[rows], held)
-
-
-def audit_rows(
-    study: Study, rows: Rows, score: Floats, plain: Interval | None = None, more_controls: tuple[str, ...] = ()
-) -> Audit:
-    """`score` has a value for each of these graded rows."""
-    shortcuts = shortcuts_of(study, rows, tuple(dict.fromkeys([*default_controls(study), *more_controls])))
-    plain = plain or Ranking(study.wrong[rows], score, study.clusters[rows]).interval()
-    return Audit.of(shortcuts, score, study.clusters[rows], plain)
+@cached(LRUCache(PLAN_CACHE_BYTES, _size_of), key=lambda shortcuts, *_: shortcuts, lock=Lock())
+def shared_plan(shortcuts: Shortcuts, report: Report = lambda _: None) -> Plan:
+    """Return the plan for these shortcuts, which all the scores that cover the same rows share."""
+    return plan_for(shortcuts, report)
 
 
 def audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> Audit:
-    """With the study's default controls, and any more."""
+    """Audit a score on a group's graded rows, with the study's own controls and any more that are named."""
     return _audit(evaluation, score, group, more_controls)
 
 
 @memoized
 def _audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...]) -> Audit:
-    rows = evaluation.scored_rows(group, score)
+    study, rows = evaluation.study, evaluation.scored_rows(group, score)
+    plan = shared_plan(shortcuts_of(study, rows, more_controls), evaluation.jobs.report)
     values, plain = evaluation.values(score, group.partition)[rows], evaluation.estimate(score, group).auroc
-    return audit_rows(evaluation.study, rows, values, plain, more_controls)
+    return run_audit(plan, values, study.clusters[rows], plain, is_cross_validated=score.is_cross_validated)
 
 
 @memoized
-def _scanned(study: Study, rows: Rows) -> dict[str, Comparison]:
-    shortcuts, found = shortcuts_of(study, rows, ()), {}
-    scores = study.about.score_columns
+def _scanned(study: Study, rows: Rows) -> dict[str, ExactCheck]:
+    """Return a check on these rows for each column that could be a control, by the column's name."""
+    shortcuts, scores, found = shortcuts_of(study, rows, ()), study.about.score_columns, {}
     for name in possible_controls(study):
-        if name not in scores or len(scores) <= MAX_RIVAL_SCORES:
-            with suppress(UserError):
-                control = control_named(study, name)[rows]
-                if not (isinstance(control, Classes) and control.is_rare.mean() > 0.5):
-                    found[name] = shortcuts.by_control(name, control)
+        if name in shortcuts.controls or (name in scores and len(scores) > MAX_RIVAL_SCORES):
+            continue
+        with suppress(UserError):
+            control = control_named(study, name)[rows]
+            # A column of ids or of free text leaves too few pairs to say anything.
+            if not isinstance(control, Classes) or control.n_distinct * MIN_CLASS_ROWS <= len(rows):
+                found[name] = control_check(shortcuts, control)
     return found
 
 
 @memoized
 def leads(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> list[Check]:
-    """The other columns that would explain the score if they were controls, the strongest first.
+    """Return the other columns that would explain the score if they were controls, the strongest first.
 
     With many columns some do so by chance, and some are only the label under another name.
     """
-    study, result = evaluation.study, audit(evaluation, score, group, more_controls)
-    explanation = result.explained_by
-    if not result.plain.low > 0.5 or (result.finding is Finding.SHORTCUT and explanation and explanation.name == SLICE):
+    result = audit(evaluation, score, group, more_controls)
+    if not result.plain.low > 0.5 or (result.explained_by and result.explained_by.name == SLICE):
         return []
     rows = evaluation.scored_rows(group, score)
     some = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_SCANNED_ROWS])
-    clusters = None if result.clusters is None else result.clusters[some]
-    skipped = {*result.shortcuts.controls, score.id, score.label}
+    levels, clusters = renumbered(result.score[some]), None if result.clusters is None else result.clusters[some]
     found = (
-        Check.of(comparison, result.score[some], clusters)
-        for name, comparison in _scanned(study, rows[some]).items()
-        if name not in skipped
+        Check.of(name, check, check.auroc(levels, clusters))
+        for name, check in _scanned(evaluation.study, rows[some]).items()
+        if name not in (*more_controls, score.id, score.label)
     )
-    return sorted((lead for lead in found if lead.explains(result.plain)), key=lambda lead: lead.ci_high)[:MAX_LEADS]
+    explaining = (lead for lead in found if lead.explains(result.plain.value))
+    return sorted(explaining, key=lambda lead: lead.ci_high)[:MAX_LEADS]

@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..audit.exact import ExactCheck
+from ..audit.plan import exact_checks
+from ..audit.shortcuts import TOGETHER, Shortcuts
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
-from ..stats.checks import Comparison
+from ..stats.arrays import Rows
 from ..store.memo import memoized
+from ..traces.shortcuts import shortcuts_of
 from ..traces.strata import BLANK, Strata
 from ..traces.study import Group
-from .audit import audit
 from .quadrants import quadrant_axes, strata_of
 
 CONFIDENCE, CONFIDENT = "confidence within its dataset", "upper half"
@@ -26,13 +30,25 @@ def check_filter(score: Detector, group: Group, check: str, controls: Sequence[s
     return CHECK + json.dumps([check, group.name, score.id, *controls], ensure_ascii=False)
 
 
-@memoized
-def largest_strata(comparison: Comparison) -> list[np.ndarray]:
-    """The compared rows of the strata with most weight, in the strata's own order."""
-    rows = comparison.rows
-    weights = np.bincount(comparison.strata[rows], comparison.weights[rows])
+@dataclass(frozen=True)
+class Stratum:
+    """The rows that a check compares with each other, and their share of the check's weight."""
+
+    rows: Rows
+    weight: float
+
+
+def _largest(check: ExactCheck) -> list[Stratum]:
+    strata = check.strata[check.rows]
+    weights = np.bincount(strata, check.weights[check.rows])
     largest = np.sort(np.argsort(-weights, kind="stable")[: min(MAX_STRATA, np.count_nonzero(weights))])
-    return [rows[comparison.strata[rows] == code] for code in largest]
+    return [Stratum(check.rows[strata == code], float(weights[code] / weights.sum())) for code in largest]
+
+
+@memoized
+def largest_strata(shortcuts: Shortcuts) -> dict[str, list[Stratum]]:
+    """Return the strata with most weight in each exact check, in the strata's own order, by the check's name."""
+    return {name: _largest(check) for name, check in exact_checks(shortcuts).items()}
 
 
 def confidence_of(evaluation: Evaluation) -> Detector | None:
@@ -62,10 +78,13 @@ def _of_check(evaluation: Evaluation, name: str) -> Strata:
     try:
         check, group_name, score_id, *controls = map(str, json.loads(name.removeprefix(CHECK)))
         score, group = evaluation.scores[score_id], evaluation.study.group(group_name)
-        comparison = audit(evaluation, score, group, tuple(controls)).comparisons[check]
+        scored = evaluation.scored_rows(group, score)
+        shortcuts = shortcuts_of(evaluation.study, scored, tuple(controls))
+        # The joint check has no strata, so a link to one of them finds no row.
+        strata = [] if check == TOGETHER else largest_strata(shortcuts)[check]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise UserError("This link names a check that the study does not have.") from error
-    codes, scored = np.zeros(len(evaluation.study), np.intp), evaluation.scored_rows(group, score)
-    for place, rows in enumerate(largest_strata(comparison), start=1):
-        codes[scored[rows]] = place
+    codes = np.zeros(len(evaluation.study), np.intp)
+    for place, stratum in enumerate(strata, start=1):
+        codes[scored[stratum.rows]] = place
     return Strata(codes, [BLANK, *map(str, range(1, MAX_STRATA + 1))])

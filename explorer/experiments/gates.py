@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 from math import ceil
 
 import numpy as np
 
 from ..detectors import released
-from ..detectors.evaluation import Evaluation, stored
+from ..detectors.evaluation import Evaluation, on_disk
 from ..errors import UserError
 from ..stats.arrays import Floats, Rows
 from ..stats.curves import budget_size
@@ -100,14 +99,14 @@ def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: 
 @background
 def _routing_gain(evaluation: Evaluation, group: Group, budget: float, seed: int) -> tuple[float, list[float]]:
     """The gain, and its resamples."""
-    gain, draws = stored(
-        evaluation, f"gate b {group.name} {budget}", partial(_resample, evaluation, group, budget, seed)
-    )
+    gain, draws = _resample(evaluation, group.name, budget, seed)
     return gain, draws
 
 
-def _resample(evaluation: Evaluation, group: Group, budget: float, seed: int) -> tuple[float, list[float]]:
-    evaluation.jobs.report(f"Gate B: resampling {group.name}")
+@on_disk
+def _resample(evaluation: Evaluation, name: str, budget: float, seed: int) -> tuple[float, list[float]]:
+    evaluation.jobs.report(f"Gate B: resampling {name}")
+    group = evaluation.study.group(name)
     scores = [evaluation.scores["lodo:combined"], evaluation.scores["lodo:logprob"]]
     rows = evaluation.scored_rows(group, *scores)
     wrong, (combined, logprob) = evaluation.study.wrong[rows], (evaluation.values(score)[rows] for score in scores)

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..detectors.evaluation import Evaluation, stored
+from ..audit import verdict as verdict_rules
+from ..detectors.evaluation import Evaluation, on_disk
 from ..detectors.fits import complete_rows, held_out_scores, matrix
 from ..grading.answers import OTHER
-from ..stats import confound
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval, Ranking
 from ..store.jobs import background
 from ..traces.features import FAMILIES
 from ..traces.strata import classes
+from ..traces.study import Study
 
 DATASET = "capital_check"
 
@@ -43,26 +44,28 @@ class Claims:
         wrong, scores, answers = self.wrong[keep], self.scores[keep], self.said_yes[keep].astype(np.intp)
         return Mixture(
             probe=Ranking(wrong, scores).interval(),
-            answer_only=Ranking(wrong, confound.class_error_rates(wrong, answers)).interval(),
+            answer_only=Ranking(wrong, verdict_rules.class_error_rates(wrong, answers)).interval(),
             within=Ranking(wrong, scores, strata=answers).interval(),
             n=int(keep.sum()),
         )
 
 
+def _claim_rows(study: Study) -> Rows:
+    rows = complete_rows(study, FAMILIES["workspace"], study.group(DATASET).rows)
+    return rows[~classes(study, "answer_class").matches(OTHER)[rows]]
+
+
+@on_disk
+def _claim_scores(evaluation: Evaluation) -> list[float]:
+    evaluation.jobs.report("Training the probe")
+    study, rows = evaluation.study, _claim_rows(evaluation.study)
+    x, true_claims = matrix(study, FAMILIES["workspace"], rows), classes(study, "truth").matches("yes")[rows]
+    return list(held_out_scores(x, study.wrong[rows], study.clusters[rows], np.flatnonzero(true_claims)).tolist())
+
+
 @background
 def claims(evaluation: Evaluation) -> Claims:
-    study, answers, features = evaluation.study, classes(evaluation.study, "answer_class"), FAMILIES["workspace"]
-    rows = complete_rows(study, features, study.group(DATASET).rows)
-    rows = rows[~answers.matches(OTHER)[rows]]
-    wrong, countries, is_true = (
-        study.wrong[rows],
-        study.clusters[rows],
-        classes(evaluation.study, "truth").matches("yes")[rows],
-    )
-
-    def compute() -> list[float]:
-        evaluation.jobs.report("Training the probe")
-        return list(held_out_scores(matrix(study, features, rows), wrong, countries, np.flatnonzero(is_true)).tolist())
-
-    scores = np.array(stored(evaluation, "claims", compute))
-    return Claims(rows, wrong, scores, is_true, answers.matches("yes")[rows], countries)
+    """Return the yes-or-no answers, scored by a probe that was trained on the true claims alone."""
+    study, rows = evaluation.study, _claim_rows(evaluation.study)
+    is_true, said_yes = (classes(study, column).matches("yes")[rows] for column in ("truth", "answer_class"))
+    return Claims(rows, study.wrong[rows], np.array(_claim_scores(evaluation)), is_true, said_yes, study.clusters[rows])

@@ -7,21 +7,21 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..detectors.evaluation import Evaluation, stored
+from ..audit.findings import Finding, run_audit
+from ..detectors.evaluation import Evaluation, on_disk
 from ..detectors.fits import N_FOLDS, can_train, complete_rows, grouped_folds, held_out_scores, matrix, shared_features
 from ..detectors.learners import LOGISTIC
 from ..detectors.probe import transfer
 from ..stats.arrays import Floats, Rows
-from ..stats.audit import Finding
 from ..stats.intervals import Interval, Ranking
 from ..stats.logistic import fit_logistic
 from ..stats.pairs import auroc
 from ..store.jobs import background
 from ..store.memo import memoized
 from ..traces.features import FAMILIES
-from ..traces.shortcuts import default_controls
+from ..traces.shortcuts import shortcuts_of
 from ..traces.study import Group
-from .audit import audit_rows
+from .audit import shared_plan
 
 LABEL_COUNTS = (10, 20, 50, 100, 200, 500, 1000)
 N_DRAWS = 5
@@ -57,31 +57,39 @@ def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
     features = shared_features(study, FAMILIES[family], *(group.rows for group in groups)) if len(groups) > 1 else []
     if not features:
         return None
-    members = [complete_rows(study, features, group.rows) for group in groups]
-
-    def compute() -> list[list[tuple[tuple[float, ...], Finding]]]:
-        rows = np.concatenate(members)
-        x, wrong, clusters = matrix(study, features, rows), study.wrong[rows], study.clusters[rows]
-        owner = np.repeat(np.arange(len(groups)), [len(own) for own in members])
-        models = np.array([study.info(group.name).model for group in groups])[owner]
-        for model in np.unique(models):
-            own = x[models == model]
-            x[models == model] = (own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-9)
-        cells = []
-        for source in range(len(groups)):
-            evaluation.jobs.report(f"Training on each dataset in turn: {source} of {len(groups)} done")
-            scores = held_out_scores(x, wrong, clusters, np.flatnonzero(owner == source))
-            targets = ((owner == target) & ~np.isnan(scores) for target in range(len(groups)))
-            audits = (audit_rows(study, rows[target], scores[target]) for target in targets)
-            cells.append([(astuple(found.plain), found.finding) for found in audits])
-        return cells
-
-    found = stored(
-        evaluation, f"audited transfer {family} {default_controls(study)} {study.about.slice_column}", compute
-    )
+    found = _audited_transfers(evaluation, [group.name for group in groups], features)
     cells = [[Interval(*cell) for cell, _ in row] for row in found]
     findings = [[Finding(finding) for _, finding in row] for row in found]
-    return Matrix(groups, len(features), [len(own) for own in members], cells, findings)
+    sizes = [len(complete_rows(study, features, group.rows)) for group in groups]
+    return Matrix(groups, len(features), sizes, cells, findings)
+
+
+@on_disk
+def _audited_transfers(
+    evaluation: Evaluation, names: list[str], features: list[str]
+) -> list[list[tuple[tuple[float, ...], Finding]]]:
+    """Return each AUROC with its interval and its finding, as [trained on][tested on]."""
+    study = evaluation.study
+    members = [complete_rows(study, features, study.group(name).rows) for name in names]
+    rows, owner = np.concatenate(members), np.repeat(np.arange(len(names)), [len(own) for own in members])
+    x, wrong, clusters = matrix(study, features, rows), study.wrong[rows], study.clusters[rows]
+    models = np.array([study.info(name).model for name in names])[owner]
+    for model in np.unique(models):
+        own = x[models == model]
+        x[models == model] = (own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-9)
+
+    def audited(scores: Floats, target: int) -> tuple[tuple[float, ...], Finding]:
+        own = (owner == target) & ~np.isnan(scores)
+        plan, plain = shared_plan(shortcuts_of(study, rows[own], ())), Ranking(wrong[own], scores[own], clusters[own])
+        found = run_audit(plan, scores[own], clusters[own], plain.interval(), is_cross_validated=True)
+        return astuple(found.plain), found.finding
+
+    cells = []
+    for source in range(len(names)):
+        evaluation.jobs.report(f"Training on each dataset in turn: {source} of {len(names)} done")
+        scores = held_out_scores(x, wrong, clusters, np.flatnonzero(owner == source))
+        cells.append([audited(scores, target) for target in range(len(names))])
+    return cells
 
 
 def _few_label_aurocs(x: Floats, wrong: Floats, folds: Rows, n_labels: int) -> list[float]:
@@ -102,35 +110,33 @@ def _few_label_aurocs(x: Floats, wrong: Floats, folds: Rows, n_labels: int) -> l
 
 @background
 def learning_curve(evaluation: Evaluation, target: Group, family: str) -> dict[int, Interval]:
-    """Mean held-out AUROC by number of labels, with its range over the draws of those labels."""
-    study = evaluation.study
-    if not (features := shared_features(study, FAMILIES[family], target.rows)):
-        return {}
-
-    def compute() -> list[tuple[int, list[float]]]:
-        evaluation.jobs.report(f"Training on a few labels of {target.name}")
-        rows = complete_rows(study, features, target.rows)
-        x, wrong = matrix(study, features, rows), study.wrong[rows]
-        folds = grouped_folds(wrong, study.clusters[rows])
-        counts = [n for n in LABEL_COUNTS if n <= len(rows) - np.bincount(folds).max()]
-        return [(n, _few_label_aurocs(x, wrong, folds, n)) for n in counts]
-
-    curve = stored(evaluation, f"labels {target.name} {family}", compute)
+    """Return the mean held-out AUROC for each number of labels, with its range over the draws of those labels."""
+    features = shared_features(evaluation.study, FAMILIES[family], target.rows)
+    curve = _aurocs_by_label_count(evaluation, target.name, features) if features else []
     return {n: Interval(float(np.mean(draws)), min(draws), max(draws)) for n, draws in curve}
+
+
+@on_disk
+def _aurocs_by_label_count(evaluation: Evaluation, target: str, features: list[str]) -> list[tuple[int, list[float]]]:
+    evaluation.jobs.report(f"Training on a few labels of {target}")
+    study = evaluation.study
+    rows = complete_rows(study, features, study.group(target).rows)
+    x, wrong = matrix(study, features, rows), study.wrong[rows]
+    folds = grouped_folds(wrong, study.clusters[rows])
+    counts = [n for n in LABEL_COUNTS if n <= len(rows) - np.bincount(folds).max()]
+    return [(n, _few_label_aurocs(x, wrong, folds, n)) for n in counts]
 
 
 @background
 def without_labels(evaluation: Evaluation, target: Group, family: str) -> Interval:
-    """The same probe trained on the model's other datasets alone."""
-    study, model = evaluation.study, evaluation.study.info(target.name).model
-    others = [g for g in trainable(evaluation) if g is not target and study.info(g.name).model == model]
+    """Return the AUROC of the same probe when it is trained on the model's other datasets alone."""
+    return Interval(*_auroc_from_other_datasets(evaluation, target.name, family))
 
-    def compute() -> tuple[float, ...]:
-        fit = transfer(study, others, target.rows, FAMILIES[family], LOGISTIC)
-        return astuple(
-            Ranking(study.wrong[fit.rows], fit.run()["scores"], study.clusters[fit.rows]).interval()
-            if fit
-            else Interval()
-        )
 
-    return Interval(*stored(evaluation, f"no labels {target.name} {family}", compute))
+@on_disk
+def _auroc_from_other_datasets(evaluation: Evaluation, target: str, family: str) -> tuple[float, ...]:
+    study, model = evaluation.study, evaluation.study.info(target).model
+    others = [g for g in trainable(evaluation) if g.name != target and study.info(g.name).model == model]
+    if not (fit := transfer(study, others, study.group(target).rows, FAMILIES[family], LOGISTIC)):
+        return astuple(Interval())
+    return astuple(Ranking(study.wrong[fit.rows], fit.run()["scores"], study.clusters[fit.rows]).interval())

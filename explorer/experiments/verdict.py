@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..audit import verdict as verdict_rules
+from ..audit.shortcuts import FIXED_SHARE
+from ..audit.verdict import ClassOnly, Split
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..grading.answers import ABSTAIN, OTHER, closed_options
-from ..stats import confound
 from ..stats.arrays import Rows
-from ..stats.confound import ClassOnly, Split
 from ..stats.intervals import Interval, Ranking
 from ..store.memo import memoized
 from ..traces.strata import BLANK, Strata, classes
@@ -45,7 +46,7 @@ class PairSplit:
 
     @property
     def stratum_fixes_label(self) -> bool:
-        return self.stratum_only.reaches(confound.FIXES_LABEL_AUROC)
+        return self.stratum_only.reaches(verdict_rules.FIXES_LABEL_AUROC)
 
 
 @memoized
@@ -78,8 +79,8 @@ def _verdict_of(study: Study, rows: Rows) -> Verdict:
     present = np.unique(parts.codes[known])
     for code in present if len(present) > 1 else ():
         inside = known[parts.codes[known] == code]
-        share = confound.commonest_share(truths.codes[inside])
-        if len(inside) >= MIN_SLICE_ROWS and share >= confound.FIXED_TRUTH_SHARE:
+        share = verdict_rules.commonest_share(truths.codes[inside])
+        if len(inside) >= MIN_SLICE_ROWS and share >= FIXED_SHARE:
             fixed_slices.append(parts.labels[code])
 
     datasets = classes(study, "dataset")
@@ -95,10 +96,12 @@ def _verdict_of(study: Study, rows: Rows) -> Verdict:
     n_right, n_right_counted = (int((study.wrong[some] == 0).sum()) for some in (classed, counted))
     is_unreadable = not is_open and n_right - n_right_counted > MAX_RIGHT_BUT_OTHER * n_right
     answer_only = (
-        ClassOnly() if is_open or is_unreadable else confound.class_only(study.wrong[counted], answers.codes[counted])
+        ClassOnly()
+        if is_open or is_unreadable
+        else verdict_rules.class_only(study.wrong[counted], answers.codes[counted])
     )
-    truth_share = confound.commonest_share(truths.codes[known])
-    verdict = confound.verdict(
+    truth_share = verdict_rules.commonest_share(truths.codes[known])
+    verdict = verdict_rules.verdict(
         study.wrong[rows],
         truth_share=truth_share,
         has_fixed_slice=bool(fixed_slices) or "contains_fixed_truth" in declared,
@@ -131,7 +134,7 @@ def pair_split(evaluation: Evaluation, score: Detector, group: Group, within: st
     if codes is None or not len(rows) or (within == ANSWER and has_no_classes):
         return PairSplit(truth, Split(), ClassOnly())
     wrong, values = evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows]
-    return PairSplit(truth, confound.split(wrong, values, codes), confound.class_only(wrong, codes))
+    return PairSplit(truth, verdict_rules.split(wrong, values, codes), verdict_rules.class_only(wrong, codes))
 
 
 @memoized

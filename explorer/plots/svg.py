@@ -7,7 +7,7 @@ import numpy as np
 from ..formatting import number
 from ..stats.curves import Curve
 from . import palette
-from .audit import TITLE, Row
+from .audit import INFORMS, NOTHING, SETS, TITLE, VOTES, Row
 
 PLOT_WIDTH, ROW_HEIGHT, ROC_SIZE = 330, 36, 200
 MAX_LABEL, CHARACTER_WIDTH = 40, 7.5
@@ -30,6 +30,13 @@ def _line(points: list[tuple[float, float]], colour: str, more: str = "") -> str
     return f'<polyline points="{path}" fill="none" stroke="{colour}" {more}/>'
 
 
+def _marker(x: float, y: float, colour: str, part: str = VOTES) -> str:
+    if part == SETS:
+        return f'<path d="M{x:.1f} {y - 7:.1f}l7 7l-7 7l-7 -7z" fill="{colour}"/>'
+    fill = palette.PAPER if part == INFORMS else colour
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="5" fill="{fill}" stroke="{colour}"/>'
+
+
 def checks(rows: list[Row]) -> str:
     first = int(10 * np.nanmin([0.4, *(row.auroc.low for row in rows), *(row.auroc.value for row in rows)]))
     labels = [row.label if len(row.label) <= MAX_LABEL else row.label[: MAX_LABEL - 1] + "…" for row in rows]
@@ -47,15 +54,18 @@ def checks(rows: list[Row]) -> str:
         y, auroc = 26 + ROW_HEIGHT * index, row.auroc
         parts.append(_text(left - 14, y + 4, labels[index], "end"))
         if not auroc.defined:
-            parts.append(_text(x(0.5) + 5, y + 4, "no such pair", "start", f'fill="{palette.WRONG}"'))
+            parts.append(_text(x(0.5) + 5, y + 4, NOTHING, "start", f'fill="{palette.WRONG}"'))
             continue
         if not np.isnan(auroc.low):
             parts.append(_line([(x(auroc.low), y), (x(auroc.high), y)], row.colour, 'stroke-width="2"'))
-        fill = palette.PAPER if row.is_hollow else row.colour
-        parts.append(f'<circle cx="{x(auroc.value):.1f}" cy="{y}" r="5" fill="{fill}" stroke="{row.colour}"/>')
+        parts.append(_marker(x(auroc.value), y, row.colour, row.part))
         parts.append(_text(x(auroc.value), y - 9, number(auroc.value, ".2f")))
     parts.append(_text(left + PLOT_WIDTH / 2, bottom + 33, "AUROC, with 95% interval"))
-    return _svg(TITLE, left + PLOT_WIDTH + 20, bottom + 42, parts)
+    start = 12.0
+    for part, colour in {row.part: row.colour for row in rows[1:] if row.auroc.defined}.items():
+        parts += [_marker(start, bottom + 50, colour, part), _text(start + 10, bottom + 54, part, "start")]
+        start += 30 + CHARACTER_WIDTH * len(part)
+    return _svg(TITLE, left + PLOT_WIDTH + 20, bottom + 62, parts)
 
 
 def roc(curve: Curve) -> str:
@@ -77,6 +87,6 @@ def roc(curve: Curve) -> str:
         ),
         _text(40 + ROC_SIZE, ROC_SIZE, "ROC curve", "end"),
         _text(44 + ROC_SIZE / 2, ROC_SIZE + 34, "Right answers flagged"),
-        _text(-10 - ROC_SIZE / 2, 24, "Errors caught", more='transform="rotate(-90)"'),
+        _text(-10 - ROC_SIZE / 2, 24, "Errors flagged", more='transform="rotate(-90)"'),
     ]
     return _svg("ROC curve", ROC_SIZE + 56, ROC_SIZE + 42, parts)

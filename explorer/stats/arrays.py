@@ -1,6 +1,7 @@
 """The kinds of array that the statistics take, and the few operations on them that NumPy lacks."""
 
 from collections.abc import Hashable, Iterable
+from statistics import NormalDist
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,8 @@ Flags = NDArray[np.bool_]
 # Row numbers, or one class code for each row.
 Rows = NDArray[np.intp]
 Value = TypeVar("Value", bound=Hashable)
+_SHARES = np.linspace(0.0005, 0.9995, 1000)
+_QUANTILES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
 
 
 def factorize(values: Iterable[Value]) -> tuple[Rows, list[Value]]:
@@ -29,6 +32,36 @@ def rows_by(values: Iterable[Value]) -> dict[Value, Rows]:
 def renumbered(codes: ArrayLike) -> Rows:
     """Codes from 0 with no gaps, in the same order."""
     return np.unique(codes, return_inverse=True)[1]
+
+
+def crossed(first: Rows, second: Rows | Flags) -> Rows:
+    """Return a code from 0 for each combination of two codes, ordered by the first and then by the second."""
+    span = int(second.max(initial=0)) + 1
+    keys = first.astype(np.int64) * span + second
+    if keys.max(initial=0) > 4 * len(keys):
+        return renumbered(keys)
+    # Counting is many times as fast as sorting.
+    keys = keys.astype(np.intp)
+    return np.asarray((np.bincount(keys) > 0).cumsum(dtype=np.intp)[keys] - 1)
+
+
+def counts_beside(counted: Flags, codes: Rows) -> Floats:
+    """Return, for each row, how many counted rows share its code."""
+    return np.bincount(codes, counted)[codes].astype(float)
+
+
+def normal_scores(values: Floats | Rows, groups: Rows | None = None) -> Floats:
+    """Return ranks on a standard normal scale, within each group. Ties get the mean of their places, and NaN stays."""
+    scores, known = np.full(len(values), np.nan), np.flatnonzero(~np.isnan(values))
+    groups = np.zeros(len(known), np.intp) if groups is None else groups[known]
+    levels, sizes = (
+        crossed(groups, values[known] if values.dtype.kind == "i" else renumbered(values[known])),
+        np.bincount(groups),
+    )
+    places = np.arange(len(known)) + 0.5 - np.repeat(sizes.cumsum() - sizes, sizes)
+    quantiles, n_tied = np.interp(places / np.repeat(sizes, sizes), _SHARES, _QUANTILES), np.bincount(levels)
+    scores[known] = (np.bincount(np.repeat(np.arange(len(n_tied)), n_tied), quantiles) / n_tied)[levels]
+    return scores
 
 
 def percentile_ranks(values: Floats) -> Floats:

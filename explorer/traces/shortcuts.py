@@ -1,28 +1,37 @@
 """A study's slices, answers, truths and columns, in the form that the audit holds fixed."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..audit import shortcuts as names
+from ..audit.shortcuts import (
+    ANSWER,
+    BLANK,
+    MAX_OPTIONS,
+    MIN_CLASS_ROWS,
+    REFUSED,
+    SLICE,
+    TRUTH,
+    Classes,
+    Control,
+    Shortcuts,
+)
 from ..errors import UserError
 from ..grading.answers import ABSTAIN, NUMERAL, OTHER, abstains, asserted_option, plain
 from ..grading.final_answer import final_answer
-from ..stats.arrays import Rows, factorize
-from ..stats.checks import LEFT_OUT, counts_beside, crossed
-from ..stats.classes import MIN_CLASS_ROWS, REFUSAL, Classes
-from ..stats.shortcuts import Control
+from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed, factorize
 from ..store.memo import memoized
-from ..tables.parsing import MISSING, NUMBER, parse_numbers
 from ..tables.table import Column, find_column, is_missing
 from .classes import said_in
+from .controls import classes_of, read_control
 from .features import FEATURES, SCALARS
 from .strata import SYNONYMS, answer_lengths, source_columns
 from .study import META, Study
 
-LENGTH = "length"
+LENGTH, TRUTH_SIZE = "length", "size of the truth"
+# A control with one of these names gets " (control)" after it.
+CHECK_NAMES = (SLICE, names.REFUSAL, ANSWER, TRUTH, names.BALANCED, names.TOGETHER, TRUTH_SIZE)
 # In traces of PopQA, a question's relation is its kind.
 RELATION = "prop"
 # With no truths to say what the options are, an answer that opens with one of these is taken to choose it.
@@ -31,12 +40,6 @@ USUAL_OPTIONS = {option: option for option in ("yes", "no", "true", "false", *"a
 ALIAS_SHARE = 0.9
 # Past this many characters, an answer may have reasoning before it.
 SHORT_ANSWER = 40
-
-
-def classes_of(texts: Sequence[str] | NDArray[Any]) -> Classes:
-    """An empty text has no class."""
-    codes, labels = factorize(texts)
-    return Classes(np.where(codes == labels.index(""), LEFT_OUT, codes) if "" in labels else codes, labels)
 
 
 def _texts(study: Study, column: str) -> list[str]:
@@ -50,8 +53,10 @@ def _has_relations(study: Study) -> bool:
 
 @memoized
 def slices_of(study: Study) -> Classes:
-    """Rows of different datasets are never in one slice. Slices that share a template count as one."""
-    parts: list[Any] = [study.table["dataset"]] * (len(study.datasets) > 1) + [study.table["template"]]
+    """Return each row's slice. No slice spans two datasets, and those that share a template count as one."""
+    parts: list[Any] = [study.table["template"]]
+    if len(study.datasets) > 1:
+        parts.insert(0, study.table["dataset"])
     if study.about.slice_column:
         parts.append(_texts(study, _column_named(study, study.about.slice_column)))
     elif _has_relations(study):
@@ -65,19 +70,19 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
     """A closed answer's class is the option that it asserts, and an open one's is its words. Refusals are one class."""
     table = study.table
     codes, distinct = factorize(table["truth"])
-    truths = np.array([REFUSAL if text == ABSTAIN or abstains(text) else text for text in distinct], object)[codes]
+    truths = np.array([REFUSED if text == ABSTAIN or abstains(text) else text for text in distinct], object)[codes]
     named = set(truths) - {""}
     is_number = np.array([bool(NUMERAL.fullmatch(text)) for text in distinct], bool)[codes]
 
     def class_of(answer: str, option: str, abstained: bool, has_truth: bool, wants_number: bool) -> str:
         if option not in ("", OTHER, "abstained", "answered") and not abstained:
-            return REFUSAL if option not in named and abstains(option) else option
+            return REFUSED if option not in named and abstains(option) else option
         if answer in named:
             return answer
         if (words := plain(final_answer(answer).text if len(answer) > SHORT_ANSWER else answer)) in named:
             return words
         if abstained or option == "abstained" or abstains(answer):
-            return REFUSAL
+            return REFUSED
         # "52 + 21 = 73" is the answer 73.
         if wants_number and (numbers := [word for word in words.split() if NUMERAL.fullmatch(word)]):
             return numbers[-1]
@@ -92,14 +97,15 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
     return Classes(_with_aliases(said, truth, study.wrong == 0, both.labels), both.labels), Classes(truth, both.labels)
 
 
-def _with_aliases(answers: Rows, truths: Rows, is_right: NDArray[np.bool_], labels: list[str]) -> Rows:
+def _with_aliases(answers: Rows, truths: Rows, is_right: Flags, labels: list[str]) -> Rows:
     """Where answers are spelled unlike the truths, such as "Nope" for "no", the labels say which is which."""
-    is_right = is_right & (truths != LEFT_OUT) & ~np.isin(answers, truths) & ~Classes(answers, labels).are(REFUSAL)
+    said, is_known = Classes(answers, labels), ~Classes(truths, labels).are(BLANK)
+    is_right = is_right & is_known & ~np.isin(answers, truths) & ~said.are(REFUSED) & ~said.are(BLANK)
     n_agreeing = counts_beside(is_right, crossed(answers, truths))
     is_alias = (n_agreeing >= MIN_CLASS_ROWS) & (n_agreeing >= ALIAS_SHARE * counts_beside(is_right, answers))
-    meanings = np.r_[np.arange(len(labels)), LEFT_OUT]
+    meanings = np.arange(len(labels))
     meanings[answers[is_alias]] = truths[is_alias]
-    return np.asarray(meanings[answers])
+    return meanings[answers]
 
 
 def _named_columns(study: Study) -> dict[str, str]:
@@ -114,40 +120,77 @@ def _column_named(study: Study, name: str) -> str:
     return columns[find_column(columns, name if name in columns else SYNONYMS.get(name, name))]
 
 
+def length_name(study: Study) -> str:
+    """Return the name of the control that is the answer's length, or an empty string if the study has no answers."""
+    if not (study.has("bl_answer_len") or study.about.has_answers):
+        return ""
+    return f"answer {LENGTH}" if META + LENGTH in study.table else LENGTH
+
+
 @memoized
 def control_named(study: Study, name: str) -> Control:
-    """A column as numbers if it has them, and else as classes."""
+    """Return a column as numbers or as classes. Raises `UserError` if it is missing, empty or unreadable."""
+    if name == length_name(study):
+        return answer_lengths(study)[0]
     if name == LENGTH and META + LENGTH not in study.table:
-        if not (lengths := answer_lengths(study)[0]).any():
-            raise UserError("There is no answer length to hold fixed. Name the answer column.")
-        return lengths
+        raise UserError("There is no answer length to hold fixed. Name the answer column.")
     column = _column_named(study, name)
     if study.table[column].dtype != object:
-        return study.numbers(column)
-    classes = classes_of(_texts(study, column))
-    sample = [label for label in classes.labels[:200] if label.casefold() not in MISSING]
-    numbers = Column(name, study.table[column].tolist(), [text.removeprefix("row ") for text in study.table["id"]])
-    # One bad cell among many numbers is a mistake. Read as classes, they would hold nothing fixed.
-    if sum(bool(NUMBER.fullmatch(label)) for label in sample) > max(10, 0.9 * len(sample)):
-        return parse_numbers(numbers)
-    with suppress(UserError):
-        return parse_numbers(numbers) if any(label[:1].isdigit() or label[:1] in "-+." for label in sample) else classes
-    return classes
+        control: Control = study.numbers(column)
+    else:
+        control = read_control(Column(name, _texts(study, column), _row_numbers(study)))
+    if len(study) and (not control.n_distinct if isinstance(control, Classes) else np.isnan(control).all()):
+        raise UserError(f"Column {name!r} is empty, so it cannot be held fixed. Fill it in, or leave it out.")
+    return control
+
+
+@memoized
+def _row_numbers(study: Study) -> list[Any]:
+    return [text.removeprefix("row ") for text in study.table["id"]]
 
 
 def default_controls(study: Study) -> tuple[str, ...]:
-    """Naming one more control never drops another, which could turn a failure into a pass."""
-    return tuple(dict.fromkeys([*[LENGTH] * study.has("bl_answer_len"), *study.about.controls]))
+    """Return the controls that are always held fixed: the answer's length, and those that the user named."""
+    return tuple(dict.fromkeys(filter(None, [length_name(study), *study.about.controls])))
 
 
 def possible_controls(study: Study) -> list[str]:
-    """Every column that could be held fixed, but for those that already are the slice, the answer or the truth."""
-    names = [LENGTH] * (study.has("bl_answer_len") or study.about.has_answers)
-    names += [name for name in ("bl_first_token_logprob", "p_true") if study.has(name)] + ["grader"]
+    """Return every column that could be held fixed, but for those that are the slice, the answer or the truth."""
+    built_in = [name for name in ("bl_first_token_logprob", "p_true") if study.has(name)]
+    found = dict.fromkeys([length_name(study), *built_in, "grader", *source_columns(study)])
+    taken = {"", *_column_names(study).values(), RELATION if _has_relations(study) else ""}
+    return [name for name in found if name not in taken]
+
+
+def _column_names(study: Study) -> dict[str, str]:
+    """Return the source's own names for the slice, the answer and the truth."""
     about = study.about
-    taken = {
-        about.slice_column,
-        *(name for role, name in about.columns.items() if role in ("answer", "truth", "slice")),
+    found = {role: name for role, name in about.columns.items() if role in (SLICE, ANSWER, TRUTH)}
+    return {SLICE: about.slice_column} | found if about.slice_column else found
+
+
+def _sizes(truths: Classes) -> Floats | None:
+    """Return each truth as a number, if most of them are numbers and they are too many to be a set of options."""
+    if truths.n_distinct <= MAX_OPTIONS:
+        return None
+    used, codes = np.unique(truths.codes, return_inverse=True)
+    texts = (truths.labels[code].replace(",", "") for code in used.tolist())
+    sizes = np.array([float(text) if NUMERAL.fullmatch(text) and text.count(".") < 2 else np.nan for text in texts])
+    return sizes[codes] if np.isnan(sizes[codes]).mean() < 0.5 else None
+
+
+@memoized
+def shortcuts_of(study: Study, rows: Rows, more_controls: tuple[str, ...]) -> Shortcuts:
+    """Return the shortcuts of these graded rows, with the default controls and any more that are named."""
+    answers, truths = (classes[rows] for classes in answers_and_truths(study))
+    controls = {
+        f"{name} (control)" if name in CHECK_NAMES else name: control_named(study, name)[rows]
+        for name in (*default_controls(study), *more_controls)
     }
-    taken |= {RELATION} if _has_relations(study) else set()
-    return [name for name in dict.fromkeys(names + source_columns(study)) if name not in taken]
+    measured_on = {name: ANSWER for name in controls if name == length_name(study)}
+    if (sizes := _sizes(truths)) is not None:
+        controls[TRUTH_SIZE], measured_on[TRUTH_SIZE] = sizes, TRUTH
+    slices, column_names = slices_of(study)[rows], _column_names(study)
+    if _has_relations(study) and study.present(META + RELATION)[rows].all():
+        column_names.setdefault(SLICE, f"the kind of question ({RELATION})")
+    return Shortcuts(study.wrong[rows] == 1, slices, answers, truths, controls, measured_on, column_names)

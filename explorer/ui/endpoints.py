@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
 from ..pages.common.blocks import to_json
-from ..pages.results import Selection, audit_records, report_records
+from ..results.records import Selection, audit_records, report_records
 from ..store.jobs import waiting_for
 from ..tables.table import Record
 from .forms import api_error

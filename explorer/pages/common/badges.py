@@ -1,19 +1,33 @@
 """The audit's finding, as it goes beside an AUROC on any page."""
 
+from ...audit.findings import Audit, Finding
 from ...detectors.base import Detector
 from ...detectors.evaluation import Evaluation
 from ...experiments.audit import audit
 from ...plots import palette
 from ...plots.figures import Flag
-from ...stats.audit import Finding
+from ...results import sentences
 from ...stats.intervals import Interval
 from ...traces.study import Group
-from .. import findings
 from . import blocks as b
 from .blocks import Link, Span
+from .shapes import StyledText
 
 UNRELIABLE = "labels unreliable"
 MARKS = {Finding.SURVIVES: ("\u2713 ", palette.COMBINED), Finding.NO_SIGNAL: ("", palette.MUTED)}
+
+
+def chip(finding: Finding, text: str = "") -> StyledText:
+    """Return a finding's name, or other text, in that finding's colour."""
+    if finding is Finding.SURVIVES:
+        return {"text": text or sentences.NAMES[finding], "style": "good"}
+    return {"text": text or sentences.NAMES[finding], "style": "chip" if finding is Finding.NO_SIGNAL else "badge"}
+
+
+def finding_badge(result: Audit, to: Link | None = None) -> StyledText:
+    """Return the finding with its cause, and its whole sentence as a tooltip."""
+    span = chip(result.finding, sentences.label(result)) | {"title": sentences.sentence(result)}
+    return span | {"link": to} if to else span
 
 
 def badge(evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None) -> list[Span]:
@@ -21,7 +35,7 @@ def badge(evaluation: Evaluation, score: Detector, group: Group, to: Link | None
     if caveat := evaluation.study.info(group.dataset).caveat:
         return [" ", {"text": UNRELIABLE, "style": "badge", "title": caveat}]
     result = audit(evaluation, score, group)
-    return [" ", findings.badge(result, to)] if result.plain.defined else []
+    return [" ", finding_badge(result, to)] if result.plain.defined else []
 
 
 def flag(evaluation: Evaluation, score: Detector, group: Group) -> Flag:
@@ -30,7 +44,7 @@ def flag(evaluation: Evaluation, score: Detector, group: Group) -> Flag:
         return Flag(f"\u26a0 {UNRELIABLE}")
     result = audit(evaluation, score, group)
     mark, colour = MARKS.get(result.finding, ("\u26a0 ", palette.WRONG))
-    return Flag(mark + findings.label(result), colour)
+    return Flag(mark + sentences.label(result), colour)
 
 
 def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None) -> list[Span]:
@@ -42,5 +56,7 @@ def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link
 
 def auroc_cell(auroc: Interval, reason: str = "") -> list[Span]:
     """For an AUROC that is itself part of an audit."""
-    inverted: list[Span] = [{"text": "inverted", "style": "badge", "title": "Right answers score higher."}]
-    return b.interval_cell(auroc, reason=reason) + inverted * findings.is_inverted(auroc)
+    cell = b.interval_cell(auroc, reason=reason)
+    if sentences.is_inverted(auroc):
+        cell.append({"text": "inverted", "style": "badge", "title": "Right answers score higher."})
+    return cell

@@ -5,27 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...audit.findings import Check
+from ...audit.shortcuts import TOGETHER
 from ...detectors.base import Detector
 from ...detectors.evaluation import Evaluation
 from ...detectors.feature import CONFIDENCE, ENTROPY
 from ...errors import UserError
 from ...experiments.audit import audit, leads
-from ...experiments.filters import check_filter, largest_strata
+from ...experiments.filters import check_filter
 from ...experiments.verdict import verdict_of
-from ...plots.audit import check_label, checks_figure
-from ...stats.audit import Audit, Check
-from ...stats.pairs import auroc
-from ...stats.shortcuts import BALANCED, TOGETHER
+from ...plots.audit import checks_figure
+from ...results import report, sentences
+from ...results.records import finding_fields, report_record, report_section
 from ...store.memo import memoized
 from ...traces.features import label_of
 from ...traces.shortcuts import control_named, default_controls, possible_controls
 from ...traces.study import UNDIVIDED, Group
-from .. import findings, report
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import Links, Page, PageRequest
-from ..results import finding_fields, report_record, report_section
+from .checks import check_fold
 from .verdict import dataset_fold, strata_for
 
 # Between the added controls in a URL.
@@ -65,7 +65,10 @@ def view(request: PageRequest) -> list[Block]:
             return []
         result = audit(evaluation, untrained, group)
         intro = f"Meanwhile, here is {untrained.label}, which needs no training. "
-        return [b.paragraph([intro, findings.badge(result), " ", findings.sentence(result)]), checks_figure(result)]
+        return [
+            b.paragraph([intro, badges.finding_badge(result), " ", sentences.sentence(result)]),
+            checks_figure(result),
+        ]
 
     return [
         b.controls(request.study_choice, choice, score_choice),
@@ -148,20 +151,21 @@ def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]
     whose = f" of {group.name}" * (group.name != UNDIVIDED)
     how = (
         f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. Each check compares only "
-        "wrong and right answers that agree on something. The lowest filled point is the adjusted AUROC."
+        "wrong and right answers that agree on something. A check votes if it has enough pairs, "
+        "and the score must pass every one that votes."
     )
     document = report.document(evaluation.study.about, [report_section(evaluation, score, group, added)])
     save: Block = {"type": "download", "label": "Download the report", "name": "audit-report.html", "content": document}
-    chip = badges.badge(evaluation, score, group)[1] if info.caveat else findings.chip(result.finding)
+    chip = badges.badge(evaluation, score, group)[1] if info.caveat else badges.chip(result.finding)
     return [
-        b.finding([chip, " ", findings.sentence(result)]),
+        b.finding([chip, " ", sentences.sentence(result)]),
         *warnings,
         *_other_scores(request, score, group, added),
         checks_figure(result, links),
-        b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in findings.limits(result))]),
+        b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in sentences.limits(result))]),
         {"type": "row", "blocks": [*control_blocks, save]},
         *_leads(request, score, group, added, here),
-        *(_strata(result, check, traces, check_filter(score, group, check.name, added)) for check in result.checks),
+        *(check_fold(result, check, traces, check_filter(score, group, check.name, added)) for check in result.checks),
         dataset,
     ]
 
@@ -174,7 +178,12 @@ def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tu
     for score in own[:MAX_OTHER_SCORES]:
         result = audit(evaluation, score, group, added)
         to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
-        spans += [b.link(score.label, to), f" {b.number(result.plain.value, '.2f')} ", findings.badge(result), "  "]
+        spans += [
+            b.link(score.label, to),
+            f" {b.number(result.plain.value, '.2f')} ",
+            badges.finding_badge(result),
+            "  ",
+        ]
     more = f"The menu has {len(own) - MAX_OTHER_SCORES} more." * (len(own) > MAX_OTHER_SCORES)
     return [b.paragraph([b.muted("Other scores: "), *spans, more])] * bool(own)
 
@@ -192,33 +201,6 @@ def _leads(request: PageRequest, score: Detector, group: Group, added: tuple[str
     )
     title = f"Leads: {b.counted(len(found), 'other column')} might explain it"
     return [b.fold(title, b.note(report.LEADS), table)] * bool(found)
-
-
-def _strata(result: Audit, check: Check, traces: Link, column: str) -> Block:
-    comparison, title = result.comparisons[check.name], f"{check_label(check.name)}: {b.with_bounds(check.interval)}"
-    rows: list[list[Text]] = []
-    csv = []
-    for place, own in enumerate(largest_strata(comparison), start=1):
-        wrong, to = comparison.wrong[own], traces | {"column": column, "value": str(place)}
-        name, value = comparison.describe(int(own[0])), auroc(wrong, result.score[own])
-        n_wrong, weight = int(wrong.sum()), float(comparison.weights[own].sum() / comparison.weights.sum())
-        counts = [b.link(f"{len(own):,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
-        rows.append([name, *counts, b.number(value), f"{weight:.0%}"])
-        csv.append({"stratum": name, "n": len(own), "n_wrong": n_wrong, "auroc": value, "weight": weight})
-    n_shown, is_balanced = sum(map(len, largest_strata(comparison))), result.shortcuts.is_balanced
-    note = (
-        f"This check {report.role(check)}. It compares {check.n_pairs:,} pairs among {check.n_rows:,} of the "
-        f"{len(result.score):,} rows; the rest have no partner."
-        + f" The table has the strata with most weight, {n_shown:,} rows in all."
-        * (n_shown < check.n_rows)
-        + " Each kind of error is averaged with its mirror image, so a score that reads the truth is high for one "
-        "answer and low for the other, and cancels." * (is_balanced and check.name in (BALANCED, TOGETHER))
-    )
-    table = b.table(check_label(check.name), ["Stratum", "Rows", "Wrong", "AUROC", "Weight"], rows, csv)
-    blocks = (
-        [b.note(note), table] if rows else [b.note("No wrong and right answer agree on this, so there is no pair.")]
-    )
-    return b.fold(title, *blocks, anchor=f"check {check.name}")
 
 
 @memoized
@@ -254,7 +236,9 @@ def linked_filters(request: PageRequest, study: str) -> Iterator[str]:
     """The strata that the site's audits link to."""
     for group, score, added in _exported(request, study):
         if (result := audit(request.open(study), score, group, added)).plain.defined:
-            yield from (check_filter(score, group, check.name, added) for check in result.checks)
+            yield from (
+                check_filter(score, group, check.name, added) for check in result.checks if check.name != TOGETHER
+            )
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:

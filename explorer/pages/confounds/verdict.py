@@ -1,5 +1,7 @@
 """The Confounds page's folded half: the dataset's verdict, and the exact split of the AUROC's pairs."""
 
+from typing import Literal
+
 import numpy as np
 
 from ...detectors.base import Detector
@@ -9,11 +11,11 @@ from ...experiments.quadrants import strata_of
 from ...experiments.verdict import ANSWER, PairSplit, pair_split, slices, stratum_codes, verdict_of, within_interval
 from ...grading.answers import plain
 from ...plots import figures, palette
+from ...results import verdicts
 from ...stats.intervals import Interval, Ranking
 from ...store.memo import memoized
 from ...traces.strata import BINS, BLANK, classes, stratum_names
 from ...traces.study import Group
-from .. import verdicts
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
@@ -39,7 +41,9 @@ def _verdict(request: PageRequest, score: Detector, group: Group, within: str, l
     result, overall = pair_split(evaluation, score, group, within), evaluation.estimate(score, group).auroc
     truth, share = result.truth, result.split.pair_share
     about = " This describes the data, and never looks at the score."
-    blocks = [b.paragraph([verdicts.verdict_chip(truth), " ", verdicts.in_words(truth), b.muted(about)])]
+    style: Literal["badge", "chip"] = "badge" if truth.verdict in verdicts.CONFOUNDED else "chip"
+    chip: b.Span = {"text": verdicts.NAMES[truth.verdict], "style": style}
+    blocks = [b.paragraph([chip, " ", verdicts.in_words(truth), b.muted(about)])]
     if result.stratum_fixes_label:
         alone = b.number(result.stratum_only.auroc)
         blocks.append(b.warning(f"Knowing the {label} alone all but fixes the label here (AUROC {alone})."))

@@ -9,15 +9,15 @@ from ...detectors.evaluation import Evaluation
 from ...detectors.feature import CONFIDENCE
 from ...experiments.audit import audit
 from ...plots import figures, palette
+from ...results import sentences
+from ...results.records import report_record
 from ...store.memo import memoized
 from ...traces.features import FEATURES
 from ...traces.study import Group
-from .. import findings
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import Links, Page, PageRequest
-from ..results import report_record
 from .breakdowns import breakdowns
 from .layers import by_layer
 from .routing import detail
@@ -128,10 +128,10 @@ def _finding(request: PageRequest, scorer: Scorer, groups: list[Group]) -> list[
             f"{focus.label} ranks wrong answers above right ones with AUROC ",
             b.strong(b.with_bounds(estimate.auroc)),
             f" on {estimate.n_wrong:,} wrong and {estimate.n - estimate.n_wrong:,} right. ",
-            findings.badge(result, request.to("confounds", group=usable[0].name, score=focus.id)),
-            f" {findings.sentence(result)}",
+            badges.finding_badge(result, request.to("confounds", group=usable[0].name, score=focus.id)),
+            f" {sentences.sentence(result)}",
         ]
-    flagged = f" Audited, it {findings.tally(audit(evaluation, focus, g).finding for g in usable)}."
+    flagged = f" Audited, it {sentences.tally(audit(evaluation, focus, g).finding for g in usable)}."
     mean = b.strong(b.number(fmean(evaluation.estimate(focus, g).auroc.value for g in usable)))
     opening: list[b.Span] = [f"{focus.short} averages AUROC ", mean, f" over {len(usable)} datasets"]
     if not scorer.baseline:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from ...audit.findings import Finding
 from ...detectors.evaluation import Evaluation
 from ...experiments.transfer import (
     CURVE_FAMILIES,
@@ -14,9 +15,8 @@ from ...experiments.transfer import (
     without_labels,
 )
 from ...plots import figures, palette
-from ...stats.audit import Finding
+from ...results import sentences
 from ...traces.study import Group
-from .. import findings
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
@@ -63,14 +63,14 @@ def _matrix(request: PageRequest, family: str) -> list[Block]:
         b.strong(b.number(fmean(home))),
         " on their own dataset and ",
         b.strong(b.number(fmean(cell.value for cell in away))),
-        f" on the others. {sum(map(findings.is_inverted, away))} of {len(away)} transfers are clearly inverted, "
+        f" on the others. {sum(map(sentences.is_inverted, away))} of {len(away)} transfers are clearly inverted, "
         f"and {n_surviving} survive the audit.",
     ]
     names = [group.name for group in result.groups]
     rows: list[list[Text]] = [
         [
             b.link(names[i], request.to("datasets", group=names[i], at="detail")),
-            *([*b.interval_cell(result.cells[i][j]), findings.chip(result.findings[i][j])] for j in size),
+            *([*b.interval_cell(result.cells[i][j]), badges.chip(result.findings[i][j])] for j in size),
         ]
         for i in size
     ]
@@ -104,14 +104,14 @@ def _heatmap(result: Matrix) -> Block:
     size, labelled = range(len(names)), len(names) <= MAX_LABELLED
 
     def tooltip(i: int, j: int) -> str:
-        auroc, finding = b.with_bounds(result.cells[i][j]), findings.NAMES[result.findings[i][j]]
+        auroc, finding = b.with_bounds(result.cells[i][j]), sentences.NAMES[result.findings[i][j]]
         return figures.literal(f"{names[i]} \u2192 {names[j]}") + f"<br>{auroc}, n = {result.sizes[j]:,}; {finding}"
 
     def mark(i: int, j: int) -> str:
         sign = (
             "\u2713"
             if result.findings[i][j] is Finding.SURVIVES
-            else "\u2715" * findings.is_inverted(result.cells[i][j])
+            else "\u2715" * sentences.is_inverted(result.cells[i][j])
         )
         return sign + b.number(result.cells[i][j].value, ".2f").removeprefix("0") * labelled
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from ...audit.findings import Finding
+from ...audit.shortcuts import TOGETHER
 from ...detectors.evaluation import Evaluation
 from ...experiments.audit import audit
 from ...experiments.verdict import verdict_of
@@ -9,11 +11,9 @@ from ...importers import campaign
 from ...importers.named_studies import STARTER
 from ...plots import figures, palette
 from ...plots.audit import checks_figure
-from ...stats.audit import Finding
+from ...results import sentences
 from ...stats.intervals import Interval
-from ...stats.shortcuts import TOGETHER
 from ...store.upstream import published
-from .. import findings
 from ..common import badges
 from ..common import blocks as b
 from ..common.request import PageRequest
@@ -32,7 +32,7 @@ def _audited(evaluation: Evaluation, name: str, story: str) -> list[Block]:
     """A story, with {} for the AUROC, and the audit behind it."""
     result = audit(evaluation, evaluation.scores[PROBE], evaluation.study.group(name))
     to = {"page": "confounds", "study": STARTER, "group": name, "score": PROBE}
-    text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", findings.badge(result, to)]
+    text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", badges.finding_badge(result, to)]
     # The joint check would need a step of its own. The link shows it.
     shown = replace(result, checks=[check for check in result.checks if check.name != TOGETHER])
     title = f"AUROC on {len(result.score)} answers: plain, then only among pairs that share\u2026"
@@ -71,7 +71,7 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             ["Check your own probe the same way, here or in Python: ", b.code("jx.audit(wrong, score, answer, truth)")]
         ),
         b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),
-        b.note(" ".join([*findings.limits(audits[best])[:1], evaluation.study.about.credit])),
+        b.note(" ".join([*sentences.limits(audits[best])[:1], evaluation.study.about.credit])),
     ]
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import norm, t
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
 
+from jspace_explorer.explorer.audit import verdict as verdict_rules
 from jspace_explorer.explorer.experiments.gates import resampled_share_caught, share_caught
-from jspace_explorer.explorer.stats import confound
 from jspace_explorer.explorer.stats.curves import Curve
 from jspace_explorer.explorer.stats.intervals import Ranking, share_interval, student_t
 from jspace_explorer.explorer.stats.pairs import Pairs, auroc, resample_weights
@@ -45,7 +45,7 @@ def test_auroc_agrees_with_counting_pairs_and_with_scikit_learn(table):
 @given(TABLES)
 def test_auroc_splits_exactly_into_within_and_between(table):
     wrong, score, strata = table
-    split = confound.split(wrong, score, strata)
+    split = verdict_rules.split(wrong, score, strata)
     assert split.within == pytest.approx(by_counting(wrong, score, lambda i, j: strata[i] == strata[j]), nan_ok=True)
     assert split.between == pytest.approx(by_counting(wrong, score, lambda i, j: strata[i] != strata[j]))
     total = split.pair_share * np.nan_to_num(split.within) + (1 - split.pair_share) * split.between
@@ -56,7 +56,7 @@ def test_auroc_splits_exactly_into_within_and_between(table):
 def test_the_answer_only_figure_is_the_auroc_of_each_class_s_error_rate(table):
     wrong, _, classes = table
     rates = [wrong[classes == own].mean() for own in classes]
-    assert confound.class_only(wrong.astype(float), classes).auroc == pytest.approx(roc_auc_score(wrong, rates))
+    assert verdict_rules.class_only(wrong.astype(float), classes).auroc == pytest.approx(roc_auc_score(wrong, rates))
 
 
 @given(TABLES)

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import jspace_explorer as jx
-from jspace_explorer.explorer.stats.checks import Comparison, neighbours
+from jspace_explorer.explorer.audit.exact import ExactCheck, bins_of
+from jspace_explorer.explorer.stats.arrays import crossed
 from jspace_explorer.explorer.stats.logistic import fit_logistic
 from jspace_explorer.explorer.stats.pairs import auroc
 from tests.support import probes
 
-ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 5), st.integers(-1, 3)), min_size=1, max_size=40)
+ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 5), st.integers(0, 3)), min_size=1, max_size=40)
 
 
 def checks_of(result):
@@ -42,21 +43,21 @@ def test_simulated_probes_are_judged_rightly(n, repeats):
 @given(ROWS)
 def test_a_check_is_the_mean_of_its_strata_by_inverse_null_variance(rows):
     wrong, score, strata = map(np.array, zip(*rows, strict=True))
-    sizes = {s: (wrong[strata == s].sum(), (~wrong[strata == s]).sum()) for s in set(strata) - {-1}}
+    sizes = {s: (wrong[strata == s].sum(), (~wrong[strata == s]).sum()) for s in set(strata)}
     weights = {s: 12 * m * n / (m + n + 1) for s, (m, n) in sizes.items() if m * n}
-    comparison = Comparison.within("", wrong, strata, str)
-    found = comparison.auroc(score.astype(float))
-    assert found.defined == bool(weights) and comparison.n_pairs == sum(m * n for m, n in sizes.values())
+    check = ExactCheck.within(strata, wrong)
+    found = check.auroc(score)
+    assert found.defined == bool(weights) and check.n_pairs == sum(m * n for m, n in sizes.values())
     if weights:
         each = [auroc(wrong[strata == s], score[strata == s]) for s in weights]
         assert found.value == pytest.approx(np.average(each, weights=list(weights.values())), abs=1e-6)
-        assert comparison.variance == pytest.approx(1 / sum(weights.values()))
+        assert check.null_variance == pytest.approx(1 / sum(weights.values()))
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 1)), min_size=1, max_size=200))
 def test_bins_keep_equal_values_together_and_strata_apart(rows):
     values, strata = map(np.array, zip(*rows, strict=True))
-    bins = neighbours(values.astype(float), strata, 20)
+    bins = bins_of(crossed(strata, values), strata)
     assert len(set(zip(values, strata, bins, strict=True))) == len(set(rows))
     assert len(set(zip(bins, strata, strict=True))) == len(set(bins))
     assert (np.diff(bins[np.lexsort([values, strata])]) >= 0).all()
@@ -72,11 +73,13 @@ def test_newton_s_logistic_regression_equals_scikit_learn_s(rng):
 def test_any_sum_of_answer_and_truth_gets_exactly_a_half(rng):
     wrong, answer, truth = claims(rng, share_true=0.8)
     result = jx.audit(wrong, 2 * (answer == "no") + (truth == "yes"), answer, truth)
-    assert result.ci_low > 0.7 and (result.finding, result.adjusted_auroc) == ("shortcut", 0.5)
+    assert result.ci_low > 0.7 and (result.finding, checks_of(result)["answer and truth"].auroc) == ("shortcut", 0.5)
     assert [(c.name, c.decides) for c in result.checks] == [
         ("answer", False),
         ("truth", False),
         ("answer and truth", True),
+        ("length", False),
+        ("all together", True),
     ]
 
 
@@ -110,7 +113,7 @@ def test_refusals_are_one_class_however_they_are_worded(rng):
     refused = rng.random(400) < 0.3
     answers = [f"I don't know about item {i}." if gave_up else f"city {i}" for i, gave_up in enumerate(refused)]
     result = jx.audit(refused | (rng.random(400) < 0.3), 3 * refused + rng.normal(size=400), answers)
-    assert result.explained_by == "answer" and "reads the refusal" in result.sentence
+    assert result.explained_by == "refusal" and "reads the refusal" in result.sentence
 
 
 def test_pooling_does_not_hide_a_score_that_tells_rare_answers_apart(rng):
@@ -130,7 +133,7 @@ def test_a_fixed_truth_or_a_single_answer_is_never_cleared(rng, columns, fixed):
     wrong = rng.random(200) < 0.4
     given = dict.fromkeys(("answer", "truth"), np.where(wrong, "no", "yes")) | {fixed: ["yes"] * 200}
     result = jx.audit(wrong, wrong + 0.3 * rng.normal(size=200), **{name: given[name] for name in columns})
-    assert result.finding == "cannot_tell" and np.isnan(result.adjusted_auroc) and "add " in result.sentence
+    assert result.finding == "cannot_tell" and np.isnan(result.adjusted_auroc) and "Add " in result.sentence
 
 
 def test_errors_that_all_go_one_way_cannot_be_told_from_a_sum(rng):
@@ -158,9 +161,15 @@ def test_a_handful_of_rows_is_not_cleared_by_pooling_its_answers():
             "cannot_tell",
             "nothing to hold",
         ),
-        ([0, 1] * 50, [0, 1] * 50, {"slice": [0, 0, 1, 1] * 25}, "survives", "the answer and the truth could not be"),
+        ([0, 1] * 50, [0, 1] * 50, {"slice": [0, 0, 1, 1] * 25}, "survives", "No answer or truth column was given"),
         ([0, 1] * 50, [0, 1] * 50, {"slice": [0, 0, 1, 1] * 25, "cluster": [1] * 100}, "cannot_tell", "one cluster"),
-        ([0, 1] * 50, [0, 1] * 50, {"controls": {"id": list(map("q{}".format, range(100)))}}, "cannot_tell", "no pair"),
+        (
+            [0, 1] * 50,
+            [0, 1] * 50,
+            {"controls": {"id": list(map("q{}".format, range(100)))}},
+            "cannot_tell",
+            "all but gives the label",
+        ),
         ([0, 1] * 50, [1, 0] * 50, {}, "no_signal", "inverted"),
         ([0, 1] * 50, [1] * 100, {}, "no_signal", "chance"),
         ([1] * 9, range(9), {"answer": ["a"] * 9, "controls": {"c": range(9)}}, "cannot_tell", "no AUROC"),

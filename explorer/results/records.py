@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
+from ..audit.findings import Audit
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..experiments.audit import audit, leads
 from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
-from ..stats.audit import Audit
 from ..stats.curves import Curve
 from ..tables.table import Record, find_column
 from ..traces.shortcuts import possible_controls
 from ..traces.strata import BINS, groups_by
 from ..traces.study import UNDIVIDED, Group, Study
-from . import findings, report
-from .findings import is_inverted
+from . import report, sentences
+from .sentences import is_inverted
 from .verdicts import in_words
 
 
@@ -44,7 +44,7 @@ def finding_fields(result: Audit) -> Record:
     return {
         "finding": result.finding.value,
         "explained_by": explanation.name if explanation else None,
-        "sentence": findings.sentence(result),
+        "sentence": sentences.sentence(result),
         "adjusted_auroc": adjusted.value,
         "adjusted_ci_low": adjusted.low,
         "adjusted_ci_high": adjusted.high,

@@ -1,4 +1,4 @@
-"""The confound audit, as functions of arrays.
+"""A dataset's verdict, and the exact split of an AUROC's pairs, as functions of arrays.
 
 Where the right answer never changes, "wrong" is another name for "gave the other answer", so a probe that
 reads the answer scores AUROC 1. Exactly: AUROC = w * within + (1 - w) * between, where within counts the
@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Rows
-from .pairs import Pairs
+from ..stats.arrays import Floats, Rows
+from ..stats.pairs import Pairs
+from .shortcuts import FIXED_SHARE
 
-FIXED_TRUTH_SHARE = 0.95
+# A verdict needs this many rows. These levels are conventions of ours, listed in docs/methods.md.
 MIN_ROWS = 30
 SKEWED_AUROC = 0.7
 FIXES_LABEL_AUROC = 0.95
@@ -84,10 +85,10 @@ def commonest_share(codes: Rows) -> float:
 def verdict(
     wrong: Floats, *, truth_share: float, has_fixed_slice: bool, is_open: bool, has_classes: bool, answer: ClassOnly
 ) -> str:
-    """The first that applies."""
+    """Return the name of the first verdict that applies."""
     ladder = {
         "one_class": len(np.unique(wrong)) < 2,
-        "fixed_truth": truth_share >= FIXED_TRUTH_SHARE,
+        "fixed_truth": truth_share >= FIXED_SHARE,
         "contains_fixed_truth": has_fixed_slice,
         "open_answers": is_open,
         "unknown": not has_classes,

@@ -1,9 +1,8 @@
 """A dataset's verdict in words. It is a note on the data: a score's finding leads."""
 
+from ..audit.verdict import SKEWED_AUROC
 from ..experiments.verdict import Verdict
-from ..stats.confound import SKEWED_AUROC
-from .common import blocks as b
-from .common.blocks import Span
+from ..formatting import number
 
 NAMES = {
     "one_class": "one class",
@@ -35,11 +34,11 @@ def in_words(truth: Verdict) -> str:
             f"{truth.n_other:,} answers match none of the truths, though some of them are labelled right, so the "
             "answer-readout confound cannot be ruled out. Write answers and truths the same way."
         )
-    answer_only = b.number(truth.answer_only.auroc)
+    answer_only = number(truth.answer_only.auroc)
     without = f" without the {truth.n_other:,} answers that match no option" * bool(truth.n_other)
     return {
         "one_class": "These rows do not have both right and wrong answers, so there is no AUROC to audit.",
-        "fixed_truth": f"{b.number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
+        "fixed_truth": f"{number(truth.truth_share, '.0%')} of these rows have the same right answer, so "
         "\u201cwrong\u201d is another name for \u201cgave the other answer\u201d. "
         "A probe that only reads the answer scores high.",
         "open_answers": "The answers are open-ended, so there is no small set of answers for a probe to read off. "
@@ -52,7 +51,3 @@ def in_words(truth: Verdict) -> str:
         f"{answer_only}{without}, and is flagged only when clearly {SKEWED_AUROC} or more. The figure within answers "
         "shows what a score adds to that. Other confounds are still possible.",
     }[truth.verdict]
-
-
-def verdict_chip(truth: Verdict) -> Span:
-    return {"text": NAMES[truth.verdict], "style": "badge" if truth.verdict in CONFOUNDED else "chip"}

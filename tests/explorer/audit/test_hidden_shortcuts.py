@@ -40,6 +40,13 @@ def between_near_equals(controls_of):
     return family
 
 
+def difference_with_blanks(rng):
+    """Where a control is blank the difference is unknown, so a score that knew it there would know something more."""
+    (large, small), is_blank = rng.normal(size=(2, N)), rng.random(N) < 0.2
+    controls = {"a": large, "b": np.where(is_blank, np.nan, large + 0.05 * small)}
+    return reading(rng, np.where(is_blank, 0, small), controls=controls)
+
+
 def subject(written):
     def family(rng):
         ids = rng.integers(170, size=N)
@@ -64,9 +71,7 @@ FAMILIES = {
     "a small difference": between_near_equals(lambda x, d, _: (x, 3 - 7 * (x + d))),
     "a ratio near one": between_near_equals(lambda x, d, _: (np.exp(x), np.exp(x + d))),
     "what two leave of a total": between_near_equals(lambda x, d, _: (x, x[::-1], x + x[::-1] + d)),
-    "a difference, with blanks": between_near_equals(
-        lambda x, d, rng: (x, np.where(rng.random(N) < 0.2, np.nan, x + d))
-    ),
+    "a difference, with blanks": difference_with_blanks,
     "a difference, with far values": between_near_equals(lambda x, d, _: (x, np.r_[-9999, -np.inf, (x + d)[2:]])),
     "named subjects": subject(lambda ids: [f"subject {n}" for n in ids]),
     "numbered subjects": subject(list),
@@ -101,14 +106,14 @@ def test_options_that_read_alike_stay_apart_if_they_are_graded_apart(says_yes, n
 def test_answers_that_name_no_option_are_not_taken_to_be_held_fixed(says_yes):
     said, truth = says_yes
     answers = [f"That seems {'so' if yes else 'unlikely'}, given fact {n}." for n, yes in enumerate(said)]
-    result = jx.audit(said != truth, ~said, answers, np.where(truth, "yes", "no"))
-    assert result.finding == "cannot_tell" and "give the option that each one chose" in result.sentence
+    result = jx.audit(said != truth, ~said, [text.ljust(50, ".") for text in answers], np.where(truth, "yes", "no"))
+    assert result.finding == "cannot_tell" and "Give the option that each one chose" in result.sentence
 
 
 def test_the_sentence_says_when_most_answers_could_not_be_held_fixed(says_yes):
     wrong, noise = says_yes
     result = jx.audit(wrong, 2 * wrong + noise, [f"city {n}" for n in range(600)])
-    assert result.finding == "survives" and "most answers are too rare to hold fixed one by one" in result.sentence
+    assert result.finding == "survives" and "Most answers are too rare to hold fixed one by one" in result.sentence
 
 
 @pytest.mark.parametrize(

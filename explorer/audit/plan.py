@@ -1,0 +1,101 @@
+"""Which checks run, and which of them vote. All of this is settled before any score is seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from ..stats.arrays import crossed
+from ..stats.intervals import MIN_PER_CLASS
+from .exact import ExactCheck, balanced_check, control_check
+from .joint import JointCheck
+from .shortcuts import BALANCED, REFUSAL, REFUSED, SLICE, TOGETHER, Shortcuts, determines
+
+# An exact check votes if its null standard error is at most this many times the joint check's.
+MAX_RELATIVE_ERROR = 2
+# With twelve controls, the joint check missed an interaction in about 40% of simulated studies.
+MAX_CONTROLS = 8
+# A control all but fixes the label if its check keeps less than this share of the slice check's precision.
+MIN_PRECISION_KEPT = 1 / 20
+
+
+class Limit(Enum):
+    """Why no score can survive on these rows."""
+
+    NOTHING_TO_HOLD = auto()
+    TOO_FEW_ROWS = auto()
+    CONTROL_FIXES_LABEL = auto()
+    SHORTCUTS_FIX_LABEL = auto()
+    TOO_MANY_CONTROLS = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The checks for one set of rows, which every score on those rows faces alike."""
+
+    shortcuts: Shortcuts
+    # By name, simplest first.
+    checks: dict[str, ExactCheck | JointCheck]
+    voters: list[str]
+    # The name of the check that holds everything fixed: the joint one, or an exact one that makes it needless.
+    complete: str = ""
+    limit: Limit | None = None
+    # With CONTROL_FIXES_LABEL, the name of that control.
+    fixing_control: str = ""
+
+
+def exact_checks(shortcuts: Shortcuts) -> dict[str, ExactCheck]:
+    """Return a check for each shortcut that was given, by name. Every one also holds the slice fixed."""
+    slices, wrong, checks = shortcuts.slices.codes, shortcuts.wrong, {}
+    if shortcuts.slices.n_distinct > 1:
+        checks[SLICE] = ExactCheck.within(slices, wrong)
+    if (refused := shortcuts.answers.are(REFUSED)).any():
+        checks[REFUSAL] = ExactCheck.within(crossed(slices, refused), wrong)
+    for name, side in shortcuts.sides.items():
+        checks[name] = ExactCheck.within(crossed(slices, side.codes), wrong, shortcuts.can_check)
+    if balanced := balanced_check(shortcuts):
+        checks[BALANCED] = balanced
+    return checks | {name: control_check(shortcuts, shortcuts.controls[name]) for name in shortcuts.control_codes}
+
+
+def _holding_everything(shortcuts: Shortcuts, checks: dict[str, ExactCheck]) -> str:
+    """Return the name of an exact check that makes the joint one needless, or an empty string."""
+    sides = shortcuts.sides
+    if len(sides) == 2 or any(shortcuts.is_rare(side).any() for side in sides.values()):
+        return ""
+    columns = [*(side.codes for side in sides.values()), *shortcuts.control_codes.values()]
+    candidates = sides if not shortcuts.can_check.all() else checks
+    return next((name for name in candidates if all(determines(checks[name].strata, c) for c in columns)), "")
+
+
+def plan_for(shortcuts: Shortcuts, report: Callable[[str], None] = lambda _: None) -> Plan:
+    """Build the checks for these rows. `report` is told of the progress."""
+    exact = exact_checks(shortcuts)
+    if not exact:
+        return Plan(shortcuts, {}, [], limit=Limit.NOTHING_TO_HOLD)
+    checks = dict[str, ExactCheck | JointCheck](exact)
+    if complete := _holding_everything(shortcuts, exact):
+        voters = [complete]
+    elif shortcuts.can_check.any():
+        complete, checks[TOGETHER] = TOGETHER, JointCheck(shortcuts, report)
+        bar = MAX_RELATIVE_ERROR**2 * checks[TOGETHER].null_variance
+        voters = [name for name, check in checks.items() if check.null_variance <= bar]
+    else:
+        complete, voters = next(iter(shortcuts.sides)), list(checks)
+    if BALANCED in voters and exact[BALANCED].n_pairs:
+        # It replaces the checks of the answer and the truth, and of any control that only repeats one of them.
+        sides = [shortcuts.pooled(side) for side in shortcuts.sides.values()]
+        repeats = [name for name, codes in shortcuts.control_codes.items() if any(determines(s, codes) for s in sides)]
+        voters = [name for name in voters if name not in (*shortcuts.sides, *repeats)]
+
+    if min(shortcuts.wrong.sum(), (~shortcuts.wrong).sum()) < MIN_PER_CLASS:
+        return Plan(shortcuts, checks, voters, complete, Limit.TOO_FEW_ROWS)
+    by_slice = ExactCheck.within(shortcuts.slices.codes, shortcuts.wrong).null_variance
+    for name in shortcuts.control_codes:
+        if exact[name].null_variance * MIN_PRECISION_KEPT > by_slice:
+            return Plan(shortcuts, checks, voters, complete, Limit.CONTROL_FIXES_LABEL, name)
+    if checks[complete].null_variance == np.inf:
+        return Plan(shortcuts, checks, voters, complete, Limit.SHORTCUTS_FIX_LABEL)
+    limit = Limit.TOO_MANY_CONTROLS if len(shortcuts.control_codes) > MAX_CONTROLS else None
+    return Plan(shortcuts, checks, voters, complete, limit)

@@ -1,0 +1,116 @@
+"""The shortcuts: what a score might be reading instead of the error."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed
+
+# The names of the built-in checks. A control's check has the control's name.
+SLICE, REFUSAL, ANSWER, TRUTH = "slice", "refusal", "answer", "truth"
+BALANCED, TOGETHER = "answer and truth", "all together"
+# The labels of two special classes of answer or truth.
+BLANK, REFUSED = "", "(refusal)"
+# A class with fewer rows says too little about itself to have an effect of its own.
+MIN_CLASS_ROWS = 5
+# Up to this many truths are a closed set of options, as in a multiple-choice test.
+MAX_OPTIONS = 10
+# A class with this share of a slice is taken never to change there, as in the dataset's verdict.
+FIXED_SHARE = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """A class for each row, as an index into `labels`. A blank is a class like any other."""
+
+    codes: Rows
+    labels: list[str]
+
+    def __getitem__(self, rows: Rows | Flags) -> "Classes":
+        return Classes(self.codes[rows], self.labels)
+
+    def are(self, label: str) -> Flags:
+        return self.codes == self.labels.index(label) if label in self.labels else np.zeros(len(self.codes), bool)
+
+    @cached_property
+    def n_distinct(self) -> int:
+        """The number of classes that occur, apart from the blank one."""
+        return int(np.count_nonzero(np.bincount(self.codes[~self.are(BLANK)])))
+
+
+# A control is a column of classes, or of numbers with NaN for a blank.
+Control = Classes | Floats
+
+
+def codes_of(control: Control) -> Rows:
+    """Return one code for each distinct value. Numbers keep their order, with the blanks last."""
+    return control.codes if isinstance(control, Classes) else np.unique(control, return_inverse=True)[1]
+
+
+def determines(first: Rows, second: Rows) -> bool:
+    """Return whether rows that share a code in `first` always share one in `second`."""
+    example = np.zeros(first.max(initial=0) + 1, second.dtype)
+    example[first] = second
+    return bool((example[first] == second).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Shortcuts:
+    """The label and the shortcuts of the rows to audit. Answers and truths share one list of labels."""
+
+    wrong: Flags
+    slices: Classes
+    answers: Classes
+    truths: Classes
+    controls: Mapping[str, Control] = field(default_factory=dict)
+    # The controls that were measured on the answer or on the truth, such as its length, each with ANSWER or TRUTH.
+    measured_on: Mapping[str, str] = field(default_factory=dict)
+    # The user's own names for the slice, the answer and the truth.
+    column_names: Mapping[str, str] = field(default_factory=dict)
+    # Other columns of the user's file that look worth holding fixed.
+    likely_columns: Sequence[str] = ()
+
+    @cached_property
+    def sides(self) -> dict[str, Classes]:
+        """Whichever of the answer and the truth were given. Together they are the label."""
+        return {name: side for name, side in {ANSWER: self.answers, TRUTH: self.truths}.items() if side.n_distinct}
+
+    @cached_property
+    def control_codes(self) -> dict[str, Rows]:
+        """`codes_of` each control that varies. A constant one is fixed already."""
+        coded = {name: codes_of(control) for name, control in self.controls.items()}
+        return {name: codes for name, codes in coded.items() if (codes != codes[:1]).any()}
+
+    def is_rare(self, side: Classes) -> Flags:
+        """Return which rows have an open-ended answer or truth that few others share."""
+        if (self.truths.n_distinct or self.answers.n_distinct) <= MAX_OPTIONS:
+            return np.zeros(len(self.wrong), bool)
+        return (np.bincount(side.codes)[side.codes] < MIN_CLASS_ROWS) & ~side.are(REFUSED) & ~side.are(BLANK)
+
+    def pooled(self, side: Classes) -> Rows:
+        """Return the codes of the answer or the truth, with all the rare ones as one class."""
+        return np.where(self.is_rare(side), len(side.labels), side.codes)
+
+    def side_of(self, control: str) -> str:
+        """Return ANSWER or TRUTH if this control only describes that, and else an empty string."""
+        fixing = (
+            name for name, side in self.sides.items() if determines(self.pooled(side), self.control_codes[control])
+        )
+        return next(fixing, self.measured_on.get(control, ""))
+
+    def never_changes(self, side: Classes) -> Flags:
+        """Return which rows are in a slice that has one answer, or one truth, nearly throughout."""
+        known, slices = ~side.are(BLANK), self.slices.codes
+        sizes = counts_beside(known, crossed(slices, side.codes))
+        fills = known & ~self.is_rare(side) & (sizes >= FIXED_SHARE * counts_beside(known, slices))
+        return counts_beside(fills, slices) > 0
+
+    @cached_property
+    def can_check(self) -> Flags:
+        """Where the truth never changes the label is the answer, and the reverse. If the column that would show
+        this was not given, the rows of such a slice are evidence of nothing."""
+        if len(self.sides) == 1:
+            return ~self.never_changes(*self.sides.values())
+        return np.ones(len(self.wrong), bool)

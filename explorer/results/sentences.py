@@ -1,0 +1,212 @@
+"""The audit's findings in words."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..audit.findings import Audit, Finding
+from ..audit.plan import MAX_CONTROLS, Limit
+from ..audit.shortcuts import ANSWER, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, Shortcuts
+from ..formatting import counted, listed, number, with_bounds
+from ..plots.audit import in_prose
+from ..stats.intervals import MIN_PER_CLASS, Interval
+from ..store.memo import memoized
+from ..traces.features import FEATURES
+
+NAMES = {
+    Finding.SURVIVES: "survives",
+    Finding.SHORTCUT: "shortcut",
+    Finding.NO_SIGNAL: "no signal",
+    Finding.CANNOT_TELL: "cannot tell",
+}
+FIXED_TRUTH, ONE_ANSWER, HIDDEN = "fixed truth", "one answer", "may be hidden"
+# To pass a 95% test four times in five, and not just half of the time, takes twice the rows.
+POWER_FACTOR = 2
+
+
+def is_inverted(auroc: Interval) -> bool:
+    """Return whether right answers clearly score higher than wrong ones."""
+    return auroc.high < 0.5 or auroc.value == 0
+
+
+def shortcut_name(shortcuts: Shortcuts, check: str) -> str:
+    """Return what a check holds fixed, as it reads in a sentence, with the user's own name for the column."""
+    column = shortcuts.column_names.get(check, "")
+    if check == SLICE:
+        return column or "the task"
+    if check in (ANSWER, TRUTH):
+        return f"the {check} ({column})" if column.lower() not in ("", check) else f"the {check}"
+    if check == BALANCED:
+        return f"{shortcut_name(shortcuts, ANSWER)} and {shortcut_name(shortcuts, TRUTH)}"
+    if shortcuts.measured_on.get(check) == ANSWER:
+        return "the answer's length"
+    if check in (REFUSAL, "grader", *FEATURES, *shortcuts.measured_on):
+        return f"the {in_prose(check)}"
+    return check
+
+
+def held_fixed(audit: Audit) -> list[str]:
+    """Return the name of each shortcut that was held fixed. A refusal counts as part of the answer."""
+    names = (check.name for check in audit.checks if check.name not in (REFUSAL, BALANCED, TOGETHER))
+    return [shortcut_name(audit.shortcuts, name) for name in names]
+
+
+def _figure(auroc: Interval) -> str:
+    """Format an AUROC to two places, or to more if its lower bound would otherwise be rounded onto a half."""
+    return with_bounds(auroc, ".4f" if 0.5 < auroc.low < 0.5005 else ".3f" if 0.5 < auroc.low < 0.505 else ".2f")
+
+
+def sentence(audit: Audit) -> str:
+    """Return the finding, with the plain and the adjusted AUROC, and what to do next if there is anything to do."""
+    if not audit.plain.defined:
+        return "There is no AUROC to audit: that needs both wrong and right answers with a score."
+    plain = f"AUROC {number(audit.plain.value, '.2f')}"
+    adjusted = f"with {listed(held_fixed(audit))} held fixed it is {_figure(audit.adjusted)}"
+    if audit.finding is Finding.SURVIVES:
+        return " ".join([f"{plain} survives: {adjusted}.", *_gaps(audit.shortcuts)])
+    if audit.finding is Finding.SHORTCUT:
+        return f"{plain} comes from a shortcut: {_shortcut(audit, adjusted)}."
+    if audit.finding is Finding.NO_SIGNAL and is_inverted(audit.plain):
+        return (
+            f"AUROC {_figure(audit.plain)} is inverted: right answers score higher. "
+            "To turn it round, pass a score as a confidence, or a confidence as a score."
+        )
+    if audit.finding is Finding.NO_SIGNAL:
+        return f"AUROC {_figure(audit.plain)} cannot be told from chance."
+    if cause(audit) == HIDDEN:
+        return (
+            f"AUROC {_figure(audit.plain)} shows no signal, yet {adjusted}. A shortcut may be hiding a real signal, "
+            "or what was held fixed may itself depend on both the score and the error."
+        )
+    return f"{plain} cannot be judged: {_obstacle(audit, adjusted)}"
+
+
+def _shortcut(audit: Audit, adjusted: str) -> str:
+    check, shortcuts = audit.explained_by, audit.shortcuts
+    if check is None or check.name == TOGETHER:
+        return f"no one thing explains it, but {adjusted}"
+    name, control = shortcut_name(shortcuts, check.name), shortcuts.controls.get(check.name)
+    # A refusal is one kind of answer. It may be all that the score reads of it.
+    if check.name == ANSWER and any(other.name == REFUSAL and other.ci_low <= 0.5 for other in audit.checks):
+        name = shortcut_name(shortcuts, REFUSAL)
+    is_itself = isinstance(control, np.ndarray) and any(np.array_equal(s * control, audit.score) for s in (1, -1))
+    reading = f"the score is the control itself, {name}" if is_itself else f"the score reads {name}"
+    if audit.weakest in (None, check):
+        return f"{reading}, and with that held fixed it is {_figure(check.interval)}"
+    return f"{reading}, and with that and the other shortcuts held fixed it is {_figure(audit.adjusted)}"
+
+
+def _gaps(shortcuts: Shortcuts) -> list[str]:
+    """Return a sentence on each thing that a surviving score may still be reading."""
+    gaps = []
+    if rare := [f"{name}s" for name, side in shortcuts.sides.items() if shortcuts.is_rare(side).mean() > 0.5]:
+        gaps.append(f"Most {listed(rare)} are too rare to hold fixed one by one.")
+    if missing := [name for name in (ANSWER, TRUTH) if name not in shortcuts.sides]:
+        gaps.append(f"No {listed(missing, 'or')} column was given.")
+    return gaps
+
+
+@memoized
+def cause(audit: Audit) -> str:
+    """Return two or three words on why the finding is what it is, or an empty string if its name says it all."""
+    shortcuts = audit.shortcuts
+    if audit.explained_by:
+        return audit.explained_by.name
+    if audit.finding is Finding.NO_SIGNAL and is_inverted(audit.plain):
+        return "inverted"
+    if audit.finding is not Finding.CANNOT_TELL or not audit.plain.defined:
+        return ""
+    if audit.plain.low <= 0.5:
+        return HIDDEN
+    if shortcuts.never_changes(shortcuts.truths).all():
+        return FIXED_TRUTH
+    return ONE_ANSWER if shortcuts.never_changes(shortcuts.answers).all() else ""
+
+
+def _obstacle(audit: Audit, adjusted: str) -> str:
+    """Return why the audit cannot tell, and what would settle it."""
+    shortcuts = audit.shortcuts
+    if audit.limit is Limit.NOTHING_TO_HOLD:
+        if shortcuts.likely_columns:
+            return f"there is nothing to hold fixed. Try {listed(list(shortcuts.likely_columns), 'or')}."
+        return "there is nothing to hold fixed. Name a column for the task, the answer or the truth."
+    if np.isnan(audit.plain.low):
+        return "all rows are in one cluster. Add rows from others."
+    if cause(audit) == FIXED_TRUTH:
+        where = " within a task" if shortcuts.slices.n_distinct > 1 else ""
+        return (
+            f"the right answer never changes{where}, so reading the answer gives the label. "
+            "Add questions of the same kind with another right answer."
+        )
+    if cause(audit) == ONE_ANSWER:
+        return (
+            "the model always gives one answer, so reading the truth gives the label. "
+            "Add rows in which it answers otherwise, both rightly and wrongly."
+        )
+    if audit.limit is Limit.TOO_FEW_ROWS:
+        return f"that needs at least {MIN_PER_CLASS} wrong and {MIN_PER_CLASS} right answers. Add rows."
+    if _answers_miss_options(shortcuts):
+        return "most answers match none of the truths. Give the option that each one chose instead."
+    if audit.limit is Limit.CONTROL_FIXES_LABEL:
+        name = shortcut_name(shortcuts, audit.fixing_control)
+        return f"{name} all but gives the label. Add wrong and right answers that agree on it."
+    if audit.limit is Limit.SHORTCUTS_FIX_LABEL:
+        return (
+            f"with {listed(held_fixed(audit))} held fixed, too few wrong and right answers are left to compare. "
+            "Add wrong and right answers that are alike in those."
+        )
+    if audit.limit is Limit.TOO_MANY_CONTROLS:
+        return (
+            f"{adjusted}, but among {len(shortcuts.control_codes)} controls the audit can miss a combination. "
+            f"Hold at most {MAX_CONTROLS} fixed."
+        )
+    return f"{adjusted}, which is too uncertain. {_rows_needed(audit)}"
+
+
+def _answers_miss_options(shortcuts: Shortcuts) -> bool:
+    """Return whether most right answers are written unlike any truth, though the truths are a few options."""
+    is_unmatched = ~np.isin(shortcuts.answers.codes, shortcuts.truths.codes)[~shortcuts.wrong]
+    is_closed = len(shortcuts.sides) == 2 and not shortcuts.is_rare(shortcuts.answers).any()
+    return bool(is_closed and not shortcuts.is_rare(shortcuts.truths).any() and is_unmatched.mean() > 0.5)
+
+
+def _rows_needed(audit: Audit) -> str:
+    """Estimate the rows at which the adjusted interval would clear a half, or would show a shortcut."""
+    found = audit.adjusted
+    room = max(found.value - 0.5, (audit.plain.value + 0.5) / 2 - found.value)
+    factor = POWER_FACTOR * max(1, (max(found.value - found.low, found.high - found.value) / room) ** 2)
+    return f"About {float(f'{factor * len(audit.score):.1g}'):,.0f} rows would settle it."
+
+
+def limits(audit: Audit) -> list[str]:
+    """Return what a reader should know about the reach of these checks, beyond what the sentence says."""
+    shortcuts, notes = audit.shortcuts, []
+    for name, side in shortcuts.sides.items():
+        if n_blank := int(side.are(BLANK).sum()):
+            notes.append(f"The {name} is blank in {counted(n_blank, 'row')}, which count as one class.")
+    if constant := [n for n in shortcuts.controls if n not in (*shortcuts.control_codes, *shortcuts.measured_on)]:
+        notes.append(f"{listed(constant)} never changes in these rows, so it needed no check.")
+    if audit.is_sampled:
+        n_rows = audit.checks[-1].n_rows
+        notes.append(f"The joint check used a seeded sample of {n_rows:,} rows, which favours the rarer outcome.")
+    if audit.is_cross_validated and audit.checks:
+        notes.append("The score is cross-validated, so the checks' intervals are wider.")
+    return notes
+
+
+def label(audit: Audit) -> str:
+    """Return the finding's name, with its cause if it has one, as in "shortcut: length"."""
+    return ": ".join(filter(None, [NAMES[audit.finding], cause(audit)]))
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """Return a phrase such as "survives on 3 and is a shortcut on 1"."""
+    counts = Counter(findings)
+    verbs = {
+        Finding.SURVIVES: "survives on {}",
+        Finding.SHORTCUT: "is a shortcut on {}",
+        Finding.CANNOT_TELL: "cannot be judged on {}",
+        Finding.NO_SIGNAL: "has no signal on {}",
+    }
+    return listed([verb.format(counts[finding]) for finding, verb in verbs.items() if counts[finding]])
