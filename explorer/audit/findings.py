@@ -9,7 +9,7 @@ from ..stats.pairs import auroc
 from .exact import ExactCheck
 from .joint import JointCheck
 from .plan import Limit, Plan
-from .shortcuts import ANSWER, BALANCED, REFUSAL, SLICE, TOGETHER, TRUTH, Shortcuts
+from .shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER, Shortcuts
 
 # A cross-validated score has about twice the null variance, as each label helped to score the other rows.
 CROSS_VALIDATED_WIDENING = 2**0.5

@@ -1,7 +1,7 @@
 """The audit's chart: the AUROC from plain through each check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..audit.findings import Audit, Check
 from ..audit.shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER
@@ -57,9 +57,12 @@ def rows_of(audit: Audit) -> list[Row]:
     return [Row(PLAIN, audit.plain, PLAIN), *checks]
 
 
-def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITLE) -> Figure:
-    """Return a chart with a row for the plain AUROC and one for each check, and a key to the markers."""
-    rows = rows_of(audit)
+def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITLE, has_key: bool = True) -> Figure:
+    """Return a chart with a row for the plain AUROC and one for each check, and a key to the markers.
+
+    Without the key, every check is drawn alike.
+    """
+    rows = [row if has_key or row.part == PLAIN else replace(row, part=VOTES) for row in rows_of(audit)]
     labels, data = [row.label for row in rows], []
     for part, marker in MARKERS.items():
         own = [row.auroc if row.part == part else Interval() for row in rows]
@@ -73,4 +76,6 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
     note = {"text": NOTHING, "x": 0.5, "xanchor": "left", "xshift": 6, "showarrow": False}
     notes = [note | {"y": i, "font": {"color": palette.WRONG}} for i, row in enumerate(rows) if not row.auroc.defined]
     plot["layout"] |= {"annotations": notes, "height": 100 + 44 * len(rows)}
+    if not has_key:
+        plot["layout"] |= {"showlegend": False, "margin": {"t": 8}, "height": 64 + 44 * len(rows)}
     return plot

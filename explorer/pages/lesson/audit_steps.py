@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...audit.findings import Finding
-from ...audit.shortcuts import TOGETHER
+from ...audit.shortcuts import ANSWER, SLICE, TRUTH
 from ...detectors.evaluation import Evaluation
 from ...experiments.audit import audit
 from ...experiments.verdict import verdict_of
@@ -11,7 +11,6 @@ from ...importers import campaign
 from ...importers.named_studies import STARTER
 from ...plots import figures, palette
 from ...plots.audit import checks_figure
-from ...results import sentences
 from ...stats.intervals import Interval
 from ...store.upstream import published
 from ..common import badges
@@ -25,18 +24,20 @@ TRUTHS = {
     "mixed": ("Partly fixed", (palette.LOGPROB, "diamond")),
     "varying": ("Truth varies", (palette.WORKSPACE, "circle")),
 }
+EXPLAINED = (SLICE, ANSWER, TRUTH, "length")
+INPUTS = {"logprob": "the model's own confidence", "workspace": "the lens", "combined": "confidence and the lens"}
 TRUTH_BY_VERDICT = {"fixed_truth": "fixed", "contains_fixed_truth": "mixed"}
 
 
-def _audited(evaluation: Evaluation, name: str, story: str) -> list[Block]:
-    """A story, with {} for the AUROC, and the audit behind it."""
-    result = audit(evaluation, evaluation.scores[PROBE], evaluation.study.group(name))
-    to = {"page": "confounds", "study": STARTER, "group": name, "score": PROBE}
+def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) -> list[Block]:
+    """Return a story, in which {} stands for the AUROC, and the chart of the audit behind it."""
+    result = audit(evaluation, evaluation.scores[score], evaluation.study.group(name))
+    to = {"page": "confounds", "study": STARTER, "group": name, "score": score}
     text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", badges.finding_badge(result, to)]
-    # The joint check would need a step of its own. The link shows it.
-    shown = replace(result, checks=[check for check in result.checks if check.name != TOGETHER])
+    # The Lesson shows the checks that it has explained. The link leads to the rest.
+    shown = replace(result, checks=[check for check in result.checks if check.name in EXPLAINED])
     title = f"AUROC on {len(result.score)} answers: plain, then only among pairs that share\u2026"
-    return [b.paragraph(text), checks_figure(shown, [to] * (1 + len(shown.checks)), title=title)]
+    return [b.paragraph(text), checks_figure(shown, [to] * (1 + len(shown.checks)), title=title, has_key=False)]
 
 
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
@@ -57,21 +58,23 @@ def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 
 def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    audits = {group.name: audit(evaluation, evaluation.scores[PROBE], group) for group in evaluation.study.datasets}
-    surviving = [name for name, result in audits.items() if result.finding is Finding.SURVIVES]
-    best = max(surviving, key=lambda name: audits[name].adjusted.low)
+    """Return the step on the starter study's probe whose adjusted AUROC has the highest lower bound."""
+    scores, groups = evaluation.scorers["in_domain"].detectors, evaluation.study.datasets
+    audits = {(score, group.name): audit(evaluation, score, group) for score in scores for group in groups}
+    surviving = [key for key, result in audits.items() if result.finding is Finding.SURVIVES]
+    score, name = max(surviving, key=lambda key: audits[key].adjusted.low)
     story = (
-        f"On {best.replace('_', ' ')}, a probe scores {{}}. Hold the kind of question (its slice), the answer, "
-        f"the truth and the length fixed in turn, and at least {audits[best].adjusted.value:.2f} remains. "
-        f"It passes on {len(surviving)} of our {len(audits)} datasets."
+        f"On {name.replace('_', ' ')}, a probe on {INPUTS[score.family]} scores {{}}. Compare only answers that are "
+        f"alike in what they say, in the right answer and in length, and {audits[score, name].adjusted.value:.2f} "
+        f"remains. It passes on {sum(own == score for own, _ in surviving)} of our {len(groups)} datasets."
     )
     return [
-        *_audited(evaluation, best, story),
+        *_audited(evaluation, name, story, score.id),
         b.paragraph(
             ["Check your own probe the same way, here or in Python: ", b.code("jx.audit(wrong, score, answer, truth)")]
         ),
         b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),
-        b.note(" ".join([*sentences.limits(audits[best])[:1], evaluation.study.about.credit])),
+        b.note(evaluation.study.about.credit),
     ]
 
 

@@ -1,6 +1,7 @@
 """One finding everywhere: on real data, on the command line, in Python and in the report."""
 
 import hashlib
+import html
 import re
 
 import numpy as np
@@ -72,9 +73,9 @@ def test_the_qwen_audit_shows_its_narrow_margin_its_blank_answers_and_a_score_he
 ):
     assert cli("audit", shared / "data" / QWEN, *QWEN_FLAGS.split(), "--report", tmp_path / "a.html").code == 0
     text = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "(0.503 to" in text and "The answer is blank in 92 rows, 92 of them wrong." in text
+    assert "(0.5002 to" in text and "The answer is blank in 92 rows" in text
     flags = "--wrong is_wrong --confidence first_content_token_prob --control first_content_token_prob"
-    assert "is that of the control itself" in cli("audit", shared / "data" / QWEN, *flags.split()).out
+    assert "is the control itself" in cli("audit", shared / "data" / QWEN, *flags.split()).out
 
 
 def test_findings_on_the_starter_study(cli):
@@ -100,8 +101,10 @@ def test_the_command_line_and_python_agree(cli, table):
     result = jx.audit(*(frame[name] for name in names), controls=frame[["control"]])
     assert (found["finding"], found["sentence"], len(result.checks)) == ("survives", result.sentence, 6)
     assert found["checks"] == [pytest.approx(row) for row in result.to_frame().to_dict("records")]
-    assert found["adjusted_auroc"] == min(check["auroc"] for check in found["checks"] if check["decides"])
-    assert len(result.plot().data) == 7 and "<svg" in result._repr_html_()
+    assert found["adjusted_auroc"] == min((c["ci_low"], c["auroc"]) for c in found["checks"] if c["decides"])[1]
+    assert {"Votes", "Sets the adjusted AUROC"} < {
+        trace.name for trace in result.plot().data
+    } and "<svg" in result._repr_html_()
 
 
 def test_another_column_is_a_lead_and_has_no_say_in_the_finding(cli, table):
@@ -122,8 +125,8 @@ def test_the_report_stands_alone_and_says_what_was_used(cli, table, tmp_path):
     out, flags = tmp_path / "report.html", (*FLAGS, "--confidence", "<i>sure", "--control", "control")
     results = cli("audit", table, *flags, "--report", out, "--json").results
     text = out.read_text(encoding="utf-8")
-    assert all(record["sentence"] in text for record in results.values()) and text.count("<svg") == 4
-    for fact in (hashlib.sha256(table.read_bytes()).hexdigest(), jx.__version__, "0 left out", "inverse null variance"):
+    assert all(html.escape(record["sentence"]) in text for record in results.values()) and text.count("<svg") == 4
+    for fact in (hashlib.sha256(table.read_bytes()).hexdigest(), jx.__version__, "0 left out", "van Elteren"):
         assert fact in text
     assert "&lt;i&gt;sure" in text and not re.search(r"<i>|<script|src=|href=", text)
     assert cli("audit", table, *flags, "--report", out).code == 0
@@ -155,3 +158,12 @@ def test_a_threshold_gives_the_operating_point_that_is_reported_with_it(cli, tab
             flagged = sign * frame[name] >= sign * point["threshold"] - 1e-12
             assert flagged[frame["wrong"]].mean() == pytest.approx(point["errors_caught"])
             assert flagged[~frame["wrong"]].mean() == pytest.approx(point["false_alarm_rate"])
+
+
+def test_a_name_cannot_turn_the_report_s_own_words_round_or_break_its_encoding(cli, shared, tmp_path):
+    name, out = "risk\u202e", tmp_path / "report.html"
+    path = write_csv(tmp_path / "a.csv", ["bad", name], [(i % 2, i) for i in range(40)])
+    assert cli("audit", path, "--wrong", "bad", "--score", name, "--report", out).code == 0
+    assert "risk\ufffd" in (text := out.read_text(encoding="utf-8")) and "\u202e" not in text
+    flags = ("--wrong", "wrong", "--score", "s", "--by", "g", "--report", out)
+    assert cli("audit", shared / "cases/lone_surrogate.jsonl", *flags).code == 0 and "\ufffd" in out.read_text("utf-8")

@@ -6,29 +6,28 @@ import numpy as np
 import pytest
 
 from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.detectors import evaluation
 from jspace_explorer.explorer.experiments.starter_scores import train_all
 from jspace_explorer.explorer.importers.named_studies import STARTER_SCORES
 from tests.support.views import render
 
 
-def numbers_in(saved):
-    """A cell of the transfer matrix also holds its finding, which the intervals beside it bear out."""
+def values_in(saved):
+    """Scores, or the figures and findings of a stored result."""
 
     def flat(value):
-        return (
-            [x for item in value for x in flat(item)] if isinstance(value, list) else [value] * (type(value) is not str)
-        )
+        return [x for item in value for x in flat(item)] if isinstance(value, list) else [value]
 
-    return saved["scores"] if "scores" in saved else np.array(flat(json.loads(saved["json"].item())), dtype=float)
+    return saved["scores"] if "scores" in saved else flat(json.loads(saved["json"].item()))
 
 
 @pytest.mark.slow
-def test_the_shipped_scores_equal_a_fresh_fit(tmp_path):
+def test_the_shipped_scores_and_findings_equal_a_fresh_fit(tmp_path):
     fresh = {path.name: path for path in train_all(tmp_path)}
     with zipfile.ZipFile(STARTER_SCORES) as archive:
         assert sorted(archive.namelist()) == sorted(fresh) and len(fresh) > 100
         for name, path in fresh.items():
-            ours, shipped = (numbers_in(np.load(io.BytesIO(data))) for data in (path.read_bytes(), archive.read(name)))
+            ours, shipped = (values_in(np.load(io.BytesIO(data))) for data in (path.read_bytes(), archive.read(name)))
             # The optimiser stops within a tolerance, at a point that depends a little on the processor.
             assert ours == pytest.approx(shipped, abs=0.0005, nan_ok=True), name
 
@@ -41,3 +40,12 @@ def test_no_first_view_of_the_starter_study_trains_anything(cache):
         render(catalog, "datasets", scorer=scorer)
     assert render(catalog, "confounds") and render(catalog, "gates", section="transfer")
     assert not list(cache.rglob("*.npz"))
+
+
+def test_a_stored_result_is_not_used_by_another_version_of_the_audit(cache, monkeypatch):
+    opened, versions = Catalog(cache).open("starter"), []
+    stored = evaluation.on_disk(lambda _: versions.append(evaluation.METHOD_VERSION))
+    for version in (1, 1, 2):
+        monkeypatch.setattr(evaluation, "METHOD_VERSION", version)
+        stored(opened)
+    assert versions == [1, 2]
