@@ -70,7 +70,7 @@ class ExactCheck:
             return (tied.cumsum() - tied / 2)[tie] - (total.cumsum() - total)[stratum], total[stratum]
 
         k, is_right = self.weights[rows] / self.weights.sum(), ~self.wrong[rows]
-        (rights_below, n_right), (weight_below, weight) = below_and_total(1.0 * is_right), below_and_total(k)
+        (rights_below, n_right), (weight_below, weight) = below_and_total(is_right.astype(float)), below_and_total(k)
         value, influence = float(k @ (rights_below / n_right)), np.zeros(len(levels))
         influence[rows] = (
             k * (rights_below / n_right - value) + is_right * ((1 - value) * weight - weight_below) / n_right

@@ -72,7 +72,8 @@ def _terms(shortcuts: Shortcuts) -> list[Term]:
         else:
             # A value that many rows share may be a code or a cap, so it also gets an effect of its own.
             common = np.where(np.bincount(codes)[codes] >= MIN_CLASS_ROWS, codes + 1, 0)
-            terms.append(Term(common, normal_scores(control), side))
+            scores = normal_scores(codes, np.isnan(control).astype(np.intp))
+            terms.append(Term(common, np.where(np.isnan(control), np.nan, scores), side))
     return terms
 
 
@@ -94,7 +95,7 @@ def _cells_and_blocks(terms: list[Term], wrong: Flags) -> tuple[Rows, list[Rows]
     """Return each row's cell, and the cells of each block."""
     # Blanks go beyond every normal score. Sorting by content makes the order of the controls irrelevant.
     numbers = [np.nan_to_num(term.scores, nan=9) for term in terms if term.scores is not None]
-    numbers.sort(key=lambda x: -round(abs(x @ wrong), 6))
+    numbers.sort(key=lambda x: -round(abs(float(x @ wrong)), 6))
     classes = [(by_content(t.codes, wrong, numbers), t.codes, t.side) for t in terms if t.scores is None]
     classes[1:] = sorted(classes[1:], key=lambda own: (-len(np.unique(own[1])), int(own[0] @ wrong)))
     cells = reduce(crossed, [*map(renumbered, numbers), *(own[0] for own in classes), *(own[1] for own in classes)])
@@ -127,9 +128,9 @@ class JointCheck:
         self.rows, self._cells, self._freedom = rows[is_kept], cells[is_kept], freedom[cells[is_kept]]
         self.is_sampled, self.n_bytes = not is_kept.all(), sum(inverse.nbytes for inverse in self._inverses)
 
-        label = 1.0 * self._wrong[self.rows]
+        label = self._wrong[self.rows].astype(float)
         self._label_left = self._residuals(label)
-        self._weights, self._information = self._residuals(self._label_left), self._label_left @ self._label_left
+        self._weights, self._information = self._residuals(self._label_left), float(self._label_left @ self._label_left)
         self.null_variance = np.inf
         if self._information >= max(MIN_INFORMATION, MIN_INFORMATION_SHARE * len(label) * label.var()):
             self.null_variance = float(self._weights @ self._weights / self._information**2 / (4 * np.pi))
@@ -187,6 +188,6 @@ class JointCheck:
         together = (np.bincount(clusters, self._weights) ** 2).sum()
         floor = noise * ((1 - alike) * self._weights @ self._weights + alike * together) / self._information**2
         # A few clusters that hold most of the information count as few degrees of freedom (Satterthwaite 1946).
-        n_effective = max(2, round(self._information**2 / (own_information @ own_information)))
+        n_effective = max(2, round(self._information**2 / float(own_information @ own_information)))
         n_clusters = int(np.count_nonzero(sizes))
         return float(max(student_t(n_effective - 1) * jackknife**0.5, student_t(n_clusters - 1) * floor**0.5))

@@ -15,7 +15,8 @@ from ..audit.joint import JointCheck
 from ..audit.plan import Plan, plan_for
 from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
-from ..stats.arrays import Rows, renumbered
+from ..stats.arrays import Floats, Rows, renumbered
+from ..stats.intervals import Ranking
 from ..store.jobs import Report
 from ..store.memo import memoized
 from ..traces.shortcuts import control_named, possible_controls, shortcuts_of
@@ -43,6 +44,13 @@ def _size_of(plan: Plan) -> int:
 def shared_plan(shortcuts: Shortcuts, report: Report = lambda _: None) -> Plan:
     """Return the plan for these shortcuts, which all the scores that cover the same rows share."""
     return plan_for(shortcuts, report)
+
+
+def audit_rows(study: Study, rows: Rows, score: Floats) -> Audit:
+    """Audit a cross-validated score that has one value for each of these graded rows."""
+    plan, clusters = shared_plan(shortcuts_of(study, rows, ())), study.clusters[rows]
+    plain = Ranking(study.wrong[rows], score, clusters).interval()
+    return run_audit(plan, score, clusters, plain, is_cross_validated=True)
 
 
 def audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> Audit:

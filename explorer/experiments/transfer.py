@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..audit.findings import Finding, run_audit
+from ..audit.findings import Finding
 from ..detectors.evaluation import Evaluation, on_disk
 from ..detectors.fits import N_FOLDS, can_train, complete_rows, grouped_folds, held_out_scores, matrix, shared_features
 from ..detectors.learners import LOGISTIC
@@ -19,9 +19,8 @@ from ..stats.pairs import auroc
 from ..store.jobs import background
 from ..store.memo import memoized
 from ..traces.features import FAMILIES
-from ..traces.shortcuts import shortcuts_of
 from ..traces.study import Group
-from .audit import shared_plan
+from .audit import audit_rows
 
 LABEL_COUNTS = (10, 20, 50, 100, 200, 500, 1000)
 N_DRAWS = 5
@@ -80,8 +79,7 @@ def _audited_transfers(
 
     def audited(scores: Floats, target: int) -> tuple[tuple[float, ...], Finding]:
         own = (owner == target) & ~np.isnan(scores)
-        plan, plain = shared_plan(shortcuts_of(study, rows[own], ())), Ranking(wrong[own], scores[own], clusters[own])
-        found = run_audit(plan, scores[own], clusters[own], plain.interval(), is_cross_validated=True)
+        found = audit_rows(study, rows[own], scores[own])
         return astuple(found.plain), found.finding
 
     cells = []

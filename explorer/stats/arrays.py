@@ -50,18 +50,13 @@ def counts_beside(counted: Flags, codes: Rows) -> Floats:
     return np.bincount(codes, counted)[codes].astype(float)
 
 
-def normal_scores(values: Floats | Rows, groups: Rows | None = None) -> Floats:
-    """Return ranks on a standard normal scale, within each group. Ties get the mean of their places, and NaN stays."""
-    scores, known = np.full(len(values), np.nan), np.flatnonzero(~np.isnan(values))
-    groups = np.zeros(len(known), np.intp) if groups is None else groups[known]
-    levels, sizes = (
-        crossed(groups, values[known] if values.dtype.kind == "i" else renumbered(values[known])),
-        np.bincount(groups),
-    )
-    places = np.arange(len(known)) + 0.5 - np.repeat(sizes.cumsum() - sizes, sizes)
-    quantiles, n_tied = np.interp(places / np.repeat(sizes, sizes), _SHARES, _QUANTILES), np.bincount(levels)
-    scores[known] = (np.bincount(np.repeat(np.arange(len(n_tied)), n_tied), quantiles) / n_tied)[levels]
-    return scores
+def normal_scores(levels: Rows, groups: Rows | None = None) -> Floats:
+    """Return dense ranks on a standard normal scale, within each group. Ties get the mean of their places."""
+    groups = np.zeros(len(levels), np.intp) if groups is None else groups
+    ties, sizes = crossed(groups, levels), np.bincount(groups)
+    places = np.arange(len(levels)) + 0.5 - np.repeat(sizes.cumsum() - sizes, sizes)
+    quantiles, n_tied = np.interp(places / np.repeat(sizes, sizes), _SHARES, _QUANTILES), np.bincount(ties)
+    return np.asarray((np.add.reduceat(quantiles, n_tied.cumsum() - n_tied) / n_tied)[ties])
 
 
 def percentile_ranks(values: Floats) -> Floats:

@@ -102,9 +102,8 @@ def test_the_command_line_and_python_agree(cli, table):
     assert (found["finding"], found["sentence"], len(result.checks)) == ("survives", result.sentence, 6)
     assert found["checks"] == [pytest.approx(row) for row in result.to_frame().to_dict("records")]
     assert found["adjusted_auroc"] == min((c["ci_low"], c["auroc"]) for c in found["checks"] if c["decides"])[1]
-    assert {"Votes", "Sets the adjusted AUROC"} < {
-        trace.name for trace in result.plot().data
-    } and "<svg" in result._repr_html_()
+    assert {"Votes", "Sets the adjusted AUROC"} < {trace.name for trace in result.plot().data}
+    assert "<svg" in result._repr_html_()
 
 
 def test_another_column_is_a_lead_and_has_no_say_in_the_finding(cli, table):
