@@ -52,6 +52,7 @@ def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
         column=META + name,
         direction=direction,
         cost="unknown",
+        is_cross_validated=study.about.is_cross_validated and not derived,
     )
 
 

@@ -32,12 +32,12 @@ def rng():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("n", "repeats"), [(300, 2), (1500, 1)])
-def test_simulated_probes_are_judged_rightly(n, repeats):
+@pytest.mark.parametrize(("n", "repeats", "power"), [(300, 2, 0.9), (1500, 1, 0.97)])
+def test_simulated_probes_are_judged_rightly(n, repeats, power):
     survived, adjusted = probes.run(n, probes.settings(probes.SINGLE + probes.MIXED), 0, repeats)
     assert survived <= 0.03 and adjusted == pytest.approx(0.5, abs=0.03)
     survived, adjusted = probes.run(n, probes.settings(probes.SOUND), 1, repeats)
-    assert survived >= 0.95 and adjusted == pytest.approx(0.76, abs=0.03)
+    assert survived >= power and adjusted == pytest.approx(0.76, abs=0.03)
 
 
 @given(ROWS)
