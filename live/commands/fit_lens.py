@@ -20,6 +20,9 @@ def fit_lens(
     dim_batch: Annotated[
         int | None, typer.Option(min=1, help="Rows of the Jacobian per backward pass. Default: as memory allows.")
     ] = None,
+    relevance: Annotated[
+        bool, typer.Option("--relevance", help="Fit under the relevance rules. For Llama, Qwen and Gemma models.")
+    ] = False,
     model: Model = "",
     four_bit: FourBit = False,
 ) -> None:
@@ -32,13 +35,14 @@ def fit_lens(
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
     spec = choose_spec(model, four_bit=four_bit)
     from ..engine import devices, fitting, loading
-    from ..engine.lens import require_replaceable
+    from ..engine.lens import Rules, require_replaceable
 
+    rules: Rules = "relevance" if relevance else "jacobian"
     require_replaceable(out)
     with memory_explained():
         n_used = fitting.fit_lens(
-            loading.load_decoder(spec), texts, out, n_tokens=tokens, dim_batch=dim_batch, layers=wanted
+            loading.load_decoder(spec), texts, out, n_tokens=tokens, dim_batch=dim_batch, layers=wanted, rules=rules
         )
     devices.leave_together()
     if n_used:
-        terminal.say(f"{out}: a lens for {spec.model}, from {n_used} of {len(texts)} passages.")
+        terminal.say(f"{out}: a {rules} lens for {spec.model}, from {n_used} of {len(texts)} passages.")

@@ -72,8 +72,9 @@ def _lens(loaded: Loaded) -> Check:
         return {"name": "lens", "passed": None, "detail": "The logit lens has nothing fitted. Give one with --lens."}
     likeness = list(agreement.lens_likeness(loaded.decoder, loaded.lens).values())
     needed = max(MIN_LIKENESS, CHANCE_SPREADS / (agreement.N_PROBES * loaded.decoder.d_model) ** 0.5)
+    own = "Jacobian under the relevance rules" if loaded.lens.rules == "relevance" else "Jacobian"
     detail = (
-        f"Its cosine with this model's own Jacobian averages {fmean(likeness):z.2f} over {len(likeness)} layers "
+        f"Its cosine with this model's own {own} averages {fmean(likeness):z.2f} over {len(likeness)} layers "
         f"({min(likeness):z.2f} to {max(likeness):z.2f}). Noise or another model's lens gives 0; it needs {needed:.2f}."
     )
     return {"name": "lens", "passed": fmean(likeness) > needed, "detail": detail}

@@ -20,7 +20,7 @@ from ...explorer.store.files import only_writer
 from .decoder import Decoder
 from .devices import BatchSize, processes
 from .jacobian import MIN_PASSAGE_TOKENS, dim_batch_for, passage_jacobians
-from .lens import Lens, load_tensors, save_tensors
+from .lens import Lens, Rules, load_tensors, save_tensors
 from .tokens import encode_raw
 
 
@@ -32,6 +32,7 @@ def fit_lens(
     n_tokens: int,
     dim_batch: int | None = None,
     layers: Sequence[int] | None = None,
+    rules: Rules = "jacobian",
 ) -> int:
     """Write the lens to `out`, and return how many passages were long enough to use; 0 in the other processes."""
     layers = sorted(set(layers or range(decoder.n_layers - 1)))
@@ -44,6 +45,7 @@ def fit_lens(
     settings = {
         "model": decoder.name,
         "dtype": str(decoder.head.weight.dtype),
+        "rules": rules,
         "layers": layers,
         "n_tokens": n_tokens,
         "shortest_passage": min(map(len, passages)),
@@ -61,7 +63,8 @@ def fit_lens(
             for start in range(n_done, len(passages), team.num_processes):
                 batch = passages[start : start + team.num_processes]
                 if team.process_index < len(batch):
-                    share = rows.attempt(partial(passage_jacobians, decoder, batch[team.process_index], layers))
+                    passage = batch[team.process_index]
+                    share = rows.attempt(partial(passage_jacobians, decoder, passage, layers, rules=rules))
                 else:
                     share = torch.zeros_like(total)
                 for running, matrix in zip(total, share, strict=True):
@@ -74,14 +77,16 @@ def fit_lens(
 
         if not team.is_main_process:
             return 0
-        Lens(dict(zip(layers, total / len(passages), strict=True)), len(passages)).save(out, settings)
+        Lens(dict(zip(layers, total / len(passages), strict=True)), len(passages), rules).save(out, settings)
         checkpoint.unlink()
     return len(passages)
 
 
 def _resume(checkpoint: Path, settings: dict[str, Any]) -> tuple[torch.Tensor, int]:
     saved = load_tensors(checkpoint)
-    changed = [key for key, value in settings.items() if saved.get("settings", {}).get(key) != value]
+    # A checkpoint that names no rules is from before there was a choice.
+    made_with = {"rules": "jacobian"} | saved.get("settings", {})
+    changed = [key for key, value in settings.items() if made_with.get(key) != value]
     if changed:
         raise UserError(
             f"{checkpoint} was made with other settings ({', '.join(changed)}). "

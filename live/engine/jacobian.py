@@ -8,12 +8,15 @@ matter and no gradient flows through the first 16: they go into the KV cache wit
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
 
 from .decoder import Decoder
 from .devices import how_many_fit
+from .lens import Rules
+from .relevance import relevance_rules
 
 # The first positions act as attention sinks, and jacobian-lens leaves them out.
 SKIPPED_POSITIONS = 16
@@ -29,7 +32,13 @@ def dim_batch_for(decoder: Decoder, n_tokens: int) -> int:
 
 
 def passage_jacobians(
-    decoder: Decoder, ids: Sequence[int], layers: Sequence[int], dim_batch: int, left: Tensor | None = None
+    decoder: Decoder,
+    ids: Sequence[int],
+    layers: Sequence[int],
+    dim_batch: int,
+    left: Tensor | None = None,
+    *,
+    rules: Rules = "jacobian",
 ) -> Tensor:
     """J for one passage, as [len(layers), d_model, d_model] in fp32 on the CPU; or `left` [n, d_model] times J."""
     left = torch.eye(decoder.d_model) if left is None else left
@@ -47,7 +56,7 @@ def passage_jacobians(
         tokens = tokens[:, SKIPPED_POSITIONS:]
     else:
         inputs = {"use_cache": False}
-    with torch.enable_grad():
+    with torch.enable_grad(), relevance_rules(decoder) if rules == "relevance" else nullcontext():
         decoder.forward(tokens[:, :-1], [*layers, last], keep, **inputs)
 
     products = torch.empty(len(layers), len(left), decoder.d_model)

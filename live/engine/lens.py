@@ -1,4 +1,4 @@
-"""The Jacobian lens and its file, in the format of anthropics/jacobian-lens.
+"""A lens and its file. We write the format of anthropics/jacobian-lens, and also read that of safety-research/jpp_lens.
 
 The lens at block l reads `unembed(J_l h_l)`. With no matrices it is the logit lens.
 """
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -18,6 +18,9 @@ from ...explorer.errors import UserError
 from ...explorer.store.files import replacing
 from .decoder import Decoder
 
+# The backward pass that a lens was fitted with: true gradients, or those of `relevance.py`.
+Rules = Literal["jacobian", "relevance"]
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -25,10 +28,12 @@ class Lens:
 
     jacobians: dict[int, Tensor] = field(default_factory=dict)  # layer -> [d_model, d_model]
     n_prompts: int = 0
+    rules: Rules = "jacobian"
 
     @property
     def kind(self) -> str:
-        return "jacobian" if self.jacobians else "logit"
+        """Its name in readouts and captures: "jacobian", "relevance" or "logit"."""
+        return self.rules if self.jacobians else "logit"
 
     def layers(self, decoder: Decoder) -> list[int]:
         """The blocks it can read. The last is the model's own output, and needs no matrix."""
@@ -49,7 +54,7 @@ class Lens:
             "source_layers": sorted(self.jacobians),
             "n_prompts": self.n_prompts,
             "d_model": len(next(iter(self.jacobians.values()))),
-            "provenance": provenance,
+            "provenance": provenance | {"rules": self.rules},
         }
         save_tensors(path, contents)
 
@@ -75,33 +80,55 @@ def load_tensors(path: Path) -> dict[str, Any]:
     return contents if isinstance(contents, dict) else {}
 
 
+def _entry(contents: dict[str, Any], name: str) -> dict[Any, Any]:
+    """The dict under this name, or an empty one."""
+    entry = contents.get(name)
+    return entry if isinstance(entry, dict) else {}
+
+
+def _matrices(contents: dict[str, Any]) -> dict[Any, Any]:
+    """A lens file's matrices by layer, in either library's layout. Empty if it has none."""
+    return _entry(contents, "J") or _entry(_entry(contents, "parameters"), "jacobians")
+
+
+def _rules(contents: dict[str, Any]) -> Rules:
+    """The rules that a lens file says it was fitted under. The J++ library records them as `lrp_mode`."""
+    recorded = _entry(contents, "config") | _entry(contents, "provenance")
+    is_relevance = recorded.get("rules") == "relevance" or recorded.get("lrp_mode", "none") != "none"
+    return "relevance" if is_relevance else "jacobian"
+
+
 def require_replaceable(path: Path) -> None:
     """Refuse a path that holds anything but a lens."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     with suppress(UserError):
-        if "J" in load_tensors(path):
+        if _matrices(load_tensors(path)):
             return
     raise UserError(f"{path} exists and is not a lens, so it is left as it is. Choose another file.")
 
 
 def load_lens(path: Path, decoder: Decoder) -> Lens:
-    """Refuses a file that is no lens, or that does not have this model's shape."""
+    """Read a lens onto the model's device. Raises UserError if the file is no lens, or has another model's shape."""
     contents = load_tensors(path)
     if "jacobian_sum" in contents:
         raise UserError(
             f"{path.name} is a fit checkpoint, not a lens. Run the same fit-lens command again to finish it."
         )
-    matrices = contents.get("J")
-    if not isinstance(matrices, dict) or not matrices:
+    matrices = _matrices(contents)
+    if not matrices:
         raise UserError(f"{path.name} is not a lens: it has no 'J' entry. Are these a model's weights?")
+    for layer, matrix in matrices.items():
+        if not (str(layer).isdecimal() and isinstance(matrix, Tensor) and matrix.shape == 2 * matrix.shape[:1] != ()):
+            raise UserError(f"{path.name} is not a lens: its entry for layer {layer!r} is not one square matrix.")
     width, deepest = len(next(iter(matrices.values()))), max(map(int, matrices))
     if width != decoder.d_model or deepest >= decoder.n_layers:
         raise UserError(
             f"{path.name} was fitted for another model: it has width {width} and reaches layer {deepest}, "
             f"but {decoder.name} has width {decoder.d_model} and {decoder.n_layers} layers."
         )
-    # Accelerators keep the file's fp16 to save memory; a CPU would pay for the conversion at every read.
+    # Accelerators keep the file's precision to save memory; a CPU would pay for the conversion at every read.
     dtype = torch.float32 if decoder.device.type == "cpu" else None
     jacobians = {int(layer): matrix.to(decoder.device, dtype) for layer, matrix in matrices.items()}
-    return Lens(jacobians, int(contents.get("n_prompts", 0)))
+    n_prompts = contents.get("n_prompts") or _entry(contents, "config").get("num_prompts_trained_on") or 0
+    return Lens(jacobians, int(n_prompts), _rules(contents))
