@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from ..explorer.errors import UserError
+from ..explorer.tables.parsing import MISSING
 
 Fields = dict[str, Any]
 SYNONYMS = {
@@ -24,6 +25,8 @@ FALLBACKS = {
     "choices": ("options",),
     "references": ("answerkey", "answer_key", "best_answer", "target", "solution", "label"),
 }
+# Of the ways to mark an empty cell, those that are never an open question's answer. "Na" and "None" can be.
+NEVER_ANSWERS = {"n/a", "#n/a", "<na>"}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # How pandas writes a list into a cell, and without the commas how it writes an array.
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)*\]")
@@ -74,7 +77,17 @@ def standard_fields(row: Fields) -> Fields:
         letters = re.match("ab?c?d?e?f?g?h?i?j?", "".join(x for x in "abcdefghij" if x in fields))
         if letters and str(fields["references"]).lower() in list(letters[0]):
             fields["choices"] = [fields.pop(letter) for letter in letters[0]]
+    if _marks_no_answer(fields.get("references"), fields.get("choices") or []):
+        del fields["references"]
     return fields
+
+
+def _marks_no_answer(answer: Any, choices: list[str]) -> bool:
+    """Whether the answer cell says, as "n/a" does, that the row has no answer. A choice's own text never says so."""
+    if not isinstance(answer, str):
+        return False
+    cell = answer.strip().casefold()
+    return cell in MISSING - {choice.casefold() for choice in choices} if choices else cell in NEVER_ANSWERS
 
 
 def _unnest(fields: Fields) -> None:
@@ -100,11 +113,22 @@ def _unnest(fields: Fields) -> None:
         fields["choices"] = texts_of(choices, "choices")
 
 
+def _is_position(key: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,2}", key))
+
+
 def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
     """If the answers are positions among the choices, make them letters. Returns what had to be assumed."""
     rows = [row for row in rows if row.get("choices") and "references" in row]
     keys = [str(row["references"]).strip().removesuffix(".0") for row in rows]
-    if not rows or not all(re.fullmatch("[0-9]{1,2}", key) for key in keys):
+    others = [key for key in keys if not _is_position(key)]
+    if others or not rows:
+        for key, row in zip(keys, rows, strict=True):
+            if _is_position(key) and key not in row["choices"] and int(key) <= len(row["choices"]):
+                raise UserError(
+                    f"some answers are positions among the choices, such as {key}, and some are not, such as "
+                    f"{others[0]!r}. Write them all as letters, and leave the cell empty where there is no answer."
+                )
         return []
     counts = [min(len(row["choices"]), len(ascii_uppercase)) for row in rows]
     bases = [base for base in (0, 1) if all(0 <= int(key) - base < n for key, n in zip(keys, counts, strict=True))]
@@ -119,8 +143,9 @@ def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
         )
     for key, row in zip(keys, rows, strict=True):
         row["references"] = ascii_uppercase[int(key) - bases[0]]
-    assumed = "No answer is 0 or the last choice, so the file does not show how it counts. Assumed from 0: 1 is B."
-    return [assumed] * (len(bases) - 1)
+    if len(bases) == 1:
+        return []
+    return ["No answer is 0 or the last choice, so the file does not show how it counts. Assumed from 0: 1 is B."]
 
 
 def with_choices(prompt: str, context: str, choices: Sequence[str]) -> str:

@@ -70,6 +70,25 @@ def test_numbers_that_could_be_texts_or_positions_are_refused(read):
     assert grade(read({"question": "Which?", "choices": [20, 10], "answer": 10})[0][0], "B")["correct"] is True
 
 
+@pytest.mark.parametrize("as_csv", [False, True])
+@pytest.mark.parametrize("no_answer", ["n/a", "NA", "-"])
+def test_a_row_marked_as_having_no_answer_does_not_stop_the_others_being_lettered(read, no_answer, as_csv):
+    rows = [(["Mercury", "Venus", "Mars"], 0), (["2", "3", "4"], 2), (CITIES, 1), (["Red", "Green"], no_answer)]
+    questions, warnings = read(*({"question": "Which?", "choices": c, "answer": a} for c, a in rows), as_csv=as_csv)
+    assert [question.record["references"] for question in questions] == [["A"], ["C"], ["B"], []]
+    assert "1 of 4 questions have no answer" in warnings
+
+
+def test_an_answer_that_only_looks_missing_is_kept(read):
+    rows = {"question": "How many?", "choices": ["Some", "None"], "answer": "None"}, {"q": "Sodium?", "answer": "Na"}
+    assert [read(row)[0][0].record["references"] for row in rows] == [["None"], ["Na"]]
+
+
+def test_positions_mixed_with_other_answers_are_refused(read):
+    with pytest.raises(UserError, match="some are not, such as 'unknown'"):
+        read(*({"question": "Which?", "choices": CITIES, "answer": answer} for answer in (0, 2, "unknown")))
+
+
 def test_boolq_s_passage_is_shown_and_yes_is_true(read):
     [question], _ = read({"question": "is ice cold", "passage": "Ice is cold.", "answer": True})
     assert question.prompt.context == "Ice is cold."
