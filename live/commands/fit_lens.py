@@ -30,9 +30,11 @@ def fit_lens(
     from ...explorer.cli import terminal
     from ..corpus import read_corpus
     from ..hardware import memory_explained
+    from ..outputs import require_writable
     from ..service import choose_spec
 
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
+    require_writable(out)
     spec = choose_spec(model, four_bit=four_bit)
     from ..engine import devices, fitting, loading
     from ..engine.lens import Rules, require_replaceable

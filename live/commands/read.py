@@ -57,6 +57,7 @@ def read(
     from ...explorer.cli.sources import open_catalog
     from ...explorer.formatting import to_json
     from ..detectors import detector_for
+    from ..outputs import require_writable
     from ..results import collect, read_result, require_replaceable, save_readout
     from ..risk import assess
     from ..service import LiveService
@@ -76,6 +77,7 @@ def read(
     asked = Prompt(prompt, system, context, prefill, raw, history)
     request = Request(asked, max_new_tokens, [*(pin or [])], protocol, intervention, lenses)
     if save:
+        require_writable(save)
         require_replaceable(save)
     service = LiveService([model], [lens], four_bit, bf16=bf16)
     readout = collect(service.patches(model, request))

@@ -71,8 +71,8 @@ def reads_last_embeddings(decoder: Decoder) -> bool:
 def lens_likeness(decoder: Decoder, lens: Lens) -> dict[int, float]:
     """By band layer, the cosine between the lens and this model's own matrices on one passage, along random rows.
 
-    Those are worked out under the lens's rules. Every model's Jacobian leans towards the identity, so that part is taken out of both. Noise, or another
-    model's lens, then gives 0.
+    Those are worked out under the lens's rules. Every model's Jacobian leans towards the identity, so that part is
+    taken out of both. Noise, or another model's lens, then gives 0.
     """
     layers = [layer for layer in decoder.band if layer in lens.jacobians] or sorted(lens.jacobians)
     left = torch.randn(N_PROBES, decoder.d_model, generator=torch.Generator().manual_seed(0))
