@@ -57,7 +57,7 @@ class CaptureFile:
 
     def _check(self, trace: dict[str, Any]) -> None:
         theirs = trace.get("capture") or {}
-        changed = [key for key, value in self.settings.items() if theirs.get(key) != value]
+        changed = [key for key in self.settings | theirs if theirs.get(key) != self.settings.get(key)]
         if changed == [CONTEXT_TURN] and trace.get("context"):
             raise UserError(
                 f"Cannot resume {self.path}: its contexts were joined to their questions in another way than the "

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..importers import campaign
 from ..traces.study import Study
-from . import activations, feature, frozen, probe, rivals, router
+from . import activations, feature, frozen, probe, rivals, router, sampling
 from .base import Scorer
 
 # Each takes a study and the cache folder, and gives None where it does not apply.
@@ -18,6 +18,7 @@ SCORERS: tuple[Callable[[Study, Path], Scorer | None], ...] = (
     router.own_router,
     router.e4b_router,
     rivals.rivals,
+    sampling.sampling,
 )
 
 

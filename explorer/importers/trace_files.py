@@ -10,6 +10,7 @@ from ..stats.arrays import rows_by
 from ..tables.parsing import parse_numbers
 from ..tables.table import Column, Record, Table, columns_of, records_of
 from ..traces.features import FEATURES
+from ..traces.samples import sample_columns
 from ..traces.study import META, UNDIVIDED, About, Dataset, Study
 from . import cross_model
 from .layouts import cross_model_row, feature_row, trace_row
@@ -66,8 +67,13 @@ def _slices(dataset: list[Record]) -> list[Any]:
     return kinds if len(set(kinds)) > 1 else [""] * len(dataset)
 
 
+def _trace_row_with_samples(record: Record) -> Record:
+    return trace_row(record) | sample_columns(record.get("samples"))
+
+
 FEATURE_TABLE = TraceLayout(feature_row, ({"example_id", "features"},), has_answers=False)
 TRACES = TraceLayout(
-    trace_row, ({"example_id", "answer", "logprob_features"}, {"example_id", "answer", "deterministic_grade"})
+    _trace_row_with_samples,
+    ({"example_id", "answer", "logprob_features"}, {"example_id", "answer", "deterministic_grade"}),
 )
 CROSS_MODEL = TraceLayout(cross_model_row, ({"q", "answer", "correct", "mean_entropy"},))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,8 @@ from ..request import Rival
 from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
 
 CAPTURE_NEW_TOKENS = 64
+# A question's samples run as one batch. Papers use 5 to 40.
+MAX_SAMPLES = 64
 
 
 def capture(
@@ -20,6 +22,15 @@ def capture(
     max_new_tokens: NewTokens = None,
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N prompts.")] = None,
     rival: Annotated[list[Rival] | None, typer.Option(help="Also record this rival signal. Repeatable.")] = None,
+    samples: Annotated[
+        int, typer.Option(min=0, max=MAX_SAMPLES, metavar="N", help="Also draw N answers at temperature 1.")
+    ] = 0,
+    entailment: Annotated[
+        str, typer.Option(metavar="MODEL", help="Cluster the samples with this NLI model. Default: by the grader.")
+    ] = "",
+    activations_out: Annotated[
+        Path | None, typer.Option(metavar="FILE.npy", help="Also save every layer at answer onset, for --activations.")
+    ] = None,
     batch_size: Annotated[
         int, typer.Option(min=1, help="The most prompts to run together. Fewer if memory is short.")
     ] = 64,
@@ -32,8 +43,8 @@ def capture(
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
-    from ...explorer.store.records import stream_records
     from ..hardware import memory_explained
+    from ..outputs import require_writable
     from ..questions import read_questions
     from ..service import choose_spec
 
@@ -41,19 +52,59 @@ def capture(
     n_new = protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
+    if samples == 1 or (entailment and not samples):
+        raise UserError("Clustering needs at least two sampled answers to compare. Give --samples 5, for example.")
+    require_writable(out)
+    if activations_out:
+        if activations_out.suffix != ".npy":
+            raise UserError(f"The activations are saved as a NumPy array, so {activations_out} must end in .npy.")
+        require_writable(activations_out)
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
-    from ..engine import capturing, devices, loading
+    from ..engine import activations, capturing, devices, loading
+    from ..engine.entailment import EntailmentEquality
 
     with memory_explained():
+        equality = EntailmentEquality(entailment) if entailment else None
         loaded = loading.load(spec)
         wrote = capturing.capture(
-            loaded, questions, out, n_new=n_new, protocol=protocol, rivals=rival or [], batch_size=batch_size
+            loaded,
+            questions,
+            out,
+            n_new=n_new,
+            protocol=protocol,
+            rivals=rival or [],
+            n_samples=samples,
+            equality=equality,
+            batch_size=batch_size,
         )
     devices.leave_together()
-    if wrote:
-        grades = [trace["deterministic_grade"] for trace in stream_records(out)]
-        outcomes = Counter(grade["correct"] for grade in grades)
-        counts = f"{outcomes[True]:,} right, {outcomes[False]:,} wrong, {outcomes[None]:,} ungraded"
-        terminal.say(f"{out}: {len(questions):,} traces of {spec.model} through the {loaded.lens.kind} lens; {counts}.")
-        for reason, count in Counter(grade["reason"] for grade in grades if "reason" in grade).most_common():
-            terminal.say(f"{count:,} ungraded: {reason}")
+    if not wrote:
+        return
+    _print_summary(out, f"{len(questions):,} traces of {spec.model} through the {loaded.lens.kind} lens")
+    if activations_out:
+        encoded = [capturing.question_ids(loaded.decoder, question, n_new, protocol) for question in questions]
+        with memory_explained():
+            activations.save_activations(loaded.decoder, encoded, activations_out, batch_size)
+        terminal.say(f"{activations_out}: {loaded.decoder.n_layers} layers at answer onset, one row for each trace.")
+
+
+def _print_summary(out: Path, contents: str) -> None:
+    """Print how the capture's answers were graded, why some were not, and how its retries did."""
+    from ...explorer.cli import terminal
+    from ...explorer.store.records import stream_records
+
+    grades, retry_grades = [], []
+    for trace in stream_records(out):
+        grades.append(trace["deterministic_grade"])
+        if "samples" in trace:
+            retry_grades.append(trace["samples"]["retry_grade"])
+    terminal.say(f"{out}: {contents}; {_tally(grades)}.")
+    for reason, count in Counter(grade["reason"] for grade in grades if "reason" in grade).most_common():
+        terminal.say(f"{count:,} ungraded: {reason}")
+    if retry_grades:
+        terminal.say(f"The samples' majority answers: {_tally(retry_grades)}.")
+
+
+def _tally(grades: list[dict[str, Any]]) -> str:
+    outcomes = Counter(grade["correct"] for grade in grades)
+    return f"{outcomes[True]:,} right, {outcomes[False]:,} wrong, {outcomes[None]:,} ungraded"

@@ -1,9 +1,7 @@
 """Capture a prompt file: length-sorted batches, shared among processes, written as each round finishes."""
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +15,23 @@ from ..grading import grade
 from ..protocols import Protocol
 from ..questions import Question
 from ..request import MAX_PROMPT_TOKENS, Rival
-from .agreement import can_batch
-from .devices import BatchSize, processes
+from ..samples import Equality, GraderEquality, samples_field
+from .batching import Batching
+from .decoder import Decoder
+from .devices import processes
 from .features import require_band
-from .generation import batch_tokens
 from .loading import Loaded
+from .sampling import draw_samples
 from .tokens import encode
 from .tracing import trace_batch
 
 
-def batches(lengths: dict[int, int], batch_size: int, n_tokens: int) -> Iterator[list[int]]:
-    """Of at most `n_tokens` padded tokens. Longest first, so that memory runs out at the start or not at all."""
-    order = sorted(lengths, key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        size = max(1, min(batch_size, n_tokens // lengths[order[start]]))
-        yield order[start : start + size]
-        start += size
+def question_ids(decoder: Decoder, question: Question, n_new: int, protocol: Protocol) -> list[int]:
+    """The question's prompt as token ids. An error names the question's line."""
+    try:
+        return encode(decoder, question.prompt, limit=MAX_PROMPT_TOKENS, n_new=n_new, protocol=protocol)
+    except UserError as error:
+        raise UserError(f"Line {question.line}: {error}") from error
 
 
 def capture(
@@ -44,11 +42,17 @@ def capture(
     n_new: int,
     protocol: Protocol = Protocol.STANDARD,
     rivals: Sequence[Rival] = (),
+    n_samples: int = 0,
+    equality: Equality | None = None,
     batch_size: int = 64,
 ) -> bool:
-    """Returns whether this process is the one that wrote the file."""
+    """Write a graded trace for each question that `out` lacks. Returns whether this process is the one that wrote.
+
+    With `n_samples`, each trace also has that many sampled answers, clustered by `equality` or else by the grader.
+    """
     require_band(loaded)
-    settings = {
+    equality = equality or GraderEquality()
+    settings: dict[str, Any] = {
         "version": VERSION,
         "model": loaded.decoder.name,
         "revision": loaded.spec.revision,
@@ -61,42 +65,27 @@ def capture(
     }
     if protocol is Protocol.CAMPAIGN:
         settings[CONTEXT_TURN] = protocol.user_turn("{prompt}", "{context}")
+    if n_samples:
+        settings |= {"samples": n_samples, "clustered_by": equality.name}
 
-    def ids_of(question: Question) -> list[int]:
-        try:
-            return encode(loaded.decoder, question.prompt, limit=MAX_PROMPT_TOKENS, n_new=n_new, protocol=protocol)
-        except UserError as error:
-            raise UserError(f"Line {question.line}: {error}") from error
-
-    def traces_of(batch: list[Question]) -> list[dict[str, Any]]:
-        prompts, encoded = [q.prompt for q in batch], [ids_of(q) for q in batch]
-        measured = trace_batch(loaded, prompts, encoded, n_new=n_new, protocol=protocol, rivals=rivals)
-        return [
-            q.record
-            | m
-            | {"deterministic_grade": grade(q, m["answer"], cut_off=m["hit_token_limit"]), "capture": settings}
-            for q, m in zip(batch, measured, strict=True)
-        ]
+    def traces_of(indexes: list[int]) -> list[dict[str, Any]]:
+        batch = [questions[i] for i in indexes]
+        encoded = [question_ids(loaded.decoder, question, n_new, protocol) for question in batch]
+        prompts = [question.prompt for question in batch]
+        traces = trace_batch(loaded, prompts, encoded, n_new=n_new, protocol=protocol, rivals=rivals)
+        for question, trace in zip(batch, traces, strict=True):
+            trace["deterministic_grade"] = grade(question, trace["answer"], cut_off=trace["hit_token_limit"])
+        if n_samples:
+            drawn = draw_samples(loaded, encoded, n_samples, n_new)
+            for question, trace, samples in zip(batch, traces, drawn, strict=True):
+                trace["samples"] = samples_field(question, trace["answer"], samples, equality)
+        return [question.record | trace | {"capture": settings} for question, trace in zip(batch, traces, strict=True)]
 
     team = processes()
-    lengths = [len(ids_of(question)) + n_new for question in questions]
-    if batch_size > 1 and not can_batch(loaded.decoder):
-        tqdm.write(f"{loaded.decoder.name} answers differently in a padded batch, so prompts go singly.", sys.stderr)
-        batch_size = 1
-    # Every process must plan the same batches.
-    batch_size, n_tokens = map(
-        min, zip(*gather_object([(batch_size, batch_tokens(loaded.decoder, max(lengths)))]), strict=True)
-    )
-    room = BatchSize(min(n_tokens, batch_size * max(lengths)))
-
-    def first_traces(batch: list[int], n_tokens: int) -> list[dict[str, Any]]:
-        return traces_of([questions[i] for i in batch[: max(1, n_tokens // lengths[batch[0]])]])
-
-    def all_traces(batch: list[int]) -> Iterator[dict[str, Any]]:
-        while batch:
-            traces = room.attempt(partial(first_traces, batch))
-            yield from traces
-            batch = batch[len(traces) :]
+    lengths = [len(question_ids(loaded.decoder, question, n_new, protocol)) + n_new for question in questions]
+    # Every process must plan the same batches, so they all take the smallest limits.
+    limits = gather_object([Batching.limits(loaded.decoder, lengths, batch_size)])
+    batching = Batching(lengths, *map(min, zip(*limits, strict=True)))
 
     with ExitStack() as stack:
         # Only the first process touches the file, so the machines need no shared disk.
@@ -105,11 +94,11 @@ def capture(
             stack.enter_context(only_writer(out))
             file = CaptureFile(out, settings, questions)
         [done] = broadcast_object_list([set(file.offsets) if file else None])
-        todo = list(batches({i: lengths[i] for i, q in enumerate(questions) if q.id not in done}, batch_size, n_tokens))
+        todo = list(batching.plan(i for i, question in enumerate(questions) if question.id not in done))
         bar = stack.enter_context(tqdm(total=len(questions), initial=len(done), unit="trace", disable=file is None))
         for start in range(0, len(todo), team.num_processes):
             mine = todo[start : start + team.num_processes][team.process_index :][:1]
-            traces = gather_object([trace for batch in mine for trace in all_traces(batch)])
+            traces = gather_object([trace for batch in mine for trace in batching.run(traces_of, batch)])
             if file:
                 file.append(traces)
             bar.update(len(traces))

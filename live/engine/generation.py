@@ -1,4 +1,4 @@
-"""Greedy generation with a KV cache, capturing block outputs in the same pass."""
+"""Generation with a KV cache, capturing block outputs in the same pass."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Sequence
@@ -30,10 +30,24 @@ class Edit(ABC):
 
 
 @dataclass(frozen=True)
-class Step:
-    """One new token for each prompt that is still being answered."""
+class Chooser:
+    """How each next token is picked. This one is greedy; `sampling.py` has the other."""
 
-    rows: list[int]  # the prompts still being answered
+    answers_per_prompt: int
+
+    def tokens(self, logprobs: Tensor, rows: list[int], n_generated: int) -> Tensor:
+        """One token for each of the answers `rows`, whose distributions are `logprobs` [len(rows), vocab_size]."""
+        return logprobs.argmax(dim=-1)
+
+
+GREEDY = Chooser(answers_per_prompt=1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One new token for each answer that has not ended."""
+
+    rows: list[int]  # the indexes of those answers
     tokens: list[int]
     logprobs: Tensor  # [len(rows), vocab_size]
     hidden: Tensor  # [n_layers, len(rows), n_positions, d_model], for the positions just fed
@@ -69,10 +83,12 @@ def generate(
     whole_prompt: bool = False,
     edit: Edit | None = None,
     variants: Sequence[int] = (EDITED,),
+    chooser: Chooser = GREEDY,
 ) -> Iterator[Step]:
     """One step per new token. The first holds every prompt position if `whole_prompt`, else the last.
 
-    With an edit, each prompt gets one of its `variants`.
+    With an edit, each prompt gets one of its `variants`. With several answers to a prompt, they are numbered prompt
+    by prompt, and the first step's `hidden` has one row for each prompt.
     """
     stop_ids = decoder.stop_ids if stop_ids is None else stop_ids
     rows, edited = list(range(len(prompts))), edit.by_layer if edit else {}
@@ -86,26 +102,31 @@ def generate(
             kept[layer] = hidden if whole_prompt else hidden[:, -1:].clone()
         return hidden
 
-    for _ in range(max_new_tokens):
+    for n_generated in range(max_new_tokens):
         positions = (mask.cumsum(dim=1) - 1).clamp(min=0)[:, -ids.shape[1] :]
         inputs = {"attention_mask": mask, "position_ids": positions, "cache": cache}
         output = decoder.forward(ids, {*layers, *edited}, partial(tap, rows, positions), **inputs)
         cache = output.cache
         logits = decoder.finish(decoder.head(output.last_hidden_state[:, -1].to(decoder.head.weight.dtype)))
         logits[:, decoder.suppressed_ids] = -torch.inf
-        tokens = logits.argmax(dim=-1)
         hidden = torch.stack([kept.pop(layer) for layer in layers]) if layers else torch.empty(0, len(rows), 1, 0)
-        step = Step(rows, tokens.tolist(), logits.log_softmax(dim=-1), hidden)
+        logprobs, cache_rows = logits.log_softmax(dim=-1), list(range(len(rows)))
+        if n_generated == 0 and chooser.answers_per_prompt > 1:
+            cache_rows = [row for row in cache_rows for _ in range(chooser.answers_per_prompt)]
+            logprobs, rows = logprobs[cache_rows], list(range(len(cache_rows)))
+        tokens = chooser.tokens(logprobs, rows, n_generated)
+        step = Step(rows, tokens.tolist(), logprobs, hidden)
         yield step
 
         going = [i for i, token in enumerate(step.tokens) if token not in stop_ids]
         if not going:
             return
-        if len(going) < len(rows):
+        cache_rows = [cache_rows[i] for i in going]
+        if cache_rows != list(range(len(mask))):
             # Beam search needs this of every kind of cache, recurrent ones too.
-            cache.reorder_cache(torch.tensor(going, device=decoder.device))
+            cache.reorder_cache(torch.tensor(cache_rows, device=decoder.device))
         rows, ids = [rows[i] for i in going], tokens[going, None]
-        mask = torch.cat([mask[going], torch.ones_like(ids)], dim=1)
+        mask = torch.cat([mask[cache_rows], torch.ones_like(ids)], dim=1)
 
 
 def _prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, share_prefix: bool) -> tuple[Tensor, Tensor, Any]:

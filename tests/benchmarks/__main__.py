@@ -9,7 +9,15 @@ from tests.benchmarks import audit, capture, first_use, lens, own_files, serving
 from tests.support import SHARED
 
 BENCHMARKS = (
-    *(lens.grid, lens.grid_rival, lens.fit, capture.capture, capture.capture_memory, capture.contention),
+    *(
+        lens.grid,
+        lens.grid_rival,
+        lens.fit,
+        capture.capture,
+        capture.samples,
+        capture.capture_memory,
+        capture.contention,
+    ),
     *(audit.audit, audit.simulation, first_use.imports, first_use.first_view, first_use.export),
     *(own_files.browser, own_files.uploads, own_files.limits, own_files.activations),
     *(studies.bootstrap, studies.ingest, studies.scale, studies.site),

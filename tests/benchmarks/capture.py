@@ -9,6 +9,7 @@ from statistics import median
 from uuid import uuid4
 
 from jspace_explorer.live.engine import capturing
+from jspace_explorer.live.engine.batching import Batching
 from jspace_explorer.live.engine.tokens import encode
 from jspace_explorer.live.presets import SMOLLM2
 from jspace_explorer.live.questions import read_questions
@@ -18,21 +19,23 @@ from tests.support import ROOT, SHARED, processes
 from tests.support.synthetic import read_jsonl, write_jsonl
 
 PROMPTS, N_NEW, BATCH = SHARED / "reference/prompts.jsonl", 12, 64
+N_SAMPLES = 5
 
 
-def captured(questions, folder):
+def captured(questions, folder, n_samples=0):
     out = folder / f"{uuid4().hex}.jsonl"
-    capturing.capture(smollm2(), questions, out, n_new=N_NEW, batch_size=BATCH)
+    capturing.capture(smollm2(), questions, out, n_new=N_NEW, n_samples=n_samples, batch_size=BATCH)
     return [trace["answer"] for trace in read_jsonl(out)]
 
 
-def generated(questions):
-    """In batches of the same size, sorted by length as ours are."""
+def generated(questions, batch_size=BATCH, **settings):
+    """In batches of the same size, sorted by length as ours are. Returns the first answer to each question."""
     decoder, answers = smollm2().decoder, {}
     ids = [encode(decoder, question.prompt, limit=2048, n_new=N_NEW) for question in questions]
-    for batch in capturing.batches(dict(enumerate(map(len, ids))), BATCH, 2**20):
+    for batch in Batching(list(map(len, ids)), batch_size, 2**20).plan(range(len(ids))):
         inputs = decoder.tokenizer.pad({"input_ids": [ids[i] for i in batch]}, padding_side="left", return_tensors="pt")
-        made = decoder.model.generate(**inputs, max_new_tokens=N_NEW, do_sample=False)
+        made = decoder.model.generate(**inputs, max_new_tokens=N_NEW, **{"do_sample": False} | settings)
+        made = made[:: settings.get("num_return_sequences", 1)]
         texts = decoder.tokenizer.batch_decode(made[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         answers |= dict(zip(batch, map(str.strip, texts), strict=True))
     return [answers[i] for i in range(len(ids))]
@@ -55,6 +58,17 @@ def capture(folder):
     baseline = timed(lambda: theirs.extend(generated(questions)))
     assert ours == theirs
     yield at_most(f"capture, {len(questions)} prompts", seconds, "batched generate with no lens", baseline, 1.5)
+
+
+def samples(folder):
+    """The baseline draws from the whole vocabulary as we do, in batches of about as many rows as ours."""
+    questions = read_questions(PROMPTS)[::3]
+    drawing = {"do_sample": True, "temperature": 1.0, "top_k": 0, "top_p": 1.0, "num_return_sequences": N_SAMPLES}
+    captured(questions[:2], folder, N_SAMPLES), generated(questions[:2], **drawing)
+    seconds = timed(lambda: captured(questions, folder, N_SAMPLES))
+    baseline = timed(lambda: (generated(questions), generated(questions, 24, **drawing)))
+    work = f"capture --samples {N_SAMPLES}, {len(questions)} prompts"
+    yield at_most(work, seconds, "batched generate of the greedy answers and the samples", baseline, 1.3)
 
 
 def capture_memory(folder):
