@@ -1,113 +1,77 @@
 """Results as tables for a terminal, or as JSON."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from ..errors import UserError
 from ..formatting import number, to_json, with_bounds
-from ..importers.columns import ColumnRoles
-from ..results.records import Selection, audit_records, compare_records, held_by, report_records, report_section
-from ..results.report import SIGNATURE, document
+from ..results.schema import AuditRecord, CompareRecord, OperatingPoint, ReportRecord, ScoreRecord
 from ..stats.intervals import Interval
-from ..store.files import output_file, replacing
-from ..tables.table import Record
 from . import terminal
-from .sources import open_catalog
 
 HEADER = ["group", "score", "n", "wrong", "left out", "AUROC (95% interval)", "scored"]
 # Past this many results, the table alone is printed.
 MAX_SENTENCES = 30
 
 
-def select(source: str, columns: ColumnRoles, scorers: Sequence[str]) -> Selection:
-    # A flat table is divided as it is read. A study has datasets of its own, and is divided afterwards.
-    columns, by = (columns, "") if columns.names_label else (replace(columns, by=""), columns.by)
-    return Selection.of(open_catalog().open_source(source, columns), by, scorers)
+def print_json(records: Sequence[object]) -> None:
+    print(to_json({"results": records}))
 
 
-def _cells(record: Record) -> list[str]:
+def _cells(record: ScoreRecord) -> list[str]:
     auroc = with_bounds(Interval(record["auroc"], record["ci_low"], record["ci_high"]))
-    counts = [f"{record[key]:,}" for key in ("n", "n_wrong", "n_left_out")]
-    return [record["group"], record["score"], *counts, auroc + " inverted" * record["inverted"], record["scored"]]
+    if record["inverted"]:
+        auroc += " inverted"
+    counts = [f"{count:,}" for count in (record["n"], record["n_wrong"], record["n_left_out"])]
+    return [record["group"], record["score"], *counts, auroc, record["scored"]]
 
 
-def _print_notes(records: list[Record], *keys: str) -> None:
-    for group, text in dict.fromkeys((r["group"], r[key]) for r in records for key in keys if r[key]):
+def _print_notes(records: Sequence[ScoreRecord]) -> None:
+    for group, text in dict.fromkeys((record["group"], record["note"]) for record in records if record["note"]):
         terminal.say(f"{group}: {text}")
 
 
-def _printed_as_json(records: list[Record], as_json: bool) -> bool:
-    if as_json:
-        print(to_json({"results": records}))
-    return as_json
+def _point(point: OperatingPoint) -> str:
+    if point["threshold"] is None:
+        return "0% (no such threshold)"
+    rule = f"{point['flag_if']} {point['threshold']:.6g}"
+    # Rows that tie at the threshold are all flagged, which can pass the budget.
+    if point["kind"] == "budget" and point["share_flagged"] > point["target"] + 0.01:
+        rule += f", routing {point['share_flagged']:.0%}"
+    return f"{point['errors_caught']:.0%} ({rule})"
 
 
-def report(selection: Selection, budget: float, false_alarms: float, *, as_json: bool) -> None:
-    records = report_records(selection, budget, false_alarms)
-    if _printed_as_json(records, as_json):
-        return
-
-    def caught(point: Record) -> str:
-        if point["threshold"] is None:
-            return "0% (no such threshold)"
-        # Rows that tie at the threshold are all flagged, which can pass the budget.
-        is_over = point["kind"] == "budget" and point["share_flagged"] > budget + 0.01
-        over = f", routing {point['share_flagged']:.0%}" * is_over
-        return f"{point['errors_caught']:.0%} ({point['flag_if']} {point['threshold']:.6g}{over})"
-
-    header = [
-        *HEADER,
-        "finding",
-        f"caught routing {100 * budget:g}%",
-        f"caught at {100 * false_alarms:g}% false alarms",
-    ]
-    terminal.print_table(header, ([*_cells(r), r["finding"], *map(caught, r["operating_points"])] for r in records))
-    _print_notes(records, "note")
+def print_report(records: list[ReportRecord], budget: float, false_alarms: float) -> None:
+    points = [f"caught routing {100 * budget:g}%", f"caught at {100 * false_alarms:g}% false alarms"]
+    rows = ([*_cells(r), r["finding"], *map(_point, r["operating_points"])] for r in records)
+    terminal.print_table([*HEADER, "finding", *points], rows)
+    _print_notes(records)
 
 
-def audit(selection: Selection, within: str, out: Path | None, *, as_json: bool) -> None:
-    if out and output_file(out).exists() and not _is_report(out):
-        raise UserError(f"{out} exists and is not a report of ours. Choose another name.")
-    records = audit_records(selection, within)
-    if out:
-        added = held_by(selection.evaluation.study, within)
-        sections = [report_section(selection.evaluation, score, group, added) for _, score, group in selection]
-        with replacing(out) as scratch:
-            scratch.write_text(document(selection.evaluation.study.about, sections), encoding="utf-8")
-    if _printed_as_json(records, as_json):
-        return
-
-    def figures(r: Record) -> list[str]:
+def print_audit(records: list[AuditRecord], within: str) -> None:
+    header, rows = [*HEADER, "finding", "adjusted", "dataset's verdict"], []
+    for r in records:
         adjusted = with_bounds(Interval(r["adjusted_auroc"], r["adjusted_ci_low"], r["adjusted_ci_high"]))
-        finding = ": ".join(filter(None, [r["finding"], r["explained_by"]]))
-        return [finding, adjusted, r["verdict"], *[number(r["within_auroc"])] * (within != "answer")]
-
-    header = [*HEADER, "finding", "adjusted", "dataset's verdict", *[f"within {within}"] * (within != "answer")]
-    terminal.print_table(header, ([*_cells(r), *figures(r)] for r in records))
-    for r in records if len(records) <= MAX_SENTENCES else ():
-        checks = (
-            f"{check['name']} {number(check['auroc'])}" + " (only informs)" * (not check["decides"])
-            for check in r["checks"]
-        )
-        terminal.say(f"\n{r['score']} on {r['group']}: {r['sentence']}")
-        if r["stratum_fixes_label"] and within != "answer":
-            terminal.say(f"  Knowing {within} alone all but fixes the label.")
-        for name, items in (("Checks", checks), ("Leads, not findings", (lead["name"] for lead in r["leads"]))):
-            if text := ", ".join(items):
-                terminal.say(f"  {name}: {text}")
-    _print_notes(records, "note")
+        rows.append([*_cells(r), ": ".join(filter(None, [r["finding"], r["explained_by"]])), adjusted, r["verdict"]])
+        if within != "answer":
+            rows[-1].append(number(r["within_auroc"]))
+    terminal.print_table(header if within == "answer" else [*header, f"within {within}"], rows)
+    if len(records) <= MAX_SENTENCES:
+        for record in records:
+            _print_finding(record)
+    _print_notes(records)
 
 
-def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return SIGNATURE.encode() in file.read(500)
+def _print_finding(record: AuditRecord) -> None:
+    terminal.say(f"\n{record['score']} on {record['group']}: {record['sentence']}")
+    if record["stratum_fixes_label"] and record["within"] != "answer":
+        terminal.say(f"  Knowing {record['within']} alone all but fixes the label.")
+    checks = [f"{c['name']} {number(c['auroc'])}{'' if c['decides'] else ' (only informs)'}" for c in record["checks"]]
+    if checks:
+        terminal.say(f"  Checks: {', '.join(checks)}")
+    if record["leads"]:
+        terminal.say(f"  Leads, not findings: {', '.join(lead['name'] for lead in record['leads'])}")
 
 
-def compare(selection: Selection, baseline: str, *, as_json: bool) -> None:
-    records = compare_records(selection, baseline)
-    if _printed_as_json(records, as_json):
-        return
+def print_comparison(records: list[CompareRecord]) -> None:
     gains = (with_bounds(Interval(r["difference"], r["ci_low"], r["ci_high"]), "+.3f") for r in records)
     rows = ([r["group"], r["score"], f"{r['n']:,}", gain] for r, gain in zip(records, gains, strict=True))
     terminal.print_table(["group", "score", "n", f"AUROC less that of {records[0]['baseline']} (95% interval)"], rows)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..importers.columns import ColumnRoles
-from .sources import Json, Source, takes_columns
+from .sources import Json, Source, open_catalog, takes_columns
 
 Scorers = Annotated[list[str] | None, typer.Option("--scorer", help="Only these, such as frozen, lodo or in_domain.")]
 
@@ -25,9 +25,15 @@ def report(
     as_json: Json = False,
 ) -> None:
     """AUROC per group and score, and the errors caught at two thresholds. The positive class is a wrong answer."""
+    from ..results.records import report_records
+    from ..results.selection import Selection
     from . import printing
 
-    printing.report(printing.select(source, columns, scorer or ()), budget, false_alarm_rate, as_json=as_json)
+    records = report_records(Selection.open(open_catalog(), source, columns, scorer or ()), budget, false_alarm_rate)
+    if as_json:
+        printing.print_json(records)
+    else:
+        printing.print_report(records, budget, false_alarm_rate)
 
 
 @takes_columns
@@ -44,9 +50,23 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Is each AUROC still there when the slice, the answer, the truth and the controls are held fixed?"""
+    from ..results import report as reports
+    from ..results.records import audit_records, controls_from
+    from ..results.selection import Selection
     from . import printing
 
-    printing.audit(printing.select(source, columns, scorer or ()), within, out, as_json=as_json)
+    selection = Selection.open(open_catalog(), source, columns, scorer or ())
+    if out:
+        reports.check_replaceable(out)
+    records, study = audit_records(selection, within), selection.evaluation.study
+    if out:
+        added = controls_from(study, within)
+        sections = [reports.section_of(selection.evaluation, score, group, added) for _, score, group in selection]
+        reports.save(out, reports.document(study.about, sections))
+    if as_json:
+        printing.print_json(records)
+    else:
+        printing.print_audit(records, within)
 
 
 @takes_columns
@@ -58,6 +78,12 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Each other score's AUROC less the baseline's, paired on the same rows."""
+    from ..results.records import compare_records
+    from ..results.selection import Selection
     from . import printing
 
-    printing.compare(printing.select(source, columns, scorer or ()), baseline, as_json=as_json)
+    records = compare_records(Selection.open(open_catalog(), source, columns, scorer or ()), baseline)
+    if as_json:
+        printing.print_json(records)
+    else:
+        printing.print_comparison(records)

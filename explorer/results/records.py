@@ -1,26 +1,38 @@
-"""Results as flat records: what `report` and `audit` print, and what a CSV download holds."""
+"""Fill in the records of `schema.py`: what the commands print, and what a CSV download holds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from typing import cast
 
-from ..audit.findings import Audit
+from ..audit.findings import Audit, Check
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..experiments.audit import audit, leads
 from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
 from ..stats.curves import Curve
-from ..tables.table import Record, find_column
+from ..tables.table import find_column
 from ..traces.shortcuts import possible_controls
-from ..traces.strata import BINS, groups_by
-from ..traces.study import UNDIVIDED, Group, Study
-from . import report, sentences
-from .sentences import is_inverted
+from ..traces.strata import BINS
+from ..traces.study import Group, Study
+from . import sentences
+from .schema import (
+    AuditRecord,
+    CheckRecord,
+    CompareRecord,
+    FindingFields,
+    OperatingPoint,
+    ReportRecord,
+    ScoreRecord,
+    VerdictFields,
+)
+from .selection import Selection
 from .verdicts import in_words
 
 
-def report_record(evaluation: Evaluation, score: Detector, group: Group) -> Record:
+def score_record(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> ScoreRecord:
+    """Return a score's counts, AUROC and finding on one group. `added` names further controls."""
     estimate = evaluation.estimate(score, group)
+    notes = [estimate.reason, group.note or evaluation.study.info(group.dataset).caveat]
     return {
         "group": group.name,
         "score": score.id,
@@ -30,50 +42,53 @@ def report_record(evaluation: Evaluation, score: Detector, group: Group) -> Reco
         "auroc": estimate.auroc.value,
         "ci_low": estimate.auroc.low,
         "ci_high": estimate.auroc.high,
-        "inverted": is_inverted(estimate.auroc),
+        "inverted": sentences.is_inverted(estimate.auroc),
         "scored": evaluation.how_scored(score, group),
-        "finding": audit(evaluation, score, group).finding.value,
+        "finding": audit(evaluation, score, group, added).finding.value,
         "verdict": verdict_of(evaluation, group, score).verdict,
-        "note": " ".join(filter(None, [estimate.reason, group.note or evaluation.study.info(group.dataset).caveat]))
-        or None,
+        "note": " ".join(filter(None, notes)) or None,
     }
 
 
-def finding_fields(result: Audit) -> Record:
-    adjusted, explanation = result.adjusted, result.explained_by
+def finding_fields(result: Audit) -> FindingFields:
     return {
-        "finding": result.finding.value,
-        "explained_by": explanation.name if explanation else None,
+        "explained_by": result.explained_by.name if result.explained_by else None,
         "sentence": sentences.sentence(result),
-        "adjusted_auroc": adjusted.value,
-        "adjusted_ci_low": adjusted.low,
-        "adjusted_ci_high": adjusted.high,
+        "adjusted_auroc": result.adjusted.value,
+        "adjusted_ci_low": result.adjusted.low,
+        "adjusted_ci_high": result.adjusted.high,
     }
 
 
-def report_section(
-    evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()
-) -> report.Section:
-    info = evaluation.study.info(group.dataset)
-    title = score.label + f" on {group.name}" * (group.name != UNDIVIDED)
-    notes = [
-        group.note or info.caveat,
-        score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}",
-    ]
-    result, n_left_out = audit(evaluation, score, group, added), evaluation.estimate(score, group).n_left_out
-    return report.Section(title, result, n_left_out, notes, leads(evaluation, score, group, added))
+def verdict_fields(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> VerdictFields:
+    result = pair_split(evaluation, score, group, within)
+    explanation = in_words(result.truth)
+    if result.stratum_fixes_label:
+        explanation += f" Knowing {within} alone all but fixes the label."
+    return {
+        "truth_share": result.truth.truth_share,
+        "answer_only_auroc": result.truth.answer_only.auroc,
+        "answer_only_p": result.truth.answer_only.p_value,
+        "n_other": result.truth.n_other,
+        "within": within,
+        "within_auroc": result.split.within,
+        "between_auroc": result.split.between,
+        "within_pair_share": result.split.pair_share,
+        "stratum_fixes_label": result.stratum_fixes_label,
+        "explanation": explanation,
+    }
 
 
 def operating_points(
     evaluation: Evaluation, score: Detector, group: Group, budget: float, false_alarms: float
-) -> list[Record]:
-    """Thresholds are in the score's own units, and were chosen on these same rows."""
+) -> list[OperatingPoint]:
+    """Return the point that flags this share of all answers, and the one that flags this share of the right ones."""
     if not evaluation.estimate(score, group).auroc.defined:
         return []
     rows = evaluation.scored_rows(group, score)
     curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
 
-    def point(kind: str, target: float, at: int | None) -> Record:
+    def point(kind: str, target: float, at: int | None) -> OperatingPoint:
         return {
             "kind": kind,
             "target": target,
@@ -90,72 +105,51 @@ def operating_points(
     ]
 
 
-def held_by(study: Study, within: str) -> tuple[str, ...]:
-    """A column that the pairs are split by is a control too, or a score could survive beside its own collapse."""
-    name = within.removesuffix(BINS)
-    return (name,) * (name != ANSWER and name in possible_controls(study))
-
-
-def audit_record(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> Record:
-    result = pair_split(evaluation, score, group, within)
-    fixes = f" Knowing {within} alone all but fixes the label." * result.stratum_fixes_label
-    added = held_by(evaluation.study, within)
-    return report_record(evaluation, score, group) | {
-        "truth_share": result.truth.truth_share,
-        "answer_only_auroc": result.truth.answer_only.auroc,
-        "answer_only_p": result.truth.answer_only.p_value,
-        "n_other": result.truth.n_other,
-        "within": within,
-        "within_auroc": result.split.within,
-        "between_auroc": result.split.between,
-        "within_pair_share": result.split.pair_share,
-        "stratum_fixes_label": result.stratum_fixes_label,
-        "explanation": in_words(result.truth) + fixes,
-        **finding_fields(found := audit(evaluation, score, group, added)),
-        "checks": list(map(asdict, found.checks)),
-        "leads": list(map(asdict, leads(evaluation, score, group, added))),
-    }
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The scores and groups that a command or an endpoint asked for."""
-
-    evaluation: Evaluation
-    # By the name to print.
-    scores: dict[str, Detector]
-    groups: list[Group]
-
-    @classmethod
-    def of(cls, evaluation: Evaluation, by: str = "", scorers: Sequence[str] = ()) -> "Selection":
-        """If the user named columns, only those are scored by default."""
-        if unknown := [name for name in scorers if name not in evaluation.scorers]:
-            raise UserError(f"There is no scorer {unknown[0]!r} here. Choose from {', '.join(evaluation.scorers)}.")
-        names = scorers or (["columns"] if "columns" in evaluation.scorers else list(evaluation.scorers))
-        by_id = {score.id: score for name in names for score in evaluation.scorers[name].detectors}
-        # A column goes by its own name, unless a built-in score of that name stands beside it.
-        scores = {s.label if s.family == "own" and s.label not in by_id else s.id: s for s in by_id.values()}
-        study = evaluation.study
-        return cls(evaluation, scores, groups_by(study, by) if by else list(study.groups.values()))
-
-    def __iter__(self) -> Iterator[tuple[str, Detector, Group]]:
-        """Every pair but those where a trained score has nothing to say, such as frozen scores on Stage 1."""
-        for group in self.groups:
-            for name, score in self.scores.items():
-                if not score.is_trained or self.evaluation.estimate(score, group).n:
-                    yield name, score, group
-
-
-def report_records(selection: Selection, budget: float = 0.2, false_alarms: float = 0.05) -> list[Record]:
-    evaluation = selection.evaluation
+def report_records(selection: Selection, budget: float = 0.2, false_alarms: float = 0.05) -> list[ReportRecord]:
+    """Return what `report --json` prints."""
     return [
-        report_record(evaluation, score, group)
-        | {"score": name, "operating_points": operating_points(evaluation, score, group, budget, false_alarms)}
+        {
+            **score_record(selection.evaluation, score, group),
+            "score": name,
+            "operating_points": operating_points(selection.evaluation, score, group, budget, false_alarms),
+        }
         for name, score, group in selection
     ]
 
 
-def compare_records(selection: Selection, baseline: str) -> list[Record]:
+def controls_from(study: Study, within: str) -> tuple[str, ...]:
+    """Return the column that the pairs are split by, as a control. A score must not survive beside its own collapse."""
+    name = within.removesuffix(BINS)
+    return (name,) if name != ANSWER and name in possible_controls(study) else ()
+
+
+def _check_records(checks: list[Check]) -> list[CheckRecord]:
+    return [cast(CheckRecord, asdict(check)) for check in checks]
+
+
+def audit_records(selection: Selection, within: str = ANSWER) -> list[AuditRecord]:
+    """Return what `audit --json` prints."""
+    evaluation, records = selection.evaluation, list[AuditRecord]()
+    added = controls_from(evaluation.study, within)
+    for name, score, group in selection:
+        result, inside = audit(evaluation, score, group, added), within_interval(evaluation, score, group, within)
+        records.append(
+            {
+                **score_record(evaluation, score, group, added),
+                "score": name,
+                **verdict_fields(evaluation, score, group, within),
+                **finding_fields(result),
+                "checks": _check_records(result.checks),
+                "leads": _check_records(leads(evaluation, score, group, added)),
+                "within_ci_low": inside.low,
+                "within_ci_high": inside.high,
+            }
+        )
+    return records
+
+
+def compare_records(selection: Selection, baseline: str) -> list[CompareRecord]:
+    """Return what `compare --json` prints."""
     evaluation = selection.evaluation
     known = evaluation.scores | selection.scores
     try:
@@ -165,7 +159,7 @@ def compare_records(selection: Selection, baseline: str) -> list[Record]:
             f"The baseline {baseline!r} is not one of the scores ({', '.join(selection.scores)}). "
             "Name a column with --score or --confidence as well, so that its direction is known."
         ) from error
-    records = [
+    records: list[CompareRecord] = [
         {
             "group": group.name,
             "score": name,
@@ -180,13 +174,4 @@ def compare_records(selection: Selection, baseline: str) -> list[Record]:
     ]
     if not records:
         raise UserError("There is no other score to compare with the baseline. Name one with --score or --confidence.")
-    return records
-
-
-def audit_records(selection: Selection, within: str = ANSWER) -> list[Record]:
-    records = []
-    for name, score, group in selection:
-        inside = within_interval(selection.evaluation, score, group, within)
-        more = {"score": name, "within_ci_low": inside.low, "within_ci_high": inside.high}
-        records.append(audit_record(selection.evaluation, score, group, within) | more)
     return records

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 
 from ... import __version__
 from ..audit.findings import Audit, Check, Finding
+from ..detectors.base import Detector
+from ..detectors.evaluation import Evaluation
+from ..errors import UserError
+from ..experiments.audit import audit, leads
 from ..formatting import counted, with_bounds
 from ..plots import palette, svg
 from ..plots.audit import PLAIN, check_label, part_of, rows_of
 from ..printable import printable
 from ..stats.curves import Curve
-from ..traces.study import About
+from ..store.files import output_file, replacing
+from ..traces.study import UNDIVIDED, About, Group
 from . import sentences
 from .methods import methods
 
@@ -39,6 +45,30 @@ class Section:
     # How the score was made, and anything else that a reader must know.
     notes: Sequence[str] = ()
     leads: Sequence[Check] = ()
+
+
+def section_of(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> Section:
+    """Return the section for one score on one group, with `added` as further controls."""
+    title = score.label if group.name == UNDIVIDED else f"{score.label} on {group.name}"
+    notes = [
+        group.note or evaluation.study.info(group.dataset).caveat,
+        score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}",
+    ]
+    result, n_left_out = audit(evaluation, score, group, added), evaluation.estimate(score, group).n_left_out
+    return Section(title, result, n_left_out, notes, leads(evaluation, score, group, added))
+
+
+def save(path: Path, page: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise `UserError` if the path holds anything but an earlier report."""
+    if output_file(path).exists():
+        with path.open("rb") as file:
+            if SIGNATURE.encode() not in file.read(500):
+                raise UserError(f"{path} exists and is not a report of ours. Choose another name.")
 
 
 def _tag(name: str, text: str) -> str:
@@ -83,11 +113,12 @@ def _body(section: Section, *more_figures: str) -> str:
 
 
 def fragment(section: Section) -> str:
-    """For a notebook."""
+    """Return one section as HTML for a notebook."""
     return printable(f'<style>{STYLE}</style><div class="jx">{_body(section)}</div>')
 
 
 def document(about: About, sections: Sequence[Section]) -> str:
+    """Return the whole report: the sections, then the data that they came from, and the methods paragraph."""
     parts = [_tag("h1", title := f"Audit of {about.title}")]
     if len(sections) > 1:
         audits = {section.title: section.audit for section in sections}

@@ -35,7 +35,7 @@ def in_words(truth: Verdict) -> str:
             "answer-readout confound cannot be ruled out. Write answers and truths the same way."
         )
     answer_only = number(truth.answer_only.auroc)
-    without = f" without the {truth.n_other:,} answers that match no option" * bool(truth.n_other)
+    without = f" without the {truth.n_other:,} answers that match no option" if truth.n_other else ""
     return {
         "one_class": "These rows do not have both right and wrong answers, so there is no AUROC to audit.",
         "fixed_truth": f"{number(truth.truth_share, '.0%')} of these rows have the same right answer, so "

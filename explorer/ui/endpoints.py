@@ -1,7 +1,7 @@
 """The named endpoints `report` and `audit`, which return what the commands print with --json."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,20 +11,23 @@ from ..errors import UserError
 from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
 from ..pages.common.blocks import to_json
-from ..results.records import Selection, audit_records, report_records
+from ..results.records import audit_records, report_records
+from ..results.selection import Selection
 from ..store.jobs import waiting_for
-from ..tables.table import Record
 from .forms import api_error
 
 
 def add_endpoints(requests: Requests) -> None:
-    def compute(study: str, by: str, scorer: str, records_of: Callable[[Selection], list[Record]]) -> dict[str, Any]:
+    def compute(
+        study: str, by: str, scorer: str, records_of: Callable[[Selection], Sequence[object]]
+    ) -> dict[str, Any]:
         """A study is a name from the list on offer, never a path."""
         request = requests.page_request({})
+        scorers = [scorer] if scorer else []
         try:
             if study not in request.studies:
                 raise UserError(f"There is no study {study!r} here. The studies are {', '.join(request.studies)}.")
-            records = waiting_for(lambda: records_of(Selection.of(request.open(study), by, [scorer] * bool(scorer))))
+            records = waiting_for(lambda: records_of(Selection.of(request.open(study), by, scorers)))
         except UserError as error:
             raise api_error(error) from error
         return {"results": json.loads(to_json(records))}
