@@ -20,7 +20,7 @@ def to_json(value: object) -> str:
         text = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     if "NaN" not in text and "Infinity" not in text:
         return text
-    return _UP_TO_NAN.sub(lambda match: match[1] + "null" * bool(match[2]), text)
+    return _UP_TO_NAN.sub(lambda match: match[1] + "null" if match[2] else match[1], text)
 
 
 def number(value: float, spec: str = ".3f") -> str:
@@ -41,7 +41,7 @@ def examples(items: list[str], limit: int = 5) -> str:
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
 
 
 def listed(items: list[str], joint: str = "and") -> str:

@@ -16,7 +16,7 @@ from cachetools import LRUCache
 
 from ..explorer.errors import UserError
 from ..explorer.pages.common.blocks import Block, Link, to_json
-from ..explorer.pages.confounds.page import linked_filters
+from ..explorer.pages.confounds.offer import linked_filters
 from ..explorer.pages.registry import PAGES
 from ..explorer.pages.your_file.own_file import EXAMPLE_NAME, example_csv, form_settings
 from ..explorer.tables.files import TEXT_READERS
@@ -100,9 +100,9 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             f"{about.title}\n{about.credit or 'Supplied by the publisher of this site.'}\n{about.url}"
             for about in abouts
         ]
-        notice = "\n\n".join(
-            [*map(str.strip, credits), *[CREDIT] * bool(runtime), "Charts are drawn by plotly.js (MIT licence).\n"]
-        )
+        if runtime:
+            credits.append(CREDIT)
+        notice = "\n\n".join([*map(str.strip, credits), "Charts are drawn by plotly.js (MIT licence).\n"])
         for name, text in {"index.html": page, "CREDITS.txt": notice}.items():
             (folder / name).write_bytes(text.encode())
         shutil.copyfile(bundle.plotly_js(), folder / "plotly.min.js")

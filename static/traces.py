@@ -45,7 +45,8 @@ def write_traces(evaluation: Evaluation, store: Store, linked: Iterable[str]) ->
     groups = [*study.groups.values(), *study.pools.values()]
     columns = {name for group in groups for name in strata_for(evaluation, group)} - {ANSWER}
     columns |= {QUADRANT} if quadrant_axes(evaluation) else set()
-    columns |= {filters.LABELS, *[filters.CONFIDENCE] * bool(filters.confidence_of(evaluation)), *linked}
+    columns |= {filters.CONFIDENCE} if filters.confidence_of(evaluation) else set()
+    columns |= {filters.LABELS, *linked}
     index = {
         "outcomes": [outcome_of(wrong)[0] for wrong in study.wrong],
         "ids": store(study.table["id"].tolist()),

@@ -1,5 +1,7 @@
 """`jx.audit`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -46,7 +48,7 @@ class AuditResult:
     def __str__(self) -> str:
         return self.sentence
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row for each check."""
         import pandas as pd
 

@@ -1,5 +1,7 @@
 """`jx.auroc`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

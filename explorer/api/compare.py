@@ -1,5 +1,7 @@
 """`jx.compare`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations
@@ -39,7 +41,7 @@ class Difference:
 class Differences(list[Difference]):
     """What `compare` found. It draws itself in a notebook."""
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(map(asdict, self))

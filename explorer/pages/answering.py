@@ -12,7 +12,7 @@ from ..catalog import Catalog
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..store.jobs import Pending
-from .common.blocks import to_json
+from .common.blocks import is_waiting, to_json
 from .common.request import UPLOAD, Page, PageRequest
 from .traces import page as traces
 
@@ -22,6 +22,8 @@ VIEW_CACHE_CHARACTERS = 30_000_000
 
 @dataclass
 class Requests:
+    """Answers a page's script, in the app's server and in the site's worker alike."""
+
     catalog: Catalog
     pages: Sequence[Page]
     # Files that the operator named on the command line, for every visitor to see.
@@ -47,12 +49,13 @@ class Requests:
             if key in self._views:
                 return self._views[key]
         text = to_json(view := page.render(asked))
-        if "error" not in view and '"type":"waiting"' not in text:
+        if "error" not in view and not is_waiting(view["blocks"]):
             with self._lock, suppress(ValueError):
                 self._views[key] = text
         return text
 
     def answer(self, request: dict[str, Any]) -> str:
+        """Return JSON text: for the `action` "view", "search" or "card", or else on the downloads' progress."""
         asked = self.page_request(request.get("params") or {}, str(request.get("visitor", "")))
         try:
             match request.get("action"):

@@ -1,6 +1,7 @@
-"""Short ways to write the shapes in `shapes.py`."""
+"""Functions that build the blocks and spans of `shapes.py`. Each is named after what it returns."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from ...formatting import UNDEFINED as UNDEFINED
 from ...formatting import bounds as bounds
@@ -13,7 +14,7 @@ from ...plots.figures import Link as Link
 from ...stats.intervals import Interval
 from ...store.jobs import Pending
 from .shapes import Block as Block
-from .shapes import Choice, Frame, Record, Slider, Table
+from .shapes import Choice, Frame, Record, Slider, TableBlock
 from .shapes import Span as Span
 from .shapes import Text as Text
 
@@ -47,12 +48,14 @@ def under(text: str) -> Span:
 
 
 def interval_cell(interval: Interval, spec: str = ".3f", reason: str = "") -> list[Span]:
+    """Return a figure with its bounds under it, or the reason why there is none."""
     if not interval.defined:
         return [muted(f"{UNDEFINED}: {reason}" if reason else UNDEFINED)]
     return [number(interval.value, spec), under(bounds(interval, spec))]
 
 
 def interval_fields(name: str, interval: Interval) -> dict[str, float]:
+    """Return an interval as three columns of a CSV download."""
     return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
 
 
@@ -112,9 +115,9 @@ def table(
     csv: Sequence[Record] = (),
     *,
     prose: bool = False,
-) -> Table:
+) -> TableBlock:
     """`csv` holds the same results unrounded. A table of `prose` is aligned left."""
-    block = Table(type="table", title=title, header=header, rows=rows, csv=csv)
+    block = TableBlock(type="table", title=title, header=header, rows=rows, csv=csv)
     return block | {"prose": True} if prose else block
 
 
@@ -131,8 +134,13 @@ def waiting(message: str) -> Block:
     return {"type": "waiting", "text": message}
 
 
+def is_waiting(blocks: Sequence[Block]) -> bool:
+    """Return whether any of these blocks, or any block inside them, reports work that is still under way."""
+    return any(block["type"] == "waiting" or is_waiting(cast(Any, block).get("blocks", ())) for block in blocks)
+
+
 def when_ready(section: Callable[[], list[Block]], meanwhile: Callable[[], list[Block]] = list) -> list[Block]:
-    """The section, or while its scores are being trained their progress, above whatever needs no training."""
+    """Return the section. While its scores are being trained, return their progress and `meanwhile` instead."""
     try:
         return section()
     except Pending as pending:

@@ -1,7 +1,7 @@
 """What a view is given: the reader's choices, and the studies that this reader may see."""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...catalog import Catalog
@@ -28,15 +28,24 @@ class Links:
 
 
 @dataclass
+class _Outcome:
+    """What one rendering settled on. `Page.render` makes it, and turns it into the view's state and notices."""
+
+    state: Link = field(default_factory=dict)
+    notices: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class PageRequest:
+    """A reader's request. A view learns each choice through `choose`, which also puts it in the page's URL."""
+
     catalog: Catalog
     params: Mapping[str, str]
     # Studies beyond the catalog's: a visitor's upload, or files named on the command line.
     own: Mapping[str, Evaluation] = field(default_factory=dict)
     # The site's studies, when the view is being exported. Open-ended choices are then not offered.
     exported: Sequence[str] | None = None
-    state: Link = field(default_factory=dict)
-    notices: list[Block] = field(default_factory=list)
+    _outcome: _Outcome = field(default_factory=_Outcome, init=False)
 
     @cached_property
     def studies(self) -> dict[str, str]:
@@ -68,7 +77,7 @@ class PageRequest:
         resets: Sequence[str] = (),
         elsewhere: Container[str] = (),
     ) -> Choice:
-        """A control. Its `value` is the reader's choice if that is on offer, and else the default.
+        """Return a menu. Its `value` is the reader's choice if that is on offer, and else the default.
 
         A choice among those that exist `elsewhere` was carried over from another view, and gives way in silence.
         """
@@ -77,9 +86,25 @@ class PageRequest:
         if wanted in options:
             value = wanted
         elif wanted not in elsewhere:
-            self.notices.append(b.warning(f"{label}: there is no {wanted!r} here, so this shows {options[value]}."))
-        self.state[name] = value
+            notice = f"{label}: there is no {wanted!r} here, so this shows {options[value]}."
+            self._outcome.notices.append(b.warning(notice))
+        self._outcome.state[name] = value
         return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}
+
+    def choose_several(
+        self, name: str, offered: Iterable[str], separator: str, refusal: str = "", limit: int | None = None
+    ) -> tuple[str, ...]:
+        """Return those on offer that the parameter lists. With `refusal`, the reader is told of any other."""
+        asked = self.params.get(name, "").split(separator)
+        chosen = tuple(option for option in offered if option in asked)[:limit]
+        if refusal and (unknown := [option for option in asked if option and option not in chosen]):
+            self._outcome.notices.append(b.warning(f"{unknown[0]!r} {refusal}"))
+        self._outcome.state[name] = separator.join(chosen)
+        return chosen
+
+    def chosen(self, name: str) -> str:
+        """Return the value that an earlier `choose` settled on."""
+        return self._outcome.state[name]
 
     def choose_score(self, default: Detector, resets: Sequence[str] = ()) -> tuple[Choice, Detector]:
         scores = self.evaluation.scores if self.exported is None else self.evaluation.headline_scores
@@ -91,13 +116,17 @@ class PageRequest:
         return Links(self.study_choice["value"])
 
     def credit(self) -> list[Block]:
+        """Return the study's notes and credit, for the foot of a page."""
         about = self.evaluation.study.about
         source = [" ", b.outside_link("Source", about.url)] if about.url else []
-        return [b.note(text) for text in about.notes] + [b.note([about.credit, *source])] * bool(about.credit)
+        notes = [b.note(text) for text in about.notes]
+        return [*notes, b.note([about.credit, *source])] if about.credit else notes
 
 
 @dataclass(frozen=True)
 class Page:
+    """A tab of the app and of the site."""
+
     id: str
     name: str
     question: str
@@ -110,12 +139,15 @@ class Page:
         return {"id": self.id, "name": self.name, "question": self.question}
 
     def render(self, request: PageRequest) -> View:
-        request.state["page"] = self.id
+        """Return the view for a request, which is left as it was."""
+        request = replace(request)
+        outcome = request._outcome
+        outcome.state["page"] = self.id
         try:
             blocks = self.view(request)
         except Pending as pending:
             blocks = [b.waiting(str(pending))]
         except UserError as error:
             blocks = [b.warning(str(error)), b.buttons([("Back to this page's default", {"page": self.id})])]
-            return {"state": request.state, "blocks": blocks, "error": str(error)}
-        return {"state": request.state, "blocks": request.notices + blocks}
+            return {"state": outcome.state, "blocks": blocks, "error": str(error)}
+        return {"state": outcome.state, "blocks": outcome.notices + blocks}

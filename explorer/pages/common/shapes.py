@@ -86,7 +86,7 @@ class Stats(TypedDict):
     items: Sequence[tuple[str, str, Text]]
 
 
-class Table(TypedDict):
+class TableBlock(TypedDict):
     type: Literal["table"]
     title: str
     header: Sequence[str]
@@ -213,7 +213,7 @@ Block: TypeAlias = (
     | Controls
     | Buttons
     | Stats
-    | Table
+    | TableBlock
     | Figure
     | Slider
     | Download

@@ -52,7 +52,7 @@ def _verdict(request: PageRequest, score: Detector, group: Group, within: str, l
     inside = within_interval(evaluation, score, group, within)
     traces = request.to("traces", group=group.name, score=score.id, scored="1")
     p_value = f"In-sample; permutation p = {b.number(truth.answer_only.p_value)}."
-    other = f" {truth.n_other:,} other answers left out." * bool(truth.n_other)
+    other = f" {truth.n_other:,} other answers left out." if truth.n_other else ""
     no_pair = "No wrong and right answer share one." if share == 0 else "There are no classes."
     tiles = b.stats(
         (
@@ -74,12 +74,14 @@ def _verdict(request: PageRequest, score: Detector, group: Group, within: str, l
     panels = [] if np.isnan(share) else [b.stack(*_split(result, overall, inside, label))]
     tables = _answer_by_truth(evaluation, score, group, traces)
     tables += _by_stratum(evaluation, score, group, within, label, request.to)
-    return [*blocks, tiles, b.columns(*panels, *[b.stack(*tables)] * bool(tables))]
+    if tables:
+        panels.append(b.stack(*tables))
+    return [*blocks, tiles, b.columns(*panels)]
 
 
 @memoized
 def strata_for(evaluation: Evaluation, group: Group) -> list[str]:
-    """The divisions that really divide this group. The first is the default."""
+    """Return the names of the columns that the pairs of this group can be split by, with the default first."""
 
     def divides(name: str) -> bool:
         try:
@@ -94,7 +96,7 @@ def strata_for(evaluation: Evaluation, group: Group) -> list[str]:
     )
     has_classes = stratum_codes(evaluation, ANSWER, group.rows) is not None
     by_answer = (has_classes and verdict_of(evaluation, group).verdict != "open_answers") or not names
-    return list(dict.fromkeys([ANSWER] * by_answer + names))
+    return list(dict.fromkeys([ANSWER, *names])) if by_answer else names
 
 
 def _split(result: PairSplit, overall: Interval, inside: Interval, label: str) -> list[Block]:
@@ -123,9 +125,13 @@ def _split(result: PairSplit, overall: Interval, inside: Interval, label: str) -
     x = figures.axis("Share of all wrong-right pairs", range=[0, 1], tickformat=".0%")
     y = figures.axis("AUROC", range=[0, 1.15], tickvals=[0, 0.5, 1])
     title = "Where the AUROC comes from: the areas add up to it"
+    warnings = []
+    if reverses:
+        warnings.append(b.warning(f"The direction reverses once the {label} is held fixed."))
+    if vanishes:
+        warnings.append(b.warning(f"With the {label} held fixed, this score cannot be told from chance."))
     return [
-        *[b.warning(f"The direction reverses once the {label} is held fixed.")] * reverses,
-        *[b.warning(f"With the {label} held fixed, this score cannot be told from chance.")] * vanishes,
+        *warnings,
         figures.figure(
             title, bars, x, y, height=250, shapes=[figures.guide(y=0.5) | {"layer": "above"}], showlegend=True
         ),
@@ -159,8 +165,8 @@ def _answer_by_truth(evaluation: Evaluation, score: Detector, group: Group, trac
     names = [truths.labels[code] for code in truth_codes]
     header = ["Answer given", *(f"Truth: {written.get(name, name)}" for name in names)]
     n_shown = int(np.isin(truths.codes[rows], truth_codes).sum())
-    part = f" ({n_shown:,} of {n_scored:,} rows: the rest have open answers or rare truths)" * (n_shown < n_scored)
-    return [b.table("Answer by truth" + part, header, table, csv)]
+    part = f" ({n_shown:,} of {n_scored:,} rows: the rest have open answers or rare truths)"
+    return [b.table("Answer by truth" + (part if n_shown < n_scored else ""), header, table, csv)]
 
 
 @memoized
@@ -183,5 +189,7 @@ def _by_stratum(
         counts = [b.link(f"{n:,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
         table.append([name, *counts, badges.auroc_cell(auroc, f"every row is {'wrong' if n_wrong else 'right'}")])
         csv.append({"stratum": name, "n": n, "n_wrong": n_wrong, **b.interval_fields("auroc", auroc)})
-    title = f"By {label}" + f" (the {MAX_STRATA_SHOWN} largest)" * (int(np.count_nonzero(sizes)) > MAX_STRATA_SHOWN)
+    title = f"By {label}"
+    if np.count_nonzero(sizes) > MAX_STRATA_SHOWN:
+        title += f" (the {MAX_STRATA_SHOWN} largest)"
     return [b.table(title, [label.capitalize(), "Scored", "Wrong", "AUROC"], table, csv)]

@@ -10,7 +10,7 @@ from ...detectors.feature import CONFIDENCE
 from ...experiments.audit import audit
 from ...plots import figures, palette
 from ...results import sentences
-from ...results.records import report_record
+from ...results.records import score_record
 from ...store.memo import memoized
 from ...traces.features import FEATURES
 from ...traces.study import Group
@@ -113,7 +113,7 @@ def _simpler_baseline(request: PageRequest, scorer: Scorer, groups: list[Group])
         f"That baseline is weak here: the logprob probe averages {trained:.3f}, "
         f"and the first token's logprob alone, untrained, {alone:.3f}."
     )
-    return [b.paragraph(text)] * (alone > trained + WEAK_BASELINE)
+    return [b.paragraph(text)] if alone > trained + WEAK_BASELINE else []
 
 
 def _finding(request: PageRequest, scorer: Scorer, groups: list[Group]) -> list[b.Span]:
@@ -194,9 +194,9 @@ def _not_covered(evaluation: Evaluation, scorer: Scorer, shown: list[Group]) -> 
             by_reason.setdefault(evaluation.estimate(focus, group).reason, []).append(group.name)
     unreliable = [g.name for g in shown if evaluation.study.info(g.dataset).caveat]
     lines = [f"Not shown ({reason}): {', '.join(names)}. " for reason, names in by_reason.items()]
-    return lines + [f"Left out of averages, as their labels are unreliable: {', '.join(unreliable)}."] * bool(
-        unreliable
-    )
+    if unreliable:
+        lines.append(f"Left out of averages, as their labels are unreliable: {', '.join(unreliable)}.")
+    return lines
 
 
 @memoized
@@ -215,10 +215,10 @@ def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) ->
         ]
         for score in scorer.detectors:
             own = evaluation.estimate(score, group)
-            other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] * (own.n != estimate.n)
+            other_n: list[b.Span] = [b.under(f"n = {own.n:,}")] if own.n != estimate.n else []
             audited = to("confounds", group=group.name, score=score.id)
             row.append(badges.audited_cell(evaluation, score, group, audited) + other_n)
-            csv.append(report_record(evaluation, score, group))
+            csv.append(dict(score_record(evaluation, score, group)))
         if scorer.challenger and scorer.baseline:
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
             row.append(b.interval_cell(gain, "+.3f"))
@@ -226,7 +226,9 @@ def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) ->
             record |= b.interval_fields("increment", gain)
         rows.append(row)
     names = [f"{s.short} (cost: {s.cost})" if scorer.id == "rivals" else s.short for s in scorer.detectors]
-    header = ["Dataset", "Scored", "Wrong", "Left out", *names, *["Increment"] * bool(scorer.baseline)]
+    header = ["Dataset", "Scored", "Wrong", "Left out", *names]
+    if scorer.baseline:
+        header.append("Increment")
     return b.table("AUROC by dataset", header, rows, csv)
 
 

@@ -119,9 +119,8 @@ def _frame(curve: Curve, budget: int, traces: b.Link) -> Frame:
     def count(n: int, outcome: str, side: str) -> b.Span:
         return b.link(f"{n:,}", traces | {"outcome": outcome, side: cut})
 
-    ties = " Ties at the cut take this over the budget." * (
-        caught + alarms > budget_size(budget / 100, n_wrong + n_right)
-    )
+    is_over = caught + alarms > budget_size(budget / 100, n_wrong + n_right)
+    ties = " Ties at the cut take this over the budget." if is_over else ""
     sentence = [
         f"Routing the riskiest {caught + alarms:,} of {n_wrong + n_right:,} answers catches ",
         b.strong(f"{recall:.0%} of the errors"),

@@ -125,8 +125,7 @@ def _recomputed(request: PageRequest) -> list[Block]:
     evaluation = request.open(campaign.NAME)
     gates.verify_classifiers(evaluation)
     names = [group.name for group in evaluation.study.datasets]
-    dropped = [name for name in names if name in request.params.get("drop", "").split(",")]
-    request.state["drop"] = ",".join(dropped)
+    dropped = list(request.choose_several("drop", names, ","))
     budget = request.choose("budget", "Gate B's budget", {str(n): f"{n}%" for n in BUDGETS}, "20")
 
     def of(stage: str) -> list[str]:
@@ -185,7 +184,7 @@ def _drop_buttons(request: PageRequest, names: list[str], dropped: list[str]) ->
         others = [other for other in dropped if other != name and request.exported is None]
         return {
             "page": "gates",
-            "budget": request.state["budget"],
+            "budget": request.chosen("budget"),
             "drop": ",".join(others + [name] * (name not in dropped)),
         }
 

@@ -1,0 +1,109 @@
+"""What a reader may choose on the Confounds page. The app offers everything, and the site what was exported."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ...audit.shortcuts import TOGETHER, Classes, codes_of
+from ...detectors.base import Detector
+from ...detectors.evaluation import Evaluation
+from ...detectors.feature import CONFIDENCE, ENTROPY
+from ...errors import UserError
+from ...experiments.audit import audit
+from ...experiments.filters import check_filter
+from ...store.memo import memoized
+from ...traces.shortcuts import control_named, default_controls, possible_controls
+from ...traces.study import Group
+from ..common.blocks import Link
+from ..common.request import PageRequest
+from .verdict import strata_for
+
+# Between the added controls in a URL.
+SEPARATOR = "|"
+# Reading every column of a larger study, to see whether it varies, would hold up the page.
+MAX_ROWS_READ = 50_000
+MAX_EXPORTED_CONTROLS = 12
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The choices on offer for one score and group."""
+
+    controls: list[str]
+    # True if a control may be added to others. Otherwise it takes their place.
+    combines_controls: bool
+    # True if the pairs may be split by any column, as long as no control is added, or else by the default one alone.
+    has_all_strata: bool
+
+
+def default_score(evaluation: Evaluation) -> Detector:
+    """Return the user's own first score, or else the in-domain probe, in which the confound shows most."""
+    if evaluation.study.about.score_columns:
+        return evaluation.default_score
+    return evaluation.scores.get("in_domain:workspace", evaluation.default_score)
+
+
+def group_names(evaluation: Evaluation) -> list[str]:
+    """Return every dataset and slice, and the pool of those with sound labels."""
+    return [*evaluation.study.groups, *list(evaluation.study.pools)[-1:]]
+
+
+@memoized
+def _varying_columns(evaluation: Evaluation, group: Group) -> list[str]:
+    study = evaluation.study
+
+    def varies(name: str) -> bool:
+        try:
+            control = control_named(study, name)[group.rows]
+        except UserError:
+            return False
+        return control.n_distinct > 1 if isinstance(control, Classes) else bool(codes_of(control).any())
+
+    names = [name for name in possible_controls(study) if name not in default_controls(study) and SEPARATOR not in name]
+    return names if len(study) > MAX_ROWS_READ else list(filter(varies, names))
+
+
+def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
+    """The site has one added control at a time, and only for the default score and the untrained entropy."""
+    evaluation = request.evaluation
+    if request.exported is None:
+        return Offer(_varying_columns(evaluation, group), combines_controls=True, has_all_strata=True)
+    is_default, rivals = (
+        score == default_score(evaluation),
+        (CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns),
+    )
+    controls = [name for name in _varying_columns(evaluation, group) if name in rivals][:MAX_EXPORTED_CONTROLS]
+    return Offer(
+        controls if is_default or score.id == ENTROPY else [], combines_controls=False, has_all_strata=is_default
+    )
+
+
+def resets(request: PageRequest) -> tuple[list[str], list[str]]:
+    """Return the choices that a new group drops, and those that a new score drops. The site may lack the mix."""
+    return (["within"], []) if request.exported is None else (["within", "control"], ["within", "control"])
+
+
+def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detector, tuple[str, ...]]]:
+    request = replace(request, params={"study": study})
+    for group in map(request.evaluation.study.group, group_names(request.evaluation)):
+        for score in request.evaluation.headline_scores.values():
+            yield group, score, ()
+            yield from ((group, score, (name,)) for name in offer_for(request, score, group).controls)
+
+
+def linked_filters(request: PageRequest, study: str) -> Iterator[str]:
+    """Yield the name of each division of the traces that the site's audits link to."""
+    for group, score, added in _exported(request, study):
+        if (result := audit(request.open(study), score, group, added)).plain.defined:
+            names = (check.name for check in result.checks if check.name != TOGETHER)
+            yield from (check_filter(score, group, name, added) for name in names)
+
+
+def exported_choices(request: PageRequest) -> Iterator[Link]:
+    for study in request.studies:
+        evaluation = request.open(study)
+        yield {"study": study}
+        for name in group_names(evaluation):
+            strata = strata_for(evaluation, evaluation.study.group(name))
+            yield from ({"study": study, "group": name, "within": within} for within in strata)
+        for group, score, added in _exported(request, study):
+            yield {"study": study, "group": group.name, "score": score.id, "control": "".join(added)}
