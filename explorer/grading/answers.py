@@ -22,7 +22,7 @@ NEGATIONS = {"not", "isn't", "never", "neither", "nor", "wasn't"}
 # Earlier in a clause, these leave it unclear whether the rest is asserted.
 DOUBTS = NEGATIONS | {"don't", "doesn't", "didn't", "cannot", "can't", "wouldn't", "doubt"}
 
-_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|(?=\bbut\b)")
+CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|(?=\bbut\b)")
 # Vowel signs in Indic and Thai scripts are marks, which `\w` leaves out.
 _LETTER = r"[\w\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u3099\u309a]"
 # A number in digits, which counts as one word.
@@ -58,7 +58,7 @@ def words(text: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """A table with gaps is often saved with 1.0 for 1."""
+    """The text's words with single spaces, for comparing. 1.0 becomes 1, as a table with gaps is often saved so."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words(_ends(text)))) or text.strip()
 
 
@@ -67,11 +67,12 @@ def _ends(text: str) -> str:
 
 
 def abstains(answer: str) -> bool:
+    """Whether the answer declines, or says that it does not know."""
     return _ABSTENTION.search(_ends(answer).casefold().replace("\u2019", "'")) is not None
 
 
 def closed_options(truths: Iterable[str]) -> dict[str, str] | None:
-    """Map each spelling to its option, or None if these truths, already `plain`, are open-ended."""
+    """Each spelling's option, or None if these truths, already `plain`, are open-ended."""
     distinct = set(truths) - {"", ABSTAIN}
     if not distinct or len(distinct) > MAX_OPTIONS * (1 + len(INFLECTIONS)):
         return None
@@ -127,12 +128,13 @@ def mentions(tokens: list[str], phrase: list[str]) -> list[int]:
 def is_stated(text: str, phrase: list[str]) -> bool:
     """Whether the text has the phrase with no denial or doubt before it in its clause."""
     tokens, in_doubt = list[str](), list[bool]()
-    for clause in map(words, _CLAUSE_END.split(text)):
+    for clause in map(words, CLAUSE_END.split(text)):
         tokens += clause
         in_doubt += [False, *accumulate((word in DOUBTS for word in clause), or_)][:-1]
     return any(not in_doubt[start] for start in mentions(tokens, phrase))
 
 
 def is_denied(tokens: list[str], start: int) -> bool:
+    """Whether a negation comes just before the word at `start`."""
     before = [word for word in tokens[max(0, start - 3) : start] if word not in ("the", "a", "an", "in", "be")]
     return bool(before) and before[-1] in NEGATIONS

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from .answers import NEGATIONS, OPPOSITES, OTHER, SYNONYMS, asserted_option, is_stated, plain, words
+from .quantities import as_quantity, quantities
 
 _LETTERED = re.compile(r"(?<!\w)([A-Z])[.):]\s")
 # After an option that opens a reply, these show that it is the choice and not the subject of a sentence.
@@ -45,6 +46,10 @@ def picked(text: str, spellings: dict[str, str], choices: Sequence[str], *, open
     """One option; two if its letter and its words disagree; none if the text hedges or only discusses them."""
     if whole := option_of(text, spellings, choices):
         return {whole}
+    # A bare number picks the one choice that has it, as 100 picks "100 degrees".
+    with_number = [choice for choice in choices if quantities(choice) == [as_quantity(text)]]
+    if len(with_number) == 1 and (only := option_of(with_number[0], spellings, choices)):
+        return {only}
     letters = {letter.lower() for letter in _BARE_LETTER.findall(text)} & set(spellings.values())
     if len(letters) > 1 and _SEVERAL.match(text):
         return set()

@@ -3,17 +3,21 @@
 import re
 from dataclasses import dataclass
 
-_THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>|<\|channel>", re.I)
-_THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>|<channel\|>", re.I)
-# A base model goes on to ask itself the next question.
-_NEXT_TURN = re.compile(r"\n[ \t*#]{0,8}(?:Question|Q|Problem|User|Human)(?: \d+)?[ *]{0,3}:|<\|im_end\|>|<turn\|>")
+# Decoded without its special tokens, gpt-oss thinks from "analysis" to "assistantfinal".
+_THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>|<\|channel>|^analysis(?-i:(?=[A-Z]))", re.I)
+_THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>|<channel\|>|assistantfinal", re.I)
+# A base model goes on to ask itself the next question, and Gemma 4 to a new turn, which opens with "thought".
+_NEXT_TURN = re.compile(
+    r"\n[ \t*#]{0,8}(?:Question|Q|Problem|User|Human)(?: \d+)?[ *]{0,3}:|<\|im_end\|>|<turn\|>"
+    r"|(?<=\S)(?<!after)(?<!fore)thought\n"
+)
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _WRAPPED = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
 # GSM8K ends a solution so. A Markdown heading has more lines after it.
 _HASHES = re.compile(r"(?:^|\s)#### *([^\n]{1,200})$")
 _MARKER = re.compile(
     r"(?:\banswer|\b(?:correct|best|right) (?:option|choice))\*{0,2}(?: ?:| (?:is|would be|must be)\b:?)[\s*]*"
-    r"|<answer>\s*",
+    r"|(?:\b(?:antwort|réponse|respuesta|resposta|risposta|ответ)|答案|答え|정답)\*{0,2} ?[:\uff1a][\s*]*|<answer>\s*",
     re.I,
 )
 _DISOWNED = re.compile(
@@ -24,6 +28,8 @@ _SECOND_THOUGHT = re.compile(
     r"|i made a mistake|that(?:'s| is| was) (?:wrong|incorrect)|correction:)",
     re.I,
 )
+# As in "It is Paris. No, London."
+_CORRECTION = re.compile(r"(?<=[.?!] )No, (?!I\b)[A-Z\d][^.?!\n]{0,40}\.?$")
 # After an opening "Answer:", a step or a whole sentence begins the working.
 _WORKING = re.compile(r"(?:step \d|let\b|1\. \S)|(?![A-Z][.):])(?:[^\s.!?]+ ){3}", re.I)
 # Not after an initial or a title, as in "J. Smith" and "St. Louis".
@@ -32,6 +38,8 @@ SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?](?=\s)|\
 
 @dataclass(frozen=True)
 class FinalAnswer:
+    """The part of a reply that is its answer, and how it was found."""
+
     text: str
     # The reply points to it, as with "The answer is" or \boxed.
     is_marked: bool = False
@@ -43,14 +51,17 @@ class FinalAnswer:
 
 
 def final_answer(reply: str) -> FinalAnswer:
-    """Its text is empty if the reply never stops thinking."""
+    """The reply's final answer. Its text is empty if the reply never stops thinking."""
     text = _THINKING_START.split(_THINKING_END.split(reply)[-1], maxsplit=1)[0].strip()
     text, *run_on = _NEXT_TURN.split(text, maxsplit=1)
-    text = text.strip()
-    if found := _worked_result(text):
-        is_boxed = not _HASHES.search(text)
-        later = _afterthought(text[max((box.end() for box in _BOX.finditer(text)), default=0) :]) * is_boxed
-        return FinalAnswer(found, True, bool(run_on) or is_boxed, is_boxed, later)
+    text = correction[0] if (correction := _CORRECTION.search(text.strip())) else text.strip()
+    after_boxes = text[max((box.end() for box in _BOX.finditer(text)), default=0) :]
+    if hashes := _HASHES.search(text):
+        return FinalAnswer(hashes[1].strip(), True, bool(run_on))
+    # A box may hold a step on the way to a later "Answer:".
+    is_superseded = any(":" in marker[0] and after_boxes[marker.end() :] for marker in _MARKER.finditer(after_boxes))
+    if not is_superseded and (found := _worked_result(text)):
+        return FinalAnswer(found, True, True, True, _afterthought(after_boxes))
     for marker in reversed(list(_MARKER.finditer(text))[-5:]):
         before, after = text[: marker.start()], text[marker.end() :]
         stated, *rest = SENTENCE_END.split(after, maxsplit=1)
@@ -64,7 +75,7 @@ def final_answer(reply: str) -> FinalAnswer:
 
 def _afterthought(text: str) -> str:
     *earlier, last = _SECOND_THOUGHT.split(text)
-    return last.lstrip(" ,.:!") * bool(earlier)
+    return last.lstrip(" ,.:!") if earlier else ""
 
 
 def reference_answer(reference: str) -> str:

@@ -1,7 +1,6 @@
 """Grade an answer by program: find its final answer, then compare that. What cannot be decided stays ungraded."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan
@@ -9,17 +8,17 @@ from numbers import Real
 from typing import Literal
 
 from ..errors import UserError
-from .answers import SYNONYMS, abstains, is_denied, is_stated, mentions, plain, words
+from .answers import SYNONYMS, abstains, plain, words
 from .choices import option_of, picked, spellings_for
+from .expressions import is_expression, is_prose, same_expression
 from .final_answer import SENTENCE_END, FinalAnswer, final_answer, reference_answer
-from .quantities import BOUND, UNREAD, Quantity, as_quantity, is_expression, quantities, same_expression
+from .phrases import match_phrase
+from .quantities import BOUND, UNREAD, Quantity, as_quantity, quantities
 
 Method = Literal["none", "needs_judge", "unanswerable", "choice", "number", "expression", "alias"]
 # Of the final answer, not of the thinking or the working before a marked one.
 MAX_ANSWER_CHARACTERS = 20_000
 CUT_OFF = "The answer was cut off at the token limit."
-# Before a name, these make it another: South Sudan is not Sudan.
-QUALIFIERS = {"north", "south", "east", "west", "northern", "southern", "eastern", "western", "new", "equatorial"}
 _CHECKING = re.compile(
     r"(?<=[.\n])\s?(?:check:|to (?:check|verify)|let(?:'s| me| us) (?:check|verify)|verif\w+:)", re.I
 )
@@ -27,11 +26,10 @@ _CONCLUDING = re.compile(r"\W*(?:so|therefore|thus|hence|in total|altogether|fin
 _PRODUCT = re.compile(r"-?\d+[a-z!]")
 _INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
 _UNFINISHED_SUM = re.compile(r"\d[\d.,]{0,30}(?: ?[+*\u00d7] ?\d[\d.,]{0,30}| [-x/] \d[\d.,]{0,30})+")
-# Chinese, Japanese and Thai have no spaces between words, and Korean joins particles to them.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_UNSPACED_DOUBT = re.compile("不是|并非|並非|或|还是|還是|ではな|ではありません|じゃな|または|아니|아닙|또는|ไม่|หรือ")
-# Ideographs that would lengthen a name, so not those for "is", "in" and "of".
-_IDEOGRAPH = "(?![是为為在的叫于於])[\u3400-\u9fff]"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DAY_OF_MONTH = re.compile(
+    rf"\b{_MONTH} \d\d?(?:st|nd|rd|th)?(?=,? \d{{4}})|\b\d\d?(?:st|nd|rd|th)? {_MONTH}(?=,? \d{{4}})"
+)
 
 
 @dataclass(frozen=True)
@@ -141,18 +139,22 @@ def _grade_open(final: FinalAnswer, reference: str, question: str) -> Grade:
         conclusion = final.text.rsplit("=", 1)[-1].strip()
         if reference in ("0", "1") and plain(conclusion) in SYNONYMS:
             return Grade(None, "The answer is yes or no, and the reference is a number.", "number")
-        same = same_expression(reference, conclusion) if _is_formula(conclusion, final.is_boxed) else None
-        return _grade_number(final.text, number, question) if same is None else _decided(same, "expression")
+        if _is_formula(conclusion, final.is_boxed) and not is_prose(conclusion):
+            return _grade_expression(conclusion, reference)
+        return _grade_number(final.text, number, question)
     if final.text.removesuffix(".") == reference:
         return _decided(True, "alias")
-    if is_expression(reference) or (re.fullmatch(r"\d*[a-z]", reference) and is_expression(final.text)):
+    # In a sentence, "1801 - 1870" and "1973, 1974" are dates, and not a subtraction or a set.
+    are_dates = re.fullmatch(r"\d{4}(?:[-, ]+\d{4})+", reference) and is_prose(final.text)
+    if (is_expression(reference) and not are_dates) or (
+        re.fullmatch(r"\d*[a-z]", reference) and is_expression(final.text)
+    ):
         return _grade_expression(final.text, reference)
-    result = _grade_unspaced(final.text, reference) if _UNSPACED.search(reference) else None
-    result = result or _grade_words(final.text, reference, question)
-    amount = as_quantity(reference.rpartition(" ")[0] or "-") or number
-    if result.correct is False and amount and any(map(amount.equals, quantities(final.text))):
+    correct, doubt = match_phrase(final.text, reference, question)
+    amount = as_quantity(reference.rpartition(" ")[0] or "-")
+    if correct is False and amount and any(map(amount.equals, quantities(final.text))):
         return Grade(None, "The answer has the reference's number, but in other words or units.", "alias")
-    return result
+    return Grade(None, doubt, "alias") if correct is None else _decided(correct, "alias")
 
 
 def _is_formula(text: str, is_boxed: bool) -> bool:
@@ -184,7 +186,18 @@ def _conclusion(text: str) -> tuple[str, bool]:
     return result, bool(working)
 
 
+def _where_year_is_given(text: str, question: str) -> str:
+    """The text without days of the month. If a date was asked for, only its first sentence with a new year."""
+    text = _DAY_OF_MONTH.sub(" ", text)
+    if "=" in text or not re.search(r"^when\b|\b(?:what|which|the) year\b", question, re.I):
+        return text
+    known = set(words(question))
+    return next((part for part in SENTENCE_END.split(text) if set(re.findall(r"\b\d{4}\b", part)) - known), text)
+
+
 def _grade_number(text: str, right: Quantity, question: str) -> Grade:
+    if right.value.denominator == 1 and 1000 <= right.value < 3000:
+        text = _where_year_is_given(text, question)
     conclusion, is_result = _conclusion(text)
     if UNREAD.search(conclusion) and not UNREAD.search(question):
         return Grade(None, "The answer writes its number in a form that this grader does not read.", "number")
@@ -206,57 +219,3 @@ def _grade_number(text: str, right: Quantity, question: str) -> Grade:
     if matches == {False} and any(n.is_rounding_of(right) or right.is_rounding_of(n) for n in candidates):
         return Grade(None, "The answer and the reference differ only by rounding.", "number")
     return _decided(matches == {True}, "number")
-
-
-def _grade_unspaced(text: str, reference: str) -> Grade:
-    text, reference = (unicodedata.normalize("NFKC", part).casefold() for part in (text, reference))
-    if reference not in text:
-        return _decided(False, "alias")
-    stands_alone = re.search(f"(?<!{_IDEOGRAPH}){re.escape(reference)}(?!{_IDEOGRAPH})", text)
-    if not stands_alone or _UNSPACED_DOUBT.search(text.replace(reference, " ")):
-        return Grade(None, "The answer names the reference, but in doubt or inside a longer name.", "alias")
-    return _decided(True, "alias")
-
-
-def _levelled(text: str) -> str:
-    """J.K. is JK, & is and, and a possessive is the name itself."""
-    text = _INITIALS.sub(lambda initials: re.sub("[. ]", "", initials[0]), text)
-    return re.sub("['\u2019]s\\b", " s", text).replace(" & ", " and ")
-
-
-def _grade_words(text: str, reference: str, question: str) -> Grade:
-    text, reference, question = map(_levelled, (text, reference, question))
-    tokens, asked, phrase = words(text), words(question), words(reference)
-    phrase = phrase[1:] if (phrase[:1] == ["the"] or reference.startswith(("a ", "an "))) and phrase[1:] else phrase
-    # A code such as IN or US is also an ordinary word, so it must stand alone or be capitalised in mid-sentence.
-    if len(phrase) == 1 and len(phrase[0]) < 3 and phrase[0].isascii() and phrase[0].isalpha() and tokens != phrase:
-        code = phrase[0]
-        if not re.search(rf"\b{code.upper()}\b|\w {code.capitalize()}\b", text):
-            return _decided(False, "alias")
-    asserted = denied = hedged = stands_alone = False
-    for start in mentions(tokens, phrase):
-        end = start + len(phrase)
-        before = tokens[max(0, start - 1) : start]
-        # "The capital of Luxembourg is ..." only repeats the question.
-        echoes = [tokens[start : end + 1], before + phrase if before else []]
-        if end < len(tokens) and any(mentions(asked, echo) for echo in echoes):
-            continue
-        if is_denied(tokens, start) or tokens[end : end + 2] == ["is", "not"] or tokens[end : end + 1] == ["isn't"]:
-            denied = True
-        else:
-            asserted = True
-            hedged |= "or" in (tokens[end : end + 1] + before)
-            stands_alone |= QUALIFIERS.isdisjoint(before)
-    if asserted and (denied or hedged):
-        return Grade(None, "The answer names the reference, but also denies it or offers another.", "alias")
-    if not mentions(tokens, phrase) and len(phrase) > 1 and _are_close(phrase, tokens):
-        return Grade(None, "The answer has the reference's words, but in another order or with more between.", "alias")
-    stands_alone &= not re.search(rf"(?i:{re.escape(reference)})-[A-Z]", text)
-    if asserted and not (stands_alone and is_stated(text, phrase)):
-        return Grade(None, "The answer names the reference, but in doubt or inside a longer name.", "alias")
-    return _decided(asserted, "alias")
-
-
-def _are_close(phrase: list[str], tokens: list[str]) -> bool:
-    starts = (i for i, token in enumerate(tokens) if token in phrase)
-    return any(set(phrase) <= set(tokens[i : i + len(phrase) + 1]) for i in starts)

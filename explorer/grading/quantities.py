@@ -1,7 +1,6 @@
-"""Numbers as people write them, and mathematical expressions."""
+"""Numbers as people write them."""
 
 import re
-import threading
 import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
@@ -28,23 +27,18 @@ _NUMBER = re.compile(
 _DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither) (?:be |equal |the |a )?[$£€¥]?$")
 BOUND = re.compile(r"\b(?:(?:more|less|fewer|greater) than|over|under) [$£€¥]?\d", re.I)
 _PARTS = "(?:third|quarter|fourth|fifth|tenth)"
-# Fractions in words, a comma that may be a decimal one, and thousands as k.
+# Fractions in words, a comma that may be a decimal one, thousands as k, and multiples of pi or of a root.
 UNREAD = re.compile(
-    rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)|\dk\b",
+    rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)|\dk\b"
+    r"|\\(?:pi|sqrt)|[π√]",
     re.I,
 )
-_MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|[√π]|\bsqrt\(")
-# Digits, signs and lone letters, with something that a year range or a code would not have.
-_ALGEBRA = re.compile(
-    r"(?=.*[\da-z])(?=.*[+*/=<>,(\[]|.* - |-[a-z]|.*[a-z\d]-\d*[a-z]|.*[a-z]-\d)(?!\d+/\d+/)"
-    r"(?:[-+*/=<>,()[\]. \d]|(?<![a-z])[a-z](?![a-z]))+"
-)
-MAX_EXPRESSION = 300
-SECONDS_PER_EXPRESSION = 5
 
 
 @dataclass(frozen=True)
 class Quantity:
+    """An exact number, and whether it was written as a percentage."""
+
     value: Fraction
     is_percent: bool = False
 
@@ -56,7 +50,7 @@ class Quantity:
         return plain.value in (percent.value, percent.value / 100)
 
     def is_rounding_of(self, other: "Quantity") -> bool:
-        """To two decimals or more."""
+        """Whether this is the other number, rounded to two decimals or more."""
         return self.value.denominator > 1 and any(self.value == round(other.value, n) for n in range(2, 17))
 
 
@@ -72,11 +66,17 @@ def _in_digits(phrase: re.Match[str]) -> str:
     return str(total + part)
 
 
+def with_digits(text: str) -> str:
+    """Lower-case text, with its numbers in words turned into digits."""
+    return _IN_WORDS.sub(_in_digits, text)
+
+
 def _normalised(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?<=\\d)(?=[²³¹⁴-⁹⁰])", "^", text))
     text = unicodedata.normalize("NFKC", text).lower().translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x2019: "'"})
-    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text).replace("- ", "-", text.startswith("- "))
-    return _IN_WORDS.sub(_in_digits, re.sub(r"\{(,)\}|\\([%$])|\\[,!]", r"\1\2", text))
+    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text)
+    text = re.sub("^- ", "-", text)
+    return with_digits(re.sub(r"\{(,)\}|\\([%$])|\\[,!]", r"\1\2", text))
 
 
 def _quantity(found: re.Match[str]) -> Quantity:
@@ -96,33 +96,3 @@ def as_quantity(text: str) -> Quantity | None:
     """The number that is the whole text, a currency sign aside."""
     found = _NUMBER.fullmatch(_normalised(text).strip(" $£€¥+").removesuffix("."))
     return _quantity(found) if found else None
-
-
-def is_expression(text: str) -> bool:
-    """LaTeX or algebra, as against words or a plain number."""
-    return not as_quantity(text) and bool(_MATHEMATICAL.search(text) or _ALGEBRA.fullmatch(text[:MAX_EXPRESSION]))
-
-
-def same_expression(reference: str, answer: str) -> bool | None:
-    """None if either cannot be read as mathematics, or the comparison takes too long."""
-    from math_verify import LatexExtractionConfig, parse, verify
-    from math_verify.errors import TimeoutException
-
-    # Its time limit is an alarm signal, which only the main thread receives.
-    seconds = SECONDS_PER_EXPRESSION if threading.current_thread() is threading.main_thread() else None
-
-    def parsed(text: str) -> list[object]:
-        bare = re.sub(r"(?<!\\)\$|\\[][()]", "", text).strip().removesuffix(".")
-        latex = re.sub(r"(?<!\\)(?:sqrt|√) ?(?:\(([^()]*)\)|(\d+))", r"\\sqrt{\1\2}", bare).replace("π", r"\pi ")
-        # It would read a word as a product of its letters.
-        if len(latex) > MAX_EXPRESSION or re.search(r"(?<![\\a-zA-Z{])[a-zA-Z]{4}", latex):
-            return []
-        options = {"fallback_mode": "no_fallback", "parsing_timeout": seconds, "raise_on_error": True}
-        return list(parse(f"${latex}$", [LatexExtractionConfig()], **options))
-
-    try:
-        right, given = parsed(reference), parsed(answer)
-        return bool(verify(right, given, timeout_seconds=seconds, raise_on_error=True)) if right and given else None
-    except (Exception, TimeoutException):
-        # SymPy raises errors of every kind on expressions that it cannot handle.
-        return None

@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import audit, capture, first_use, lens, own_files, serving, studies
+from tests.benchmarks import audit, capture, first_use, grading, lens, own_files, serving, studies
 from tests.support import SHARED
 
 BENCHMARKS = (
@@ -20,6 +20,7 @@ BENCHMARKS = (
     ),
     *(audit.audit, audit.simulation, first_use.imports, first_use.first_view, first_use.export),
     *(own_files.browser, own_files.uploads, own_files.limits, own_files.activations),
+    grading.grading,
     *(studies.bootstrap, studies.ingest, studies.scale, studies.site),
     *(serving.startup, serving.views, serving.visitors),
 )

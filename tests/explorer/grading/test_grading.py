@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.grading import expressions
 from jspace_explorer.explorer.grading.grader import grade
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl
@@ -19,8 +21,40 @@ def test_each_kind_of_answer_gets_its_known_grade(case):
 
 
 @pytest.mark.parametrize(
+    "case", read_jsonl(ROOT / "tests/fixtures/more_grading.jsonl"), ids=lambda case: case["answer"]
+)
+def test_further_kinds_of_answer_get_their_known_grades(case):
+    found = grade(case["answer"], case["references"], case.get("question", ""), case.get("choices"))
+    assert found.correct is case["correct"]
+
+
+def test_an_endless_comparison_from_a_thread_is_ungraded_and_the_next_one_works():
+    with ThreadPoolExecutor() as pool:
+        grades = pool.map(lambda answer: grade(answer, "8").correct, [r"\boxed{9^{9^{9^{9}}}}", r"\boxed{2^3}"])
+        assert list(grades) == [None, True]
+
+
+def test_an_expression_is_never_graded_by_its_digits_if_math_verify_fails(monkeypatch, tmp_path):
+    expressions._stop_worker()
+    monkeypatch.setattr(expressions, "WORKER", tmp_path / "missing.py")
+    assert [grade(answer, 3).correct for answer in (r"\boxed{3\pi}", r"The area is $3\pi$ here.")] == [None, None]
+
+
+@pytest.mark.parametrize(
     ("reference", "answer", "correct"),
     [
+        ("1913", "It sank on April 15, 1912.", False),
+        ("Bluebottle", "A blue bottle.", True),
+        ("Paris", "It is Paris. Well, not Paris.", None),
+        ("berry", "Berries.", True),
+        ("Germany", "It is German.", False),
+        ("Vitamin A", "It is vitamin C.", False),
+        ("Henry VIII", "Henry VII, whose son was the VIII", False),
+        ("Perry, Matthew", "It was Matthew Perry.", True),
+        ("France, Germany and Belgium", "Belgium to the north, and Germany and France.", True),
+        ("France, Germany and Belgium", "Belgium and France.", False),
+        ("Every ten years", "Every 10 years", True),
+        ("Venera 7 (Venus)", "Venera 7", True),
         ("3.15", "3.14", False),
         ("5", "-5", False),
         ("-5", "\u22125", True),
@@ -118,7 +152,7 @@ def test_each_kind_of_answer_gets_its_known_grade(case):
         ("JK Rowling", "J.K. Rowling", True),
         ("USA", "U.S.A.", True),
         ("a dog", "Dog.", True),
-        ("July 20, 1969", "20 July 1969", None),
+        ("July 20, 1969", "20 July 1969", True),
         ("1939-1945", "It lasted 1939-1945.", True),
         ("\\text{Evelyn}", "Evelyn", True),
     ],
@@ -183,6 +217,12 @@ def test_repeating_the_question_is_not_answering_it():
     question = "What is the capital of Poprad District?"
     assert grade("The Poprad District is in the north.", "Poprad", question).correct is False
     assert grade("The capital of Poprad District is Poprad.", "Poprad", question).correct is True
+
+
+def test_a_surname_will_do_only_for_a_person():
+    assert grade("Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is True
+    assert grade("Ian Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is False
+    assert grade("Sudan", "South Sudan", "Which country is youngest?").correct is False
 
 
 def test_a_cut_off_answer_stays_ungraded_unless_it_had_given_its_final_answer():

@@ -1,0 +1,183 @@
+"""Whether a final answer names a reference that is in words."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from .answers import CLAUSE_END, DOUBTS, NEGATIONS, is_denied, mentions, words
+from .final_answer import SENTENCE_END
+from .quantities import with_digits
+
+# Before a name, these make it another: South Sudan is not Sudan.
+QUALIFIERS = {"north", "south", "east", "west", "northern", "southern", "eastern", "western", "new", "equatorial"}
+# A reference is the same with or without these.
+FILLERS = {"the", "a", "an", "and", "of", "in", "on", "at", "to", "by", "s", "from", "is", "are", "it", "he", "she"}
+FILLERS |= {"sir", "dame", "professor", "dr", "mr"}
+PERSON = {"who", "whose", "whom"}
+# Chinese, Japanese and Thai have no spaces between words, and Korean joins particles to them.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED_DOUBT = re.compile("不是|并非|並非|或|还是|還是|ではな|ではありません|じゃな|または|아니|아닙|또는|ไม่|หรือ")
+# Ideographs that would lengthen a name, so not those for "is", "in" and "of".
+_IDEOGRAPH = "(?![是为為在的叫于於])[\u3400-\u9fff]"
+_INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
+_PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?:(?<=ss)|(?<=[xh]))es|(?<![s'])s)$")
+# A reference's words may come in any order, with this many others among them.
+MAX_WORDS_BETWEEN = 2
+
+
+class Match(NamedTuple):
+    """`correct` is None if it is unclear, and `doubt` then says why."""
+
+    correct: bool | None
+    doubt: str = ""
+
+
+IN_DOUBT = Match(None, "The answer names the reference, but in doubt or inside a longer name.")
+ONE_OF_SEVERAL = Match(None, "The answer names the reference, but also denies it or offers another.")
+
+
+def match_phrase(text: str, reference: str, question: str) -> Match:
+    """Compare by words, whatever their case, accents and plural endings."""
+    if _UNSPACED.search(reference):
+        return _match_unspaced(text, reference)
+    # A remark, as in "Mercury (planet)" or "Curie, who won twice", need not be repeated.
+    reference = re.sub(r"(?<=\S)(?: \([^()]*\)|, (?:who|which|as) .*)", "", reference)
+    tokens, asked, phrase = _terms(text), _terms(question), _terms(reference)
+    if phrase[1:] and (phrase[0] == "the" or reference.startswith(("a ", "an "))):
+        phrase = phrase[1:]
+    if not phrase or (tokens != phrase and _is_passing_word(phrase, text)):
+        return Match(False)
+    if rival := _other_option(phrase, asked):
+        return _match_option(text, phrase, rival, asked)
+    starts = [start for start in mentions(tokens, phrase) if not _echoes(tokens, start, len(phrase), asked)]
+    if starts:
+        is_hyphenated = re.search(rf"(?i:{re.escape(reference)})-[A-Z]", text)
+        return (
+            IN_DOUBT
+            if is_hyphenated
+            else _judge(text, [(start, start + len(phrase)) for start in starts], asked, QUALIFIERS)
+        )
+    is_list = "," in reference or "and" in phrase
+    if not mentions(tokens, phrase) and (
+        span := _respaced(tokens, phrase) or _scattered(tokens, phrase, asked, is_list)
+    ):
+        return _judge(text, [span], asked, QUALIFIERS - set(phrase))
+    # Asked for a person, a surname alone will do.
+    return Match(not PERSON.isdisjoint(asked[:1]) and not is_list and tokens == phrase[-1:] and len(tokens[0]) > 4)
+
+
+def _terms(text: str) -> list[str]:
+    """Its words, levelled: J.K. is JK, & is and, ten is 10, and a possessive or a plural is the word itself."""
+    text = _INITIALS.sub(lambda initials: re.sub("[. ]", "", initials[0]), text).replace(" & ", " and ")
+    text = re.sub("['\u2019]s\\b", " s", text)
+    # Both "berry" and "berries" become "berrie".
+    return [re.sub("(?<=[a-z]{4})y$", "ie", _PLURAL.sub("", word)) for word in words(with_digits(text.lower()))]
+
+
+def _is_passing_word(phrase: list[str], text: str) -> bool:
+    """A code such as IN or US is also an ordinary word, so it must be quoted or capitalised in mid-sentence."""
+    if len(phrase) > 1 or not re.fullmatch("[a-z]{1,2}", code := phrase[0]):
+        return False
+    return not re.search(rf"\b{code.upper()}\b|\w {code.capitalize()}\b|[\"\u201c'*](?i:{code})\.?[\"\u201d'*]", text)
+
+
+def _echoes(tokens: list[str], start: int, length: int, asked: list[str]) -> bool:
+    """Whether a mention only repeats the question, as in "The capital of Luxembourg is"."""
+    with_neighbour = [tokens[start : start + length + 1], tokens[start - 1 : start + length] if start else []]
+    return start + length < len(tokens) and any(mentions(asked, echo) for echo in with_neighbour)
+
+
+def _respaced(tokens: list[str], phrase: list[str]) -> tuple[int, int] | None:
+    """The start and end of the first words that are the reference but for spaces, as "blue bottle" is "bluebottle"."""
+    joined = "".join(phrase)
+    # Short words run together by chance, and digits would make another number.
+    if len(joined) < 6 or not joined.isalpha():
+        return None
+    for start in (index for index, token in enumerate(tokens) if joined.startswith(token)):
+        for end in range(start + 1, start + len(phrase) + 3):
+            if "".join(tokens[start:end]) == joined:
+                return start, end
+    return None
+
+
+def _scattered(tokens: list[str], phrase: list[str], asked: list[str], is_list: bool) -> tuple[int, int] | None:
+    """The start and end of the first stretch that has the reference's own words, in any order.
+
+    Words that the question already has need not be repeated. A list's items may lie anywhere.
+    """
+    # The last word is never a filler: it is the point of "vitamin A".
+    needed = ({*phrase[:-1]} - FILLERS - set(asked)) | ({phrase[-1]} - (set(asked) - FILLERS))
+    if not needed or not needed <= set(tokens):
+        return None
+    reach = len(tokens) if is_list else len(phrase) + MAX_WORDS_BETWEEN
+    for start in (index for index, token in enumerate(tokens) if token in needed):
+        stretch = tokens[start : start + reach]
+        if needed <= set(stretch):
+            return start, start + 1 + max(map(stretch.index, needed))
+    return None
+
+
+def _judge(text: str, spans: list[tuple[int, int]], asked: list[str], qualifiers: set[str]) -> Match:
+    """Whether the mentions at these spans of its words assert the reference."""
+    tokens = _terms(text)
+    is_negative_question = not DOUBTS.isdisjoint(asked)
+    denied = [
+        is_denied(tokens, start) or tokens[end : end + 2] == ["is", "not"] or tokens[end : end + 1] == ["isn't"]
+        for start, end in spans
+    ]
+    if not is_negative_question and any(denied):
+        return Match(False) if all(denied) else ONE_OF_SEVERAL
+    alone = [(a, b) for a, b in spans if "or" not in (*tokens[max(0, a - 1) : a], *tokens[b : b + 1])]
+    start, end = (alone or spans)[0]
+    if not alone or _is_bare_list(text, end - start):
+        return ONE_OF_SEVERAL
+    if (start and tokens[start - 1] in qualifiers) or (not is_negative_question and _is_doubted(text, start)):
+        return IN_DOUBT
+    return Match(True)
+
+
+def _is_doubted(text: str, position: int) -> bool:
+    """Whether a word of doubt comes before the word at this position, in its clause."""
+    for clause in map(_terms, CLAUSE_END.split(text)):
+        if position < len(clause):
+            return not DOUBTS.isdisjoint(clause[:position])
+        position -= len(clause)
+    return False
+
+
+def _is_bare_list(text: str, n_matched: int) -> bool:
+    """Whether the text is three or more short items, of which the reference is only one."""
+    items = [words(item) for item in text.split(",")]
+    return len(items) > 2 and all(len(item) <= 2 for item in items) and n_matched <= max(map(len, items))
+
+
+def _other_option(phrase: list[str], asked: list[str]) -> str:
+    """If the question offers the reference "or" something else, the nearest word of that other option."""
+    content = [word for word in asked if word not in FILLERS]
+    for start in mentions(content, phrase):
+        end = start + len(phrase)
+        if content[end : end + 1] == ["or"] and content[end + 1 :]:
+            return content[end + 1]
+        if start > 1 and content[start - 1] == "or":
+            return content[start - 2]
+    return ""
+
+
+def _match_option(text: str, phrase: list[str], rival: str, asked: list[str]) -> Match:
+    """The first sentence that names either option decides. "A is longer than B" picks A, if "longer" was asked."""
+    for tokens in map(_terms, SENTENCE_END.split(text)):
+        ours, theirs = ([at for at in mentions(tokens, one) if not is_denied(tokens, at)] for one in (phrase, [rival]))
+        if ours and theirs:
+            compares = any(tokens[at - 1] in asked for at in mentions(tokens, ["than"]))
+            return Match(ours[0] < theirs[0]) if compares and NEGATIONS.isdisjoint(tokens) else ONE_OF_SEVERAL
+        if ours or theirs:
+            return IN_DOUBT if ours and not DOUBTS.isdisjoint(tokens) and rival not in tokens else Match(bool(ours))
+    return Match(False)
+
+
+def _match_unspaced(text: str, reference: str) -> Match:
+    text, reference = (unicodedata.normalize("NFKC", part).casefold() for part in (text, reference))
+    if reference not in text:
+        return Match(False)
+    stands_alone = re.search(f"(?<!{_IDEOGRAPH}){re.escape(reference)}(?!{_IDEOGRAPH})", text)
+    return Match(True) if stands_alone and not _UNSPACED_DOUBT.search(text.replace(reference, " ")) else IN_DOUBT
