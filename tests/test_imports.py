@@ -10,6 +10,7 @@ from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 
 import pytest
+from packaging.requirements import Requirement
 
 from jspace_explorer.explorer.web import bundle
 from tests.support import ROOT, processes
@@ -106,6 +107,22 @@ def test_every_package_that_is_imported_is_declared():
     owners = packages_distributions()
     assert "numpy" in outside
     assert {top for top in outside if not {canonical(name) for name in owners[top]} & in_wheel & pinned} == set()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "has_torch"),
+    [
+        ("darwin", "x86_64", "3.12", False),
+        ("linux", "x86_64", "3.15", False),
+        ("darwin", "arm64", "3.14", True),
+        ("win32", "AMD64", "3.11", True),
+    ],
+)
+def test_torch_is_required_only_where_it_has_a_wheel(system, machine, python, has_torch):
+    lines = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line[:1].isalpha()]
+    platform = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    names = {one.name for one in map(Requirement, lines) if not one.marker or one.marker.evaluate(platform)}
+    assert ("torch" in names, "accelerate" in names, "gradio" in names) == (has_torch, has_torch, True)
 
 
 def modules_after(code, cache):

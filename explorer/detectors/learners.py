@@ -1,6 +1,7 @@
 """A trained scorer: standardise, then LightGBM or logistic regression. It is stored as JSON, never pickled."""
 
 import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,15 +12,28 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..errors import UserError, first_line
 from ..stats.arrays import Floats, Rows, expit
 
-# From this many features, as in a hidden state.
+# A fit with this many features, as of a hidden state, is solved to a tighter tolerance.
 WIDE = 100
 _blas_lock = Lock()
 
 
+def _lightgbm() -> Any:
+    """The library, which needs an OpenMP runtime that its wheels do not carry."""
+    try:
+        import lightgbm
+    except OSError as error:
+        fix = "brew install libomp" if sys.platform == "darwin" else "your system's OpenMP runtime, such as libgomp1"
+        raise UserError(f"LightGBM could not be loaded ({first_line(error)}). It needs: {fix}") from error
+    return lightgbm
+
+
 @dataclass(frozen=True)
 class Probe:
+    """A trained probe: how to standardise its features, and then either LightGBM's `trees` or logistic `weights`."""
+
     features: list[str]
     mean: list[float]
     scale: list[float]
@@ -29,9 +43,7 @@ class Probe:
 
     @cached_property
     def _booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.trees)
+        return _lightgbm().Booster(model_str=self.trees)
 
     def standardise(self, x: Floats) -> Floats:
         return np.asarray((x - self.mean) / self.scale)
@@ -55,6 +67,7 @@ class Learner(ABC):
     settings: ClassVar[dict[str, Any]]
 
     def train(self, x: Floats, wrong: Floats, features: Sequence[str] = ()) -> Probe:
+        """A probe for `wrong` from x, which is [n_rows, n_features]."""
         mean, spread = x.mean(axis=0), x.std(axis=0)
         scale = np.where(spread > 1e-12, spread, 1.0)
         return self._fit(Probe(list(features), mean.tolist(), scale.tolist()), (x - mean) / scale, wrong.astype(int))
@@ -64,6 +77,8 @@ class Learner(ABC):
 
 
 class Boosting(Learner):
+    """Gradient-boosted trees."""
+
     name = "LightGBM"
     # The preregistered settings, as recorded beside the frozen classifiers. With no bagging frequency, LightGBM
     # ignores `subsample`.
@@ -80,9 +95,7 @@ class Boosting(Learner):
     }
 
     def _fit(self, untrained: Probe, z: Floats, labels: Rows) -> Probe:
-        from lightgbm import LGBMClassifier
-
-        model = LGBMClassifier(**self.settings, n_jobs=1, force_col_wise=True, verbose=-1).fit(z, labels)
+        model = _lightgbm().LGBMClassifier(**self.settings, n_jobs=1, force_col_wise=True, verbose=-1).fit(z, labels)
         return replace(untrained, trees=model.booster_.model_to_string())
 
 
@@ -101,6 +114,8 @@ def _one_blas_thread() -> Iterator[None]:
 
 
 class Logistic(Learner):
+    """Logistic regression with balanced classes and an L2 penalty of 1."""
+
     name = "logistic regression"
     settings: ClassVar[dict[str, Any]] = {"class_weight": "balanced", "max_iter": 1000}
 

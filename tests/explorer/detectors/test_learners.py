@@ -1,10 +1,14 @@
 """The logistic learner against the library that it stands in for."""
 
+import sys
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from jspace_explorer.explorer.detectors import learners
 from jspace_explorer.explorer.detectors.learners import LOGISTIC
+from jspace_explorer.explorer.errors import UserError
 
 
 @pytest.mark.parametrize(("n_rows", "n_features"), [(40, 1), (300, 27), (60, 90)])
@@ -25,3 +29,12 @@ def test_a_wide_probe_is_fitted_to_the_optimum():
     z = probe.standardise(x)
     best = LogisticRegression(**LOGISTIC.settings, solver="newton-cholesky", tol=1e-12).fit(z, wrong)
     assert probe.predict(x) == pytest.approx(best.predict_proba(z)[:, 1], abs=1e-6)
+
+
+def test_a_mac_without_libomp_is_told_the_fix(monkeypatch, tmp_path):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: @rpath/libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(UserError, match="brew install libomp"):
+        learners.LIGHTGBM.train(np.eye(2), np.arange(2))
