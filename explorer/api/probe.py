@@ -9,20 +9,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..detectors.activations import aurocs_by_layer
-from ..detectors.layer_probes import Matrix, train_layer_probes
+from ..detectors.layer_probes import train_layer_probes
+from ..detectors.layer_rows import Matrix
 from ..errors import UserError, first_line
 from ..importers.arrays import ActivationFile, layered_shape
 from ..plots.layers import auroc_by_layer
-from ..stats.arrays import Floats
+from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval
 from .inputs import as_clusters, as_labels, check_lengths
+
+
+class CrossValidatedScores(np.ndarray[Any, np.dtype[np.float64]]):
+    """An array that tells `audit` that it is out of fold. Its slices do too, but not what is computed from it."""
+
+    is_cross_validated = True
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
 
 
 @dataclass(frozen=True, eq=False)
 class ProbeResult:
     """`score` is out of fold, higher for likelier wrong, and NaN for a row with no label. `auroc` is its AUROC.
 
-    `by_layer` has each layer's own AUROC. Its largest was picked after the fact, so report `auroc` instead.
+    `by_layer` has the AUROC of each layer in `layer_numbers`. Its largest was picked after the fact, so report `auroc`
+    instead. `n_copies` counts the rows that are copies or near copies of another. If there are any, pass `cluster` to
+    `audit`: it has one code for each set of rows that stayed in one fold.
     """
 
     score: Floats = field(repr=False)
@@ -32,29 +44,36 @@ class ProbeResult:
     by_layer: Floats
     # The layers that the folds chose.
     layers: list[int]
+    n_copies: int
+    notes: list[str]
+    layer_numbers: list[int] = field(repr=False)
+    cluster: Rows = field(repr=False)
     _intervals: list[Interval] = field(repr=False)
 
     def plot(self) -> Any:
         """AUROC by layer, as a Plotly figure."""
         from plotly.graph_objects import Figure
 
-        drawn = auroc_by_layer(self._intervals, Interval(self.auroc, self.ci_low, self.ci_high))
+        drawn = auroc_by_layer(self._intervals, Interval(self.auroc, self.ci_low, self.ci_high), self.layer_numbers)
         return Figure(drawn["data"], drawn["layout"] | {"title": drawn["title"], "template": "plotly_white"})
 
 
 class _InMemory:
     def __init__(self, activations: Any) -> None:
         try:
-            self._array = activations if hasattr(activations, "detach") else np.asarray(activations)
+            self._array: Any = activations if hasattr(activations, "detach") else np.ma.asarray(activations)
         except (ValueError, TypeError, RuntimeError) as error:
             raise UserError(f"activations must be one array or tensor: stack them ({first_line(error)}).") from error
-        self.n_rows, self.n_layers, _ = layered_shape(tuple(self._array.shape), "activations")
+        self.n_rows, n_layers, _ = layered_shape(tuple(self._array.shape), "activations")
+        self.layer_numbers = list(range(n_layers))
         if isinstance(self._array, np.ndarray) and self._array.dtype.kind not in "biuf":
             raise UserError(f"activations must be numbers, but are {self._array.dtype}.")
 
     def layer(self, index: int) -> Matrix:
         part = self._array[:, index] if self._array.ndim == 3 else self._array
-        return np.array(part.detach().cpu().float().numpy() if hasattr(part, "detach") else part, np.float32, order="C")
+        if hasattr(part, "detach"):
+            return np.array(part.detach().cpu().float().numpy(), order="C")
+        return np.asarray(part.astype(np.float32, order="C").filled(np.nan))
 
 
 def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) -> ProbeResult:
@@ -62,8 +81,8 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
 
     `activations` is [rows, width] or [rows, layers, width]: an array, a tensor, or the path of a .npy or .safetensors
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
-    that are equal in `cluster`, or in their activations, stay in one fold. Pass `.score` to `audit`: a high AUROC may
-    still be a shortcut.
+    that are equal in `cluster`, or nearly equal in their activations, stay in one fold. With 1,000 rows or fewer the
+    folds are repeated and the scores averaged. Pass `.score` to `audit`: a high AUROC may still be a shortcut.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -77,9 +96,19 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     labels = as_labels(wrong)
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})
-    probes = train_layer_probes(source.layer, source.n_layers, labels, clusters)
+    probes = train_layer_probes(source.layer, source.layer_numbers, labels, clusters)
     scores = np.column_stack([probes.score, probes.layer_scores])
     chosen, *by_layer = aurocs_by_layer(labels, scores, probes.clusters)
-    layers = [int(layer) for layer in np.unique(probes.layer[~np.isnan(labels)])]
-    aurocs = np.array([one.value for one in by_layer])
-    return ProbeResult(probes.score, chosen.value, chosen.low, chosen.high, aurocs, layers, by_layer)
+    return ProbeResult(
+        probes.score.view(CrossValidatedScores),
+        chosen.value,
+        chosen.low,
+        chosen.high,
+        by_layer=np.array([one.value for one in by_layer]),
+        layers=probes.layers,
+        n_copies=probes.n_copies,
+        notes=probes.notes,
+        layer_numbers=source.layer_numbers,
+        cluster=probes.clusters,
+        _intervals=by_layer,
+    )

@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..formatting import listed, number
+from ..formatting import examples, listed, number
 from ..importers.arrays import ActivationFile
 from ..importers.logs import SAMPLE_ID
 from ..stats.arrays import Floats, Rows, factorize
-from ..stats.intervals import Interval, Ranking
+from ..stats.intervals import Interval
+from ..stats.pairs import Pairs
 from ..traces.study import Study
 from .base import Scorer
 from .column import ColumnDetector, own_columns
 from .fits import N_FOLDS, Fitted
-from .layer_probes import train_layer_probes
+from .layer_probes import probe_interval, train_layer_probes
 
 PROBE = "probe"
 # Each row's out-of-fold score at every layer.
@@ -46,34 +47,41 @@ def own_scores(study: Study, cache: Path) -> Scorer | None:
 
 
 def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list[Interval]:
-    known = ~np.isnan(wrong)
-    return [Ranking(wrong[known], scores, clusters[known]).interval() for scores in layer_scores[known].T]
+    """The AUROC of each column of out-of-fold scores, with its interval."""
+    return [probe_interval(wrong, scores, clusters) for scores in layer_scores.T]
 
 
 def with_probe(study: Study, path: Path) -> Study:
+    """The study with the score `probe`, trained on the activations in this file, and notes on how that went."""
     if PROBE in study.about.score_columns:
         raise UserError(f"--activations adds a score named {PROBE}, and there is one already. Rename that column.")
-    file, rows = ActivationFile(path), np.arange(len(study))
+    file, rows, is_log = ActivationFile(path), np.arange(len(study)), SAMPLE_ID in study.table
     if file.n_rows != len(study):
         # A log has a row for each filter or epoch of a sample.
-        rows, samples = factorize(study.table.get(SAMPLE_ID, rows))
+        rows, samples = factorize(study.table["split_group"] if is_log else rows)
         if file.n_rows != len(samples):
             raise UserError(
                 f"{path.name} has {file.n_rows:,} rows, but {study.about.title} has {len(study):,}. "
                 "Its first axis must be the rows, in the same order, with the ungraded ones too."
             )
     layer_of = file.layer if file.n_rows == len(study) else lambda index: file.layer(index)[rows]
-    probes = train_layer_probes(layer_of, file.n_layers, study.wrong, _clusters(study))
-    notes = [f"The probe was trained on {path.name}."]
-    if file.n_layers > 1:
-        known = ~np.isnan(study.wrong)
-        aurocs = [
-            number(Ranking(study.wrong[known], scores).pairs.auroc, ".2f") for scores in probes.layer_scores[known].T
-        ]
-        chosen = listed([str(int(layer)) for layer in np.unique(probes.layer[known])])
-        notes[0] += f" Its folds chose layer {chosen}. AUROC by layer, from 0: {' '.join(aurocs)}."
+    probes = train_layer_probes(layer_of, file.layer_numbers, study.wrong, _clusters(study))
+    notes = [f"The probe was trained on {path.name}.", *probes.notes]
+    if is_log:
+        first = examples(study.table["id"][np.unique(rows, return_index=True)[1][:6]].tolist())
+        notes[0] += f" Its rows were taken to be in the log's order: {first}."
+    known = ~np.isnan(study.wrong)
+    if len(file.layer_numbers) > 1:
+        aurocs = [Pairs(study.wrong[known], scores).auroc for scores in probes.layer_scores[known].T]
+        by_layer = [f"{layer}: {number(auroc, '.2f')}" for layer, auroc in zip(file.layer_numbers, aurocs, strict=True)]
+        chosen = listed(list(map(str, probes.layers)))
+        notes[0] += f" Its folds chose layer {chosen}. AUROC by layer: {', '.join(by_layer)}."
     added = {PROBE: probes.score, LAYER_SCORES: np.fromiter(probes.layer_scores, object, len(study))}
-    return Study(replace(study.about, notes=[*study.about.notes, *notes]), study.table | added)
+    if probes.n_copies:
+        # Copies are not independent, so they are resampled together too.
+        added["split_group"] = np.where(known, probes.clusters.astype(str), "").astype(object)
+    about = replace(study.about, notes=[*study.about.notes, *notes], probe_layers=file.layer_numbers)
+    return Study(about, study.table | added)
 
 
 def _clusters(study: Study) -> Rows:

@@ -13,84 +13,121 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
-from ..stats.arrays import Floats, Rows, factorize, renumbered
+from ..formatting import counted
+from ..stats.arrays import Floats, Rows, factorize
+from ..stats.intervals import Interval, Ranking, newcombe
 from ..stats.pairs import Pairs
 from .fits import MIN_PER_CLASS, MIN_TRAINING_ROWS, N_FOLDS, can_train, grouped_folds
+from .layer_rows import Matrix, standardised, survey
 
-Matrix = NDArray[np.float32]
+# The solver stops when its residual has shrunk by this much, which moves no AUROC in its third decimal.
 TOLERANCE = 1e-3
 MAX_STEPS = 100
+# A progress bar appears only after this long.
 QUIET_SECONDS = 3
+# With few rows the luck of the split shows, so it is repeated until about this many rows have been scored.
+ROWS_TO_SCORE, MAX_REPEATS = 2000, 10
+# Each label helps to score the other rows, so on noise the AUROC varies about this many times as much as a fixed
+# score's. It is 2 for one layer, and up to 2.8 in simulations where the layer is chosen and the folds repeated.
+CROSS_VALIDATED_VARIANCE = 3.0
+# The pairs of folds that a probe is trained without, and the number of the probe that saw neither of two folds.
+_PAIRS = list(combinations_with_replacement(range(N_FOLDS), 2))
+_WITHOUT = np.array([[_PAIRS.index((min(a, b), max(a, b))) for b in range(N_FOLDS)] for a in range(N_FOLDS)])
 
 
 @dataclass(frozen=True)
 class LayerProbes:
-    """A row with no label has NaN throughout."""
+    """Out-of-fold scores, averaged over the repeats. A row with no label has NaN throughout."""
 
     score: Floats
     # [rows, layers]
     layer_scores: Floats
-    # The layer that each row's score comes from.
-    layer: Floats
-    # The rows that were kept in one fold.
+    # The numbers of the layers that any fold chose.
+    layers: list[int]
+    # Rows with the same code were kept in one fold.
     clusters: Rows
+    n_copies: int
+    notes: list[str]
 
 
-def train_layer_probes(layer_of: Callable[[int], Matrix], n_layers: int, wrong: Floats, clusters: Rows) -> LayerProbes:
-    """`layer_of` gives a new [rows, width] array, which is then overwritten."""
+def train_layer_probes(
+    layer_of: Callable[[int], Matrix], layer_numbers: list[int], wrong: Floats, clusters: Rows
+) -> LayerProbes:
+    """Score every labelled row. `layer_of` takes a layer's position, and gives a new [rows, width] array."""
     from tqdm import tqdm
 
     rows = np.flatnonzero(~np.isnan(wrong))
-    clusters = _with_copies_together(layer_of(n_layers - 1), clusters)
-    labels, n_clusters = wrong[rows], len(np.unique(clusters[rows]))
-    if not can_train(labels) or n_clusters < N_FOLDS:
+    labels = wrong[rows]
+    _check_enough(labels, clusters[rows])
+    found = survey(layer_of, layer_numbers, rows)
+    groups = found.with_copies_together(clusters[rows])
+    _check_enough(labels, groups, found.n_copies)
+    repeats = _repeated_folds(labels, groups, found.order)
+    trains = np.column_stack([~np.isin(folds, pair) for folds in repeats for pair in _PAIRS])
+
+    held_out = np.zeros((len(repeats), len(rows), len(layer_numbers)))
+    merit = np.zeros((len(repeats), N_FOLDS, len(layer_numbers)))
+    for index, number in enumerate(tqdm(layer_numbers, "Training probes", unit="layer", delay=QUIET_SECONDS)):
+        scores = _ridge_scores(standardised(layer_of(index), rows, number), labels, trains)
+        for repeat, own_scores in enumerate(np.split(scores, len(repeats), axis=1)):
+            held_out[repeat, :, index], merit[repeat, :, index] = _judge_layer(own_scores, labels, repeats[repeat])
+    best = np.take_along_axis(np.nan_to_num(merit).argmax(axis=2), repeats, axis=1)
+
+    score, layer_scores = np.full(len(wrong), np.nan), np.full((len(wrong), len(layer_numbers)), np.nan)
+    score[rows] = np.take_along_axis(held_out, best[..., None], axis=2).mean(axis=(0, 2))
+    layer_scores[rows] = held_out.mean(axis=0)
+    together = np.full(len(wrong), -1)
+    together[rows] = groups
+    notes = []
+    if found.n_copies:
+        notes.append(f"Copies or near copies of another row: {found.n_copies:,}. Each stayed in that row's fold.")
+    if found.n_outlying:
+        notes.append(f"Far from all the others in some layer, and scaled down: {counted(found.n_outlying, 'row')}.")
+    layers = [layer_numbers[index] for index in np.unique(best)]
+    return LayerProbes(score, layer_scores, layers, together, found.n_copies, notes)
+
+
+def probe_interval(wrong: Floats, score: Floats, clusters: Rows) -> Interval:
+    """The AUROC of an out-of-fold score on the labelled rows, with a 95% interval that allows for the training."""
+    known = ~np.isnan(wrong)
+    ranking = Ranking(wrong[known], score[known], clusters[known])
+    if not (fixed := ranking.interval()).defined:
+        return fixed
+    # With few errors the rows' own spread is often too small, so the interval is never narrower than Newcombe's.
+    least = newcombe(fixed.value, *(n / CROSS_VALIDATED_VARIANCE for n in (ranking.n_wrong, ranking.n_right)))
+    low, high = fixed.value + np.sqrt(CROSS_VALIDATED_VARIANCE) * (np.array([fixed.low, fixed.high]) - fixed.value)
+    return Interval(fixed.value, max(0.0, min(float(low), least.low)), min(1.0, max(float(high), least.high)))
+
+
+def _check_enough(labels: Floats, clusters: Rows, n_copies: int = 0) -> None:
+    n_clusters = len(np.unique(clusters))
+    if len(labels) - n_copies < MIN_TRAINING_ROWS or not can_train(labels) or n_clusters < N_FOLDS:
+        copies = f" {n_copies:,} of them are copies or near copies of another row." if n_copies else ""
         raise UserError(
-            f"A probe needs {MIN_TRAINING_ROWS} labelled rows in {N_FOLDS} clusters, with {MIN_PER_CLASS} wrong and "
-            f"{MIN_PER_CLASS} right. There are {len(rows):,} in {n_clusters:,}, with {int(labels.sum()):,} wrong."
+            f"A probe needs {MIN_TRAINING_ROWS} distinct labelled rows in {N_FOLDS} clusters, with {MIN_PER_CLASS} "
+            f"wrong and {MIN_PER_CLASS} right. There are {len(labels):,} in {n_clusters:,}, "
+            f"with {int(labels.sum()):,} wrong.{copies}"
         )
-    folds = grouped_folds(labels, clusters[rows])
-    pairs = list(combinations_with_replacement(range(N_FOLDS), 2))
-    trains = np.column_stack([~np.isin(folds, pair) for pair in pairs])
-    # probe_without[a, b] is the column of the probe that saw neither fold.
-    probe_without = np.array([[pairs.index((min(a, b), max(a, b))) for b in range(N_FOLDS)] for a in range(N_FOLDS)])
-
-    held_out, merit = np.full((len(wrong), n_layers), np.nan), np.zeros((N_FOLDS, n_layers))
-    for layer in tqdm(range(n_layers), "Training probes", unit="layer", delay=QUIET_SECONDS):
-        scores = _ridge_scores(_standardised(layer_of(layer), rows, layer), labels, trains)
-        for fold in range(N_FOLDS):
-            own, seen_without = folds == fold, scores[np.arange(len(rows)), probe_without[fold, folds]]
-            merit[fold, layer] = Pairs(labels[~own], seen_without[~own]).auroc
-            # Folds may use different layers, so each puts its scores on one scale.
-            held_out[rows[own], layer] = seen_without[own] / (seen_without[~own].std() or 1.0)
-    score, chosen = np.full(len(wrong), np.nan), np.full(len(wrong), np.nan)
-    best = np.nan_to_num(merit).argmax(axis=1)[folds]
-    score[rows], chosen[rows] = held_out[rows, best], best
-    return LayerProbes(score, held_out, chosen, clusters)
 
 
-def _with_copies_together(x: Matrix, clusters: Rows) -> Rows:
-    """A probe would recognise a row that it was trained on, so clusters that share a row of activations are one."""
-    copies, distinct = factorize(hash(row.tobytes()) for row in x)
-    if not MIN_TRAINING_ROWS <= len(distinct) < len(x):
-        return clusters
-    from scipy.sparse import coo_array, csgraph
-
-    size = 2 * len(x)
-    links = coo_array((np.ones(len(x)), (copies, len(x) + renumbered(clusters))), shape=(size, size))
-    return np.asarray(csgraph.connected_components(links, directed=False)[1][copies], np.intp)
+def _repeated_folds(labels: Floats, groups: Rows, order: Rows) -> Rows:
+    """[repeats, rows]. The splits follow `order`, so they do not depend on the order in which the rows were given."""
+    repeats = np.empty((int(np.clip(ROWS_TO_SCORE // len(labels), 1, MAX_REPEATS)), len(labels)), dtype=np.intp)
+    for seed, folds in enumerate(repeats):
+        shuffled = np.random.default_rng(seed).permutation(order)
+        folds[shuffled] = grouped_folds(labels[shuffled], factorize(groups[shuffled])[0])
+    return repeats
 
 
-def _standardised(x: Matrix, rows: Rows, layer: int) -> Matrix:
-    """This uses no label, so it may see every fold."""
-    x = x if len(rows) == len(x) else x[rows]
-    mean = x.mean(axis=0, dtype=float)
-    if not np.isfinite(mean).all():
-        row = rows[np.argmin(np.isfinite(x).all(axis=1))]
-        raise UserError(f"The activations have a NaN or an infinity at row {row}, layer {layer} (both from 0).")
-    x -= mean.astype(np.float32)
-    spread = np.sqrt(np.einsum("ij,ij->j", x, x) / len(x))
-    x /= np.where(spread > 1e-6 * np.abs(mean), spread, np.inf).astype(np.float32)
-    return x
+def _judge_layer(scores: Floats, labels: Floats, folds: Rows) -> tuple[Floats, Floats]:
+    """Each row's held-out score, and for each fold the layer's AUROC on the other folds, from probes blind to it."""
+    held_out, merit = np.zeros(len(labels)), np.zeros(N_FOLDS)
+    for fold in range(N_FOLDS):
+        own, without = folds == fold, scores[np.arange(len(labels)), _WITHOUT[fold, folds]]
+        merit[fold] = Pairs(labels[~own], without[~own]).auroc
+        # Folds may use different layers, so each puts its scores on one scale.
+        held_out[own] = without[own] / (without[~own].std() or 1.0)
+    return held_out, merit
 
 
 def _ridge_scores(x: Matrix, labels: Floats, trains: NDArray[np.bool_]) -> Floats:

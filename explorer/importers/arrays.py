@@ -29,6 +29,8 @@ class _Stored:
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     is_bfloat16: bool = False
+    # The numbers in its name, if it is one of several tensors.
+    name_numbers: tuple[int, ...] = ()
 
     def layer(self, index: int) -> NDArray[np.float32]:
         n_rows, n_layers, width = self.shape
@@ -43,6 +45,8 @@ class _Stored:
 
 
 class ActivationFile:
+    """A file of activations, with `n_rows` and with `layer_numbers` as its tensors' names give them."""
+
     def __init__(self, path: Path) -> None:
         readers = {".npy": _npy, ".safetensors": _safetensors}
         if path.suffix.lower() not in readers:
@@ -60,14 +64,20 @@ class ActivationFile:
         if any(a.offset + prod(a.shape) * a.dtype.itemsize > path.stat().st_size for a in arrays):
             raise UserError(f"{path.name} is cut short: it is smaller than its header says.")
         self._layers = [(array, index) for array in arrays for index in range(array.shape[1])]
-        self.n_rows, self.n_layers = arrays[0].shape[0], len(self._layers)
+        self.n_rows = arrays[0].shape[0]
+        # Of several numbers in the tensors' names, as in layers.8.mlp2, the layer's is the one that tells them apart.
+        named = (list(column) for column in zip(*(array.name_numbers for array in arrays), strict=True))
+        distinct = [column for column in named if len(set(column)) == len(self._layers) > 1]
+        self.layer_numbers = distinct[0] if distinct else list(range(len(self._layers)))
 
     def layer(self, index: int) -> NDArray[np.float32]:
+        """A new [rows, width] array of the layer at this position."""
         array, own_index = self._layers[index]
         return array.layer(own_index)
 
 
 def layered_shape(shape: tuple[int, ...], name: str) -> tuple[int, ...]:
+    """The shape as [rows, layers, width]. Any other number of axes is refused."""
     if len(shape) not in (2, 3) or min(shape) < 1:
         raise UserError(f"{name} must be [rows, width] or [rows, layers, width], but has shape {list(shape)}.")
     return shape if len(shape) == 3 else (shape[0], 1, shape[1])
@@ -101,8 +111,8 @@ def _safetensors(path: Path) -> list[_Stored]:
         header = json.loads(file.read(min(length, MAX_HEADER_BYTES)))
     header.pop("__metadata__", None)
     tensors = {name: one for name, one in header.items() if one["dtype"] in SAFETENSORS_TYPES and len(one["shape"]) > 1}
-    numbers = {name: re.findall(r"\d+", name) for name in tensors}
-    kinds = {(re.sub(r"\d+", "", name), *one["shape"]) for name, one in tensors.items()}
+    numbers = {name: tuple(map(int, re.findall(r"\d+", name))) for name in tensors}
+    kinds = {(re.sub(r"\d+", "#", name), *one["shape"]) for name, one in tensors.items()}
     is_layered = all(numbers.values()) and all(len(one["shape"]) == 2 for one in tensors.values())
     if len(kinds) != 1 or not (len(tensors) == 1 or is_layered):
         raise UserError(
@@ -116,6 +126,7 @@ def _safetensors(path: Path) -> list[_Stored]:
             np.dtype(SAFETENSORS_TYPES[one["dtype"]]),
             layered_shape(tuple(map(int, one["shape"])), path.name),
             one["dtype"] == "BF16",
+            numbers[name],
         )
-        for _, one in sorted(tensors.items(), key=lambda item: list(map(int, numbers[item[0]])))
+        for name, one in sorted(tensors.items(), key=lambda item: numbers[item[0]])
     ]

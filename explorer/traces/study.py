@@ -81,6 +81,10 @@ class About:
     probability_columns: list[str] = field(default_factory=list)
     # Whether the user said that their score columns come from cross-validation on these same rows.
     is_cross_validated: bool = False
+    # The number of each layer of a probe that was trained on the user's activations.
+    probe_layers: list[int] = field(default_factory=list)
+    # Why the source's own grades cannot be used, if so. The user must then name a label.
+    label_problem: str = ""
     # The labels by name, each with where it comes from. The first is the column `wrong`.
     labels: dict[str, str] = field(default_factory=dict)
 

@@ -27,4 +27,4 @@ def by_layer(evaluation: Evaluation, group: Group) -> list[Block]:
     if not chosen.defined:
         return []
     caution = "The best layer's own figure is too high, since it was picked after the fact. Report the dashed one."
-    return [auroc_by_layer(_aurocs(evaluation, group), chosen), b.note(caution)]
+    return [auroc_by_layer(_aurocs(evaluation, group), chosen, evaluation.study.about.probe_layers), b.note(caution)]

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file as save_arrays
 from sklearn.linear_model import Ridge
 
 from jspace_explorer.explorer.api.probe import probe
-from jspace_explorer.explorer.detectors.fits import grouped_folds
+from jspace_explorer.explorer.detectors import layer_probes
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers import arrays
 from jspace_explorer.explorer.importers.arrays import ActivationFile
@@ -27,28 +28,76 @@ def test_noise_scores_a_half_although_its_best_layer_does_not():
     assert np.mean([result.by_layer.max() for result in results]) > 0.57
 
 
-def test_each_fold_s_scores_are_scikit_learn_s_ridge_trained_without_it():
+def test_each_fold_s_scores_are_scikit_learn_s_ridge_trained_without_it(monkeypatch):
     x, wrong = sample(layers=1, shift=0.3)
-    x = x[:, 0] @ np.random.default_rng(1).normal(size=(16, 16)) + 50
-    score, folds, z = probe(x, wrong).score, grouped_folds(wrong, np.arange(200)), (x - x.mean(axis=0)) / x.std(axis=0)
+    x, folds = x[:, 0] @ np.random.default_rng(1).normal(size=(16, 16)) + 50, np.arange(200) % 5
+    monkeypatch.setattr(layer_probes, "_repeated_folds", lambda *_: folds[None])
+    score, z = probe(x, wrong).score, (x - x.mean(axis=0)) / x.std(axis=0)
     for own in (folds == fold for fold in range(5)):
         expected = Ridge(alpha=16).fit(z[~own], wrong[~own]).predict(z[own])
         assert np.corrcoef(score[own], expected)[0, 1] > 0.9999
 
 
+def test_the_interval_holds_a_half_on_noise_also_with_few_errors():
+    rng = np.random.default_rng(7)
+    results = [probe(rng.normal(size=(60, 2, 24)), np.arange(60) < (6, 25)[run % 2]) for run in range(100)]
+    assert sum(not result.ci_low <= 0.5 <= result.ci_high for result in results) <= 7
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    x, wrong = sample(n=37, shift=0.2)
+    first = probe(x, wrong)
+    for order in (np.random.default_rng(seed).permutation(37) for seed in range(3)):
+        assert probe(x[order], wrong[order]).score == pytest.approx(first.score[order], abs=0.01)
+
+
+def test_the_score_says_that_it_is_cross_validated_and_is_otherwise_an_array():
+    score = probe(*sample()).score
+    assert score.is_cross_validated and score[:50].is_cross_validated
+    assert (type(score.mean()), type(score > 0)) == (np.float64, np.ndarray)
+
+
 def test_the_layer_with_the_signal_is_chosen_and_unlabelled_rows_get_no_score():
     x, wrong = sample(shift=0.6)
     before, result = x.copy(), probe(x, [None, *wrong[1:]])
-    assert result.layers == [2] == [result.by_layer.argmax()] and result.ci_low > 0.85
+    assert result.layers == [2] == [result.by_layer.argmax()] and result.auroc > 0.9 and result.ci_low > 0.8
     assert np.isnan(result.score).tolist() == [True] + [False] * 199 and (x == before).all()
     assert list(result.plot().data[1].y) == pytest.approx(result.by_layer, abs=1e-4)
 
 
-def test_copies_of_a_row_stay_in_one_fold_and_near_copies_do_if_they_are_a_cluster():
-    x, wrong = (np.repeat(values, 4, axis=0) for values in sample(n=100, layers=1, width=200))
-    near = x + np.random.default_rng(1).normal(0, 0.01, x.shape)
-    assert probe(x, wrong).ci_low < 0.5
-    assert probe(near, wrong).auroc > 0.9 and probe(near, wrong, np.arange(400) // 4).ci_low < 0.5
+@pytest.mark.parametrize("noise", [0, 0.01, 0.05])
+def test_copies_and_near_copies_stay_in_one_fold_and_are_counted(noise):
+    x, wrong = (np.repeat(values, 3, axis=0) for values in sample(n=100, layers=3, width=200))
+    # As at a shared last token: one layer is the same for every row, but for rounding.
+    x[:, 2] = 30
+    result = probe(x + np.random.default_rng(1).normal(0, noise, x.shape), wrong)
+    assert result.n_copies == 200 and (result.cluster == np.repeat(result.cluster[::3], 3)).all()
+    # These labels are random, and a probe that has seen a row's copy scores 1.
+    assert len(set(result.cluster)) == 100 and result.auroc < 0.75
+
+
+def test_rows_that_are_only_alike_are_not_copies():
+    for options in ({"shift": 30, "layers": 1}, {"width": 1, "layers": 1}, {"n": 3000, "layers": 1}):
+        assert probe(*sample(**options)).n_copies == 0
+
+
+def test_near_copies_few_distinct_rows_and_one_huge_row_give_no_false_figure(shared):
+    def trained_on(name):
+        saved = np.load(shared / f"cases/probes/probe_{name}.npz")
+        return probe(saved["activations"], saved["wrong"])
+
+    near, outlier = trained_on("near_duplicates"), trained_on("one_outlier_row")
+    assert near.ci_low < 0.5 < near.ci_high and near.auroc == pytest.approx(0.5, abs=0.12)
+    assert outlier.auroc == pytest.approx(0.87, abs=0.03) and "scaled down: 1 row" in outlier.notes[0]
+    with pytest.raises(UserError, match="175 of them are copies"):
+        trained_on("25_distinct_rows")
+
+
+def test_the_layers_of_a_safetensors_file_keep_their_numbers(tmp_path):
+    x, wrong = sample(layers=3, shift=0.6)
+    save_arrays({f"llama3.layer_{8 * (n + 1)}": x[:, n].copy() for n in range(3)}, tmp_path / "a.safetensors")
+    result = probe(tmp_path / "a.safetensors", wrong)
+    assert result.layers == [16] and list(result.plot().data[1].x) == result.layer_numbers == [8, 16, 24]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +106,8 @@ def test_copies_of_a_row_stay_in_one_fold_and_near_copies_do_if_they_are_a_clust
         (lambda x: x[1:], "199 rows"),
         (lambda x: x[:, 0, 0], "shape"),
         (lambda x: x.astype(str), "numbers"),
-        (lambda x: np.where(x == x[7, 1, 0], np.inf, x), "row 7, layer 1"),
+        (lambda x: np.where(x == x[7, 1, 0], np.inf, x), r"row 7 \(from 0\), layer 1"),
+        (lambda x: np.ma.masked_equal(x, x[7, 1, 0]), "masked value at row 7"),
     ],
 )
 def test_a_bad_array_is_refused_with_its_cause(change, message):
@@ -79,7 +129,7 @@ def test_every_way_of_saving_gives_the_same_layers(tmp_path, monkeypatch):
     save_file({"hidden": tensor, "labels": torch.zeros(200)}, tmp_path / "one.safetensors")
     save_file({f"layer_{n}": tensor[:, n].float().contiguous() for n in range(12)}, tmp_path / "each.safetensors")
     for file in map(ActivationFile, tmp_path.iterdir()):
-        assert (np.stack([file.layer(n) for n in range(file.n_layers)], axis=1) == x).all()
+        assert (np.stack([file.layer(n) for n in file.layer_numbers], axis=1) == x).all()
 
 
 def test_pickles_and_damaged_files_are_never_opened(tmp_path):
