@@ -40,7 +40,7 @@ def question_from(row: Fields, line: int, dataset: str) -> Question:
     return _question(standard_fields(row), line, dataset)
 
 
-def _question(fields: Fields, line: int, dataset: str) -> Question:
+def _question(fields: Fields, line: int | str, dataset: str) -> Question:
     if "prompt" not in fields:
         raise UserError("it has no question. Name that field or column 'prompt' or 'question'.")
     answerable = str(fields.pop("answerable", True)).strip().casefold()

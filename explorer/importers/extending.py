@@ -21,7 +21,7 @@ from .scores import read_scores
 
 def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
     """The study with the columns of `extra` joined to it, and with the roles that the user gave."""
-    if roles.answer or roles.truth or roles.cluster or (roles.labels and not (extra and has_labels(extra, roles))):
+    if roles.answer or roles.truth or roles.cluster:
         way_out = "To choose other columns, name the label too, with --wrong or --correct."
         if study.about.is_published:
             way_out = "Leave those flags out."
@@ -30,6 +30,10 @@ def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
         study = Study(replace(study.about, is_cross_validated=True), study.table)
     if extra:
         study = _joined(study, roles, extra)
+    if roles.labels:
+        study = _relabelled(study, roles)
+    if study.about.label_problem:
+        raise UserError(study.about.label_problem)
     return _with_scores(_with_divisions(study, roles), roles)
 
 
@@ -56,15 +60,22 @@ def _joined(study: Study, roles: ColumnRoles, extra: Table) -> Study:
         names = {name: name for name in ("dataset", "slice") if name in roles.on} | names
     ids = study.table.get(logs.SAMPLE_ID, study.table["id"]).tolist()
     added = columns_to_add(_as_table(study, names), extra, roles, ids, study.questions)
-    labels = read_labels(added, roles)
-    dropped = {UNNAMED_INDEX, *(label.own_column for label in labels)}
-    dropped -= {added[name].name for name in roles.named if added.has(name)}
-    table = {META + name: np.array(as_text(added[name]), object) for name in added.columns if name not in dropped}
-    study = Study(replace(study.about, notes=[*study.about.notes, *added.notes]), study.table | table)
-    if not labels:
-        return study
+    # Row labels say nothing about shortcuts, so they are kept only if they have a role.
+    kept = [name for name in added.columns if name != UNNAMED_INDEX or name in roles.named]
+    table = {META + name: np.array(as_text(added[name]), object) for name in kept}
+    return Study(replace(study.about, notes=[*study.about.notes, *added.notes]), study.table | table)
+
+
+def _relabelled(study: Study, roles: ColumnRoles) -> Study:
+    """The study with the user's labels, from its source's columns or joined ones."""
+    source = _as_table(study, {name: META + name for name in source_columns(study)})
+    if study.about.is_published and not has_labels(source, roles):
+        raise UserError(f"{study.about.title} has its own labels, and no such column. Bring others with --join.")
+    labels = read_labels(source, roles)
+    dropped = {META + label.own_column for label in labels if label.own_column not in roles.named}
+    table = {name: values for name, values in study.table.items() if name not in dropped}
     columns = {role: " and ".join(given) for role, given in roles.by_role.items()}
-    return with_labels(Study(replace(study.about, columns=columns), study.table), labels)
+    return with_labels(Study(replace(study.about, columns=study.about.columns | columns), table), labels)
 
 
 def _with_divisions(study: Study, roles: ColumnRoles) -> Study:

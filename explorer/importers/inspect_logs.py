@@ -2,17 +2,35 @@
 
 from collections import Counter
 from functools import partial
+from math import isnan, nan
 from statistics import fmean
 from typing import Any
 
 from ..errors import UserError
-from ..grading.answers import plain
-from ..tables.table import Record, Table
+from ..formatting import examples
+from ..tables.parsing import NUMBER, OUTCOMES
+from ..tables.table import Record, Table, is_missing
 from ..traces.study import META, Study
-from .logs import SAMPLE_ID, log_rows, log_study, scalars
+from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
 
-# Inspect counts "no answer" as wrong. Partial credit is neither.
-IS_WRONG: dict[object, float] = {"c": 0, "i": 1, "n": 1, "yes": 0, "no": 1, "true": 0, "false": 1, 1: 0, 0: 1}
+# Inspect's own grades, and the words that it reads as grades. "No answer" is wrong, and partial credit is neither.
+IS_WRONG = {
+    "c": 0.0,
+    "i": 1.0,
+    "n": 1.0,
+    "p": nan,
+    "": nan,
+    "yes": 0.0,
+    "no": 1.0,
+    "true": 0.0,
+    "false": 1.0,
+} | OUTCOMES
+# Of a score with several parts, the first of these that it has says whether the answer is right.
+MAIN_PARTS = ("correct", "is_correct", "accuracy")
+# The column that holds grades which cannot be read without the user.
+GRADE = "grade"
+# A final answer longer than this is a whole text. Two of those are never equal, even where they agree.
+MAX_COMPARED = 100
 
 
 def recognises(table: Table) -> bool:
@@ -20,6 +38,7 @@ def recognises(table: Table) -> bool:
 
 
 def study(table: Table, title: str) -> Study:
+    """One row for each sample and epoch, graded by the log's first scorer."""
     about = table.header.get("eval")
     about = about if isinstance(about, dict) else {}
     given = (scores for scores in table.columns.get("scores", ()) if isinstance(scores, dict))
@@ -27,13 +46,55 @@ def study(table: Table, title: str) -> Study:
         raise UserError(f"{title} has no scores, so it does not say which answers are wrong. Run: inspect score")
     task = str(about.get("task", "all")).rpartition("/")[2]
     rows = log_rows(table, title, partial(_row, task=task, scorer=scorers[0]))
-    notes = [f"The grade is that of the scorer {scorers[0]}, not {' or '.join(scorers[1:])}."] * (len(scorers) > 1)
-    n_ungraded = sum(row["wrong"] is None for row in rows)
-    notes += [f"{n_ungraded:,} samples failed, or have a score that is neither right nor wrong."] * bool(n_ungraded)
+    problem, notes = _add_grades(rows, scorers[0]), []
+    if len(scorers) > 1 and not problem:
+        notes.append(f"The grade is that of the scorer {scorers[0]}, not {' or '.join(scorers[1:])}.")
+    if not problem and (n_ungraded := sum(isnan(row["wrong"]) for row in rows)):
+        notes.append(f"{n_ungraded:,} samples failed, or have a score that is neither right nor wrong.")
+    # Some scorers extract an answer only when it is right. Holding that fixed would read the grade.
+    if all(row["asserted"].casefold() in ("", row["answer"].casefold()) for row in rows if row["wrong"] != 0):
+        rows = [row | {"asserted": ""} for row in rows]
     if len({row[META + "epoch"] for row in rows}) > 1:
         notes.append("Each epoch is a row, and the epochs of one sample are resampled together.")
-        _add_agreement(rows)
-    return log_study(rows, title, notes, str(about.get("model", "")))
+        notes += _add_agreement(rows)
+    return log_study(rows, title, notes, str(about.get("model", "")), problem)
+
+
+def _wrong_from(grade: object) -> float | None:
+    """1 for wrong, 0 for right, NaN for partial credit or no grade, and None for a grade on some other scale."""
+    text = "" if is_missing(grade) or isinstance(grade, dict | list) else str(grade).strip().lower()
+    if NUMBER.fullmatch(text) and not (float(text) < 0 or float(text) > 1):
+        return {0.0: 1.0, 1.0: 0.0}.get(float(text), nan)
+    return IS_WRONG.get(text)
+
+
+def _add_grades(rows: list[Record], scorer: str) -> str:
+    """Turn each row's `grade` into `wrong`. If they cannot be read, make them columns and return what to do."""
+    grades = [row.pop("grade") for row in rows]
+    parts = list(dict.fromkeys(part for grade in grades if isinstance(grade, dict) for part in grade))
+    if main := next((part for part in MAIN_PARTS if part in parts), ""):
+        wrong = [_wrong_from(grade.get(main) if isinstance(grade, dict) else grade) for grade in grades]
+    else:
+        wrong = list(map(_wrong_from, grades))
+    is_unread = bool(parts) and all(value is None or isnan(value) for value in wrong)
+    if None not in wrong and not is_unread:
+        for row, value in zip(rows, wrong, strict=True):
+            row |= {"wrong": value, "grader": f"the scorer {scorer}, by its part {main}" if main else row["grader"]}
+        return ""
+    for row, grade in zip(rows, grades, strict=True):
+        named = {f"{GRADE}.{part}": x for part, x in grade.items()} if isinstance(grade, dict) else {GRADE: grade}
+        row |= {"wrong": nan, **scalars(named)}
+    if parts:
+        return (
+            f"The scorer {scorer} gives several parts: {examples(parts)}. Say which one means a right answer, "
+            f"as in --correct {GRADE}.{parts[0]}"
+        )
+    scale = sorted({str(grade) for grade in grades if grade is not None}, key=lambda text: (len(text), text))
+    rule = f"{GRADE}>={scale[-1]}" if all(map(NUMBER.fullmatch, scale)) else f"{GRADE} in {','.join(scale[:2])}"
+    return (
+        f"The scorer {scorer} grades on a scale of its own: {examples(scale, 10)}. Which of those are right? "
+        f'Say so with a rule, as in --correct "{rule}"'
+    )
 
 
 def _text(content: Any, attachments: Record) -> str:
@@ -51,7 +112,6 @@ def _row(record: Record, task: str, scorer: str) -> Record:
 
     choice: Record = next(iter(record["output"].get("choices") or []), {})
     score = (record.get("scores") or {}).get(scorer) or {}
-    value = score.get("value")
     targets = [record["target"]] if isinstance(record["target"], str) else record["target"]
     prompt = _text(asked, attachments) if isinstance(asked, str) else "".join(said_by("user", asked)[-1:])
     options = [f"{chr(ord('A') + index)}) {text}" for index, text in enumerate(record.get("choices") or [])]
@@ -61,25 +121,30 @@ def _row(record: Record, task: str, scorer: str) -> Record:
         **scalars(record.get("metadata")),
         "id": f"{record['id']} (epoch {record['epoch']})",
         SAMPLE_ID: str(record["id"]),
+        "split_group": str(record["id"]),
         META + "epoch": record["epoch"],
         "dataset": task,
         "system": "\n".join(said_by("system", record.get("messages") or [])),
         "prompt": "\n".join([prompt, *options]),
         "answer": _text(choice["message"]["content"], attachments).strip() if choice else "",
-        "asserted": score.get("answer") or "",
+        "asserted": str(score.get("answer") or "").strip(),
         "reference": " | ".join(targets),
         "truth": next(iter(targets), ""),
-        "wrong": IS_WRONG.get(
-            value.lower() if isinstance(value, str) else None if isinstance(value, list | dict) else value
-        ),
+        "grade": score.get("value"),
         "grader": f"the scorer {scorer}",
         **{f"{META}{name}_logprob": number for name, number in summaries.items()},
     }
 
 
-def _add_agreement(rows: list[Record]) -> None:
-    """The share of a sample's epochs that gave this row's answer. It uses no grade."""
-    answers = [(row[SAMPLE_ID], plain(row["asserted"] or row["answer"])) for row in rows]
+def _add_agreement(rows: list[Record]) -> list[str]:
+    """Add the share of a sample's epochs that gave this row's answer, or return a note on why not.
+
+    It is worked out from the replies alone. The answer that a scorer records may depend on the grade.
+    """
+    answers = [(row[SAMPLE_ID], answer_key(row["answer"], row["truth"])) for row in rows]
+    if 2 * sum(len(key) > MAX_COMPARED for _, key in answers) > len(answers):
+        return ["Agreement between epochs is not offered, because most replies mark no short final answer."]
     same, epochs = Counter(answers), Counter(sample for sample, _ in answers)
     for row, answer in zip(rows, answers, strict=True):
         row[META + "agreement"] = same[answer] / epochs[answer[0]]
+    return []

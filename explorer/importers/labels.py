@@ -1,6 +1,6 @@
-"""A user's labels. Each is a column, or a rule that compares a column with a number or with another column.
+"""A user's labels. Each is a column, or a rule that compares a column with a number, another column or a list.
 
-A rule, such as `Factuality<1` or `said!=gold`, is parsed and never evaluated as code.
+A rule, such as `Factuality<1`, `said!=gold` or `grade in A,B`, is parsed and never evaluated as code.
 """
 
 import operator
@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
-from ..formatting import counted
+from ..formatting import counted, examples
 from ..stats.arrays import Floats
-from ..tables.parsing import NUMBER, parse_categories, parse_labels, parse_numbers
+from ..tables.parsing import NUMBER, as_text, parse_categories, parse_labels, parse_numbers
 from ..tables.table import Column, Table
 from ..traces.study import LABEL, Study
 from .columns import ColumnRoles
@@ -27,7 +27,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
 }
 COMPARISONS |= {"!=": operator.ne, "==": operator.eq, "=": operator.eq}
-_SIGN = re.compile("|".join(COMPARISONS))
+_SIGN = re.compile("|".join([*COMPARISONS, " in "]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,8 @@ def with_labels(study: Study, labels: list[Label]) -> Study:
     if len(labels) > 1:
         table |= {LABEL + label.name: label.wrong for label in labels}
     notes = list(dict.fromkeys([*study.about.notes, *(note for label in labels for note in label.notes)]))
-    return Study(replace(study.about, labels={label.name: label.grader for label in labels}, notes=notes), table)
+    graders = {label.name: label.grader for label in labels}
+    return Study(replace(study.about, labels=graders, label_problem="", notes=notes), table)
 
 
 def _read_label(table: Table, text: str, *, true_is_wrong: bool) -> Label:
@@ -90,20 +91,30 @@ def _read_label(table: Table, text: str, *, true_is_wrong: bool) -> Label:
 
     left, sign, right = next((reading for reading in readings if table.has(reading[0])), readings[0])
     column, own_column, notes = table[left], "", list[str]()
-    if NUMBER.fullmatch(right.lower()):
+    if sign not in COMPARISONS:
+        holds, own_column = _is_among(column, [value.strip() for value in right.split(",")]), column.name
+    elif NUMBER.fullmatch(right.lower()):
         if table.has(right):
             raise UserError(f"In the rule {text!r}, {right} is both a number and a column. Rename that column.")
         holds, own_column = _compare_numbers(parse_numbers(column), sign, np.array(float(right))), column.name
     elif not table.has(right):
         raise UserError(
             f"The rule {text!r} must compare {column.name} with a number, such as 0.5, or with a column, "
-            f"but there is no column {right!r}."
+            f"but there is no column {right!r}. For a value that is text, write: {column.name} in {right}"
         )
     elif COMPARISONS[sign] in (operator.eq, operator.ne):
         holds, notes = _compare_texts(column, sign, table[right])
     else:
         holds = _compare_numbers(parse_numbers(column), sign, parse_numbers(table[right]))
     return Label(text, holds if true_is_wrong else 1 - holds, f"the rule {text}", own_column, tuple(notes))
+
+
+def _is_among(column: Column, values: list[str]) -> Floats:
+    """1 where the cell is one of the values, 0 where it is another, and NaN where it is empty."""
+    texts = as_text(column)
+    if absent := set(values) - set(texts):
+        raise UserError(f"Column {column.name!r} never has {min(absent)!r}. It has {examples(sorted(set(texts)))}.")
+    return np.array([text in values if text else np.nan for text in texts], dtype=float)
 
 
 def _compare_numbers(left: Floats, sign: str, right: Floats) -> Floats:

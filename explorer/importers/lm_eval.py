@@ -1,9 +1,12 @@
 """A sample log of lm-evaluation-harness, as `--log_samples` writes it: one line for each document and filter."""
 
-import json
+import ast
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from string import ascii_uppercase
 from typing import Any
 
@@ -11,12 +14,15 @@ import numpy as np
 
 from ..errors import UserError
 from ..grading.final_answer import reference_answer
-from ..tables.table import Record, Table
+from ..stats.arrays import rows_by
+from ..tables.table import FILE_COLUMN, Record, Table
 from ..traces.study import META, Study
-from .logs import SAMPLE_ID, log_rows, log_study, scalars
+from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.
 GRADES = ("acc", "exact_match", "acc_norm", "em", "math_verify", "prompt_level_strict_acc", "pass@1", "pass_at_1")
+# No list of aliases is longer than this.
+MAX_LISTED_CHARACTERS = 100_000
 
 
 def recognises(table: Table) -> bool:
@@ -24,6 +30,7 @@ def recognises(table: Table) -> bool:
 
 
 def study(table: Table, title: str) -> Study:
+    """One dataset for each filter. In a folder, each file's task is a slice."""
     declared = next(iter(table.columns.get("metrics", ())), None)
     metrics = [name for name in (*GRADES, *(declared if isinstance(declared, list) else ())) if name in table.columns]
     binary = [name for name in dict.fromkeys(metrics) if all(x in (0, 1, None) for x in table.columns[name])]
@@ -32,27 +39,79 @@ def study(table: Table, title: str) -> Study:
             f"{title} has no metric that is 0 or 1 for each sample, so it does not say which answers are wrong. "
             "Add a column that does, and name it with --wrong or --correct."
         )
-    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[-\d.]+)?\.jsonl?(\.gz)?$", "", title, flags=re.I).replace("/", "-")
-    has_filters = len({str(name) for name in table.columns.get("filter", ())}) > 1
-    rows = log_rows(table, title, partial(_row, task=task, metric=binary[0], has_filters=has_filters))
-    notes = [f"The grade is the log's {binary[0]}, not its {' or '.join(binary[1:])}."] * (len(binary) > 1)
-    notes += ["Each filter grades the same answers in its own way, and is a dataset of its own here."] * has_filters
+    rows = log_rows(table, title, partial(_row, metric=binary[0]))
+    notes = [f"The grade is the log's {binary[0]}, not its {' or '.join(binary[1:])}."] if len(binary) > 1 else []
+    tasks = [_task_of(name) for name in table.columns.get(FILE_COLUMN, [title] * len(rows))]
+    name, subjects = _shared_name(tasks, _task_of(title))
+    notes += _add_questions(rows, subjects, table.columns.get("doc", [None] * len(rows)))
+    _add_filters(rows, title)
+    has_filters = len({row[META + "filter"] for row in rows}) > 1
+    for row in rows:
+        suffix = f" ({row[META + 'filter']})" if has_filters else ""
+        row |= {"id": row["split_group"] + suffix, "dataset": name + suffix}
+    if has_filters:
+        notes.append("Each filter grades the same answers in its own way, and is a dataset of its own here.")
     return log_study(rows, title, notes)
 
 
-def _row(record: Record, task: str, metric: str, has_filters: bool) -> Record:
+def _task_of(file_name: str) -> str:
+    return re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[-\d.]+)?\.jsonl?(\.gz)?$", "", file_name, flags=re.I).replace("/", "-")
+
+
+def _shared_name(tasks: list[str], fallback: str) -> tuple[str, list[str]]:
+    """The name that the tasks start with, and what is left of each: mmlu_law and mmlu_anatomy give mmlu."""
+    if len(set(tasks)) == 1:
+        return tasks[0], [""] * len(tasks)
+    in_turn = zip(*(task.split("_")[:-1] for task in set(tasks)), strict=False)
+    shared = "_".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, in_turn))
+    return shared or fallback, [task.removeprefix(f"{shared}_") for task in tasks]
+
+
+def _add_questions(rows: list[Record], subjects: list[str], docs: Sequence[Any]) -> list[str]:
+    """Give each row its `slice`, and its question's id in `split_group`. `doc_id` starts again in each task."""
+    docs_with: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    n_before = []
+    for row, subject, doc in zip(rows, subjects, docs, strict=True):
+        if (text := repr(doc)) not in (seen := docs_with[subject, row[SAMPLE_ID]]):
+            seen.append(text)
+        n_before.append(seen.index(text))
+    is_joined = any(n_before)
+    for row, subject, n in zip(rows, subjects, n_before, strict=True):
+        question = f"{subject}/{row[SAMPLE_ID]}" if subject else row[SAMPLE_ID]
+        row["split_group"] = f"{question} #{n + 1}" if n else question
+        row["slice"] = subject or (row.get(META + "subject", "") if is_joined else "")
+    if not is_joined:
+        return []
+    advice = "Each subject is a slice." if rows[0]["slice"] else "Name the task with --slice, or open their folder."
+    return [
+        f"Ids repeat in this log for different questions, as they do when several tasks' files are joined. {advice}"
+    ]
+
+
+def _add_filters(rows: list[Record], title: str) -> None:
+    """Up to 0.4.5 a log repeats each document for each filter, and does not name it. Number those."""
+    for positions in rows_by(row["split_group"] for row in rows).values():
+        same = [rows[position] for position in positions]
+        if len(same) > 1 and len({row["answer"] for row in same}) == 1 and same[0][META + "filter"] is None:
+            for number, row in enumerate(same, start=1):
+                row[META + "filter"] = f"filter {number}"
+        if len({row[META + "filter"] for row in same}) < len(same):
+            raise UserError(
+                f"{title} has sample {same[0]['split_group']} more than once, so it seems to hold several runs. "
+                "Open each run by itself."
+            )
+
+
+def _row(record: Record, metric: str) -> Record:
     arguments = record["arguments"]
     requests = [list(one.values()) for one in arguments.values()] if isinstance(arguments, dict) else arguments
     is_generated = not isinstance(requests[0][1], str)
-    suffix = f" ({record['filter']})" if has_filters else ""
     doc = record.get("doc") or {}
     question = next((doc[key] for key in ("question", "problem", "query") if isinstance(doc.get(key), str)), "")
     return {
         **scalars(doc),
-        "id": f"{record['doc_id']}{suffix}",
         SAMPLE_ID: str(record["doc_id"]),
-        META + "filter": record.get("filter"),
-        "dataset": task + suffix,
+        META + "filter": str(record["filter"]) if "filter" in record else None,
         # The whole prompt starts with the few-shot examples.
         "prompt": question or str(requests[0][0]),
         "context": str(requests[0][0]) if question else "",
@@ -68,25 +127,29 @@ def _first(value: Any) -> str:
     return str(value).strip()
 
 
+def _listed_targets(record: Record, kind: type) -> list[Any]:
+    """The target's items if it is a list of that kind, or else none. A list is logged as Python prints it."""
+    target = record.get("target")
+    if isinstance(target, str) and target.startswith("[") and len(target) < MAX_LISTED_CHARACTERS:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            target = ast.literal_eval(target)
+    return target if isinstance(target, list) and all(isinstance(item, kind) for item in target) else []
+
+
 def _generated(record: Record) -> Record:
-    target = str(record.get("target", ""))
-    try:
-        # Several right answers are logged as a printed list.
-        targets = [str(one) for one in json.loads(target.replace("'", '"'))] if target.startswith("['") else [target]
-    except ValueError:
-        targets = [target]
-    references = list(map(reference_answer, targets))
+    """A task in which the model writes its answer, perhaps several times."""
+    references = list(map(reference_answer, _listed_targets(record, str) or [str(record.get("target", ""))]))
     extracted, repeats = _first(record["filtered_resps"]), record["resps"][0]
     row = {
         "answer": _first(repeats),
         "asserted": extracted,
-        "grade_note": f"The filter read: {extracted}" * (extracted != _first(repeats)),
+        "grade_note": "" if extracted == _first(repeats) else f"The filter read: {extracted}",
         "reference": " | ".join(references),
         "truth": references[0],
     }
     if isinstance(repeats, list) and len(repeats) > 1:
-        texts = Counter(reference_answer(_first(one)) for one in repeats)
-        return row | {META + "agreement": max(texts.values()) / len(repeats)}
+        keys = [answer_key(_first(one), references[0]) for one in repeats]
+        return row | {META + "agreement": keys.count(answer_key(extracted, references[0])) / len(keys)}
     return row
 
 
@@ -94,21 +157,25 @@ def _chosen(record: Record, requests: list[list[str]], metric: str) -> Record:
     """A task that is scored by the log-likelihood of each choice."""
     # acc_mutual_info asks for each choice again, with no question.
     n = len(requests) // 2 if requests[0][0] and not requests[-1][0] else len(requests)
-    logprobs = np.array([float(result[0]) for result in record["filtered_resps"][:n]])
-    target = str(record.get("target", "")).strip()
-    if n == 1:
-        # It scores the right answer alone. That likelihood knows the truth, so it is no confidence of the model's.
-        return {"answer": "", "reference": target, "truth": target}
     texts = [continuation.strip() for _, continuation in requests[:n]]
+    right_indexes = _listed_targets(record, int)
+    if n == 1 or set(right_indexes) == set(range(n)):
+        # It scores right answers alone. Their likelihood knows the truth, so it is no confidence of the model's.
+        return {"answer": "", "reference": " | ".join(texts), "truth": texts[0]}
+    logprobs = np.array([float(result[0]) for result in record["filtered_resps"][:n]])
+    target, is_right = str(record.get("target", "")).strip(), bool(record.get(metric))
     if len(set(texts)) == 1:
         # The choices are in the contexts, as in WinoGrande, and the target is their shared ending.
         texts = list(ascii_uppercase[:n])
     ranked = logprobs / np.maximum(1, [len(text) for text in texts]) if metric == "acc_norm" else logprobs
     best = int(ranked.argmax())
-    readings = [texts[int(target)]] if target.isdecimal() and int(target) < n else []
-    readings += [target] * (target in texts)
-    # A number may be a choice's index or its text. The grade shows which.
-    truth = next((text for text in readings if (text == texts[best]) == bool(record.get(metric))), "")
+    # A number may be a choice's index or its text, and of two choices either may be right. The grade shows which.
+    readings = [texts[index] for index in ([int(target)] if target.isdecimal() else right_indexes) if 0 <= index < n]
+    if target in texts:
+        readings.append(target)
+    if n == 2 and metric in record and metric.startswith("acc"):
+        readings += texts
+    truth = next((text for text in readings if (text == texts[best]) == is_right), "")
     return {
         "answer": texts[best],
         "reference": truth or target,

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..grading.answers import MAX_SEARCHED, plain
+from ..grading.final_answer import final_answer
+from ..grading.quantities import as_quantity, quantities
 from ..tables.table import Record, Table, columns_of, records_of
 from ..traces.strata import BUILT_IN
 from ..traces.study import META, QUESTION_KEY, About, Dataset, Study
@@ -19,7 +22,7 @@ CONFIDENCES = {
     "mean_logprob": "the mean logprob of the answer's tokens",
     "min_logprob": "the lowest logprob of the answer's tokens",
     "first_token_logprob": "the logprob of the answer's first token",
-    "agreement": "how often the sample's repeats give the same answer",
+    "agreement": "how often the sample's repeats give this final answer",
 }
 # Stands in as the score of a log that has none, until the user brings one.
 LENGTH = "answer_length"
@@ -30,13 +33,14 @@ NO_SCORE = (
 
 
 def scalars(values: Any) -> Record:
-    """Those of a sample's own fields that can be columns, under no name of ours: its `answer` is the truth."""
+    """Those of a sample's own fields that can be columns. One with a name of ours gets `sample.` before it."""
     items = values.items() if isinstance(values, dict) else ()
     named = ((f"sample.{key}" if key in (*BUILT_IN, *CONFIDENCES, LENGTH) else key, value) for key, value in items)
     return {META + key: value for key, value in named if isinstance(value, str | int | float)}
 
 
 def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> list[Record]:
+    """`row_of` each record. One that does not fit is refused by its number."""
     rows = []
     for number, record in records_of(table):
         try:
@@ -49,15 +53,29 @@ def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> li
     return rows
 
 
-def log_study(rows: Sequence[Record], title: str, notes: list[str], model: str = "") -> Study:
+def answer_key(reply: str, reference: str) -> str:
+    """What a reply answers, in a form that is equal for equal answers. Of the reference, only its kind is used."""
+    final = final_answer(reply).text
+    if as_quantity(reference) and (numbers := quantities(final[-MAX_SEARCHED:])):
+        return str(numbers[-1].value)
+    return plain(final)
+
+
+def log_study(rows: Sequence[Record], title: str, notes: list[str], model: str = "", label_problem: str = "") -> Study:
+    """The study of a log's rows. Each has the id of its question in `split_group`."""
     columns: Mapping[str, Any] = columns_of(rows)
     scores = {name: -1 for name in CONFIDENCES if META + name in columns}
     numbers = {META + name: np.array(columns[META + name], dtype=float) for name in scores}
     if not scores:
         scores, notes = {LENGTH: 1}, [*notes, NO_SCORE]
         numbers[META + LENGTH] = np.array([len(row["answer"]) for row in rows], dtype=float)
-    datasets = {name: Dataset(model=model) for name in columns["dataset"]}
-    derived = {name: CONFIDENCES.get(name, "the answer's length in characters") for name in scores}
-    about = About("file", title, notes=notes, datasets=datasets, score_columns=scores, derived_scores=derived)
-    samples = columns[SAMPLE_ID]
-    return Study.build(about, {**columns, **numbers, "split_group": samples, QUESTION_KEY: samples})
+    about = About(
+        "file",
+        title,
+        notes=notes,
+        datasets={name: Dataset(model=model) for name in columns["dataset"]},
+        score_columns=scores,
+        derived_scores={name: CONFIDENCES.get(name, "the answer's length in characters") for name in scores},
+        label_problem=label_problem,
+    )
+    return Study.build(about, {**columns, **numbers, QUESTION_KEY: columns["split_group"]})

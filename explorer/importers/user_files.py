@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..store.files import sha256
 from ..tables.files import read_table
 from ..tables.frame import frame_table
-from ..tables.reading import Limits, Reading
+from ..tables.reading import SAMPLE_ROWS, Limits, Reading
 from ..tables.table import UNNAMED_INDEX, Table
 from ..traces.study import Study
 from . import inspect_logs, lm_eval, trace_files
@@ -47,6 +47,12 @@ def importer_for(table: Table) -> Importer | None:
     return next((importer for importer in IMPORTERS if importer.recognises(table)), None)
 
 
+def _is_read_flat(table: Table, roles: ColumnRoles) -> bool:
+    """Whether the user names a label among a known layout's own fields, and so chooses every column themselves."""
+    fields = replace(table, columns={name: cells[:SAMPLE_ROWS] for name, cells in table.columns.items()})
+    return roles.names_label and has_labels(flatten(fields), roles)
+
+
 def _columns_in_use(table: Table, roles: ColumnRoles) -> list[str]:
     names = [*roles.named, *label_columns(roles), *roles.on]
     if roles.join:
@@ -58,7 +64,7 @@ def reading_for(roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Reading:
     """How to read a source: a known layout needs all its columns, and a flat table those that have a role."""
 
     def needed(sample: Table) -> Iterable[str]:
-        is_whole = importer_for(sample) and (roles.join or not roles.labels)
+        is_whole = importer_for(sample) and (roles.join or not _is_read_flat(sample, roles))
         return sample.columns if is_whole else _columns_in_use(sample, roles)
 
     return Reading(needed, roles.encoding, limits)
@@ -78,9 +84,9 @@ def frame_study(data_frame: "pd.DataFrame", roles: ColumnRoles) -> Study:
 def file_study(
     table: Table, roles: ColumnRoles, title: str, digest: str = "", limits: Limits = DEFAULT_LIMITS
 ) -> Study:
-    """The study in a table. A known layout is read as a flat one if the user names a label among its own columns."""
+    """The study in a table. That of a known layout needs no roles, but takes any that add to it."""
     importer, extra = importer_for(table), _extra_table(roles, limits)
-    if importer and (not roles.labels or (extra and has_labels(extra, roles))):
+    if importer and not _is_read_flat(table, roles):
         study = extended(importer.study(table, title), roles, extra)
     else:
         table = _joined(flatten(table), extra, roles) if extra else table

@@ -9,14 +9,17 @@ from pathlib import Path
 from ..errors import UserError, first_line
 from ..store.records import Record
 from .json_text import records_table
-from .reading import Reading
+from .reading import MB, Reading
 from .table import Table
 
 # Each repeats the conversation, several times over.
 TRANSCRIPT = ("events", "events_data", "store", "timelines")
+# A sample is parsed whole, at up to ten times its size in memory.
+MAX_SAMPLE = 100 * MB
 
 
 def read_inspect_archive(path: Path, reading: Reading) -> Table:
+    """A table with one row for each sample and epoch, in the order of Inspect's own JSON log."""
     # Its members are compressed with Zstandard.
     if sys.version_info >= (3, 14):
         import zipfile
@@ -30,12 +33,17 @@ def read_inspect_archive(path: Path, reading: Reading) -> Table:
             reading.check_size(path.name, sum(member.file_size for member in members.values()))
 
             def load(name: str) -> Record:
+                if members[name].file_size > (limit := min(MAX_SAMPLE, reading.limits.memory // 10)):
+                    raise reading.refusal(path.name, f"{limit // MB} MB for one sample, unpacked")
                 return {key: value for key, value in json.loads(archive.read(name)).items() if key not in TRANSCRIPT}
 
             # A run that was killed has only its journal.
             header = load("header.json" if "header.json" in members else "_journal/start.json")
-            names = sorted((name for name in members if re.fullmatch(r"samples/.*\.json", name)), key=_order)
-            table = records_table(enumerate(map(load, names), start=1), len(names), path.name, reading)
+            names = [name for name in members if re.fullmatch(r"samples/.*\.json", name)]
+            reading.check_shape(path.name, len(names))
+            # The largest comes first, so that a refusal is quick.
+            samples = sorted(map(load, sorted(names, key=lambda name: -members[name].file_size)), key=_order)
+            table = records_table(enumerate(samples, start=1), len(names), path.name, reading)
     except (UserError, MemoryError):
         raise
     except Exception as error:
@@ -44,7 +52,6 @@ def read_inspect_archive(path: Path, reading: Reading) -> Table:
     return replace(table, header={"eval": header.get("eval")})
 
 
-def _order(name: str) -> tuple[str, str]:
-    """By epoch and then by id, as Inspect lists them."""
-    sample, _, epoch = name.removeprefix("samples/").removesuffix(".json").rpartition("_epoch_")
-    return epoch.zfill(20), sample.zfill(20) if sample.isdecimal() else sample
+def _order(sample: Record) -> tuple[int, str]:
+    """By epoch and then by id, as Inspect lists them. Ids that are strings sort as text: "1", "10", "2"."""
+    return sample["epoch"], sample["id"] if isinstance(sample["id"], str) else str(sample["id"]).zfill(20)

@@ -1,6 +1,7 @@
 """Logs that the real tools wrote open with no flags, and give the accuracies that those tools printed."""
 
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -128,3 +129,99 @@ def test_the_answer_that_a_filter_extracted_is_the_one_held_fixed(cli, tmp_path)
     flags = ("--join", scores, "--on", "id", "--score", "p", "--json")
     [found] = cli("audit", write_jsonl(tmp_path / "samples_sums.jsonl", lines), *flags).results.values()
     assert found["auroc"] > 0.7 and found["explained_by"] == "answer"
+
+
+@pytest.fixture
+def cases(shared):
+    return shared / "cases/logs"
+
+
+def test_string_ids_are_in_inspect_s_order_so_activations_line_up(cli, cases):
+    done = [
+        cli("report", cases / f"strids.{end}", "--activations", cases / "strids.npy", "--json")
+        for end in ("eval", "json")
+    ]
+    assert done[0].results == done[1].results and done[0].results["t", "probe"]["auroc"] > 0.98
+    assert "order: 1 (epoch 1), 10 (epoch 1)" in done[0].err
+
+
+@pytest.mark.parametrize(("name", "auroc"), [("samples_gsm8k_cot_self_consistency.jsonl", 0.898), ("anynum.json", 0.5)])
+def test_agreement_compares_final_answers_and_never_reads_the_grade(cli, cases, name, auroc):
+    [found] = cli("report", cases / name, "--json").results.values()
+    assert (found["score"], round(found["auroc"], 3)) == ("agreement", auroc)
+
+
+@pytest.mark.parametrize("name", ["mmlu", "samples_mmlu.jsonl"])
+def test_a_group_task_is_one_study_with_a_slice_for_each_subject(cli, cases, tmp_path, name):
+    study = open_file(cases / name, ColumnRoles())
+    assert list(study.groups) == ["mmlu", "mmlu/anatomy", "mmlu/law", "mmlu/physics"]
+    assert len(study) == len(set(study.clusters)) == len(set(study.questions)) == 300
+    assert "Ids repeat" in cli("report", cases / name, "--join", cases / "mmlu_join.csv", "--on", "doc_id").refusal
+    rows = zip(study.table["meta.sample_id"], study.table["slice"], study.wrong, strict=True)
+    join = (
+        "--join",
+        write_csv(tmp_path / "a.csv", ["doc_id", "subject", "p"], rows),
+        "--on",
+        "doc_id",
+        "--on",
+        "subject",
+    )
+    assert cli("report", cases / name, *join, "--score", "p", "--json").results["mmlu", "p"]["auroc"] == 1
+
+
+def test_two_runs_in_one_folder_are_refused(cli, tmp_path):
+    for day in (1, 2):
+        write_jsonl(tmp_path / f"samples_sums_2026-12-0{day}T10-00-00.jsonl", read_jsonl(SUMS)[day:])
+    assert "several runs" in cli("report", tmp_path).refusal
+
+
+def test_an_old_log_s_unnamed_filters_are_datasets(cases):
+    study = open_file(cases / "samples_gsm8k_old.jsonl", ColumnRoles())
+    assert [len(group.rows) for group in study.datasets] == [300, 300] and len(set(study.clusters)) == 300
+
+
+def test_the_truth_of_two_choices_follows_from_the_pick_and_the_grade(cli, cases):
+    log = cases / "samples_winogrande_like.jsonl"
+    table = open_file(log, ColumnRoles()).table
+    assert table["truth"].tolist() == ["ab"[int(answer) - 1] for answer in table["meta.sample.answer"]]
+    flags = ("--join", cases / "reads_truth.csv", "--on", "id", "--score", "reads_truth", "--json")
+    assert cli("audit", log, *flags).results["winogrande_like", "reads_truth"]["finding"] == "shortcut"
+
+
+def test_listed_targets_are_references_and_their_likelihood_is_no_confidence(cases):
+    assert list(open_file(cases / "samples_webqs.jsonl", ColumnRoles()).about.score_columns) == ["answer_length"]
+    references = open_file(cases / "samples_triviaqa.jsonl", ColumnRoles()).table["reference"]
+    assert references[:2].tolist() == ["Paris | City of Light", "Gulliver's Travels | Gulliver"]
+
+
+def test_an_unknown_scale_is_named_and_the_user_says_which_grades_are_right(cli, cases):
+    log = cases / "inspect_letter_grades.json"
+    assert "A, B, C, D, E. Which of those are right?" in cli("report", log).refusal
+    study = open_file(log, ColumnRoles(correct="grade in A,B,C"))
+    assert accuracies(study) == {"demo": 0.6} and study.table["answer"][0] == "y"
+    assert "never has 'F'" in cli("report", log, "--correct", "grade in A,F").refusal
+
+
+@pytest.mark.parametrize(("values", "advice"), [([1, 2, 5], '"grade>=5"'), ([{"a": 1}, {"a": 0}], "--correct grade.a")])
+def test_a_rating_or_a_score_in_parts_is_not_guessed_at(cli, tmp_path, values, advice):
+    sample = {"epoch": 1, "input": "Q", "target": "x", "output": {}}
+    samples = [sample | {"id": n, "scores": {"s": {"value": value}}} for n, value in enumerate(values)]
+    (path := tmp_path / "a.json").write_text(json.dumps({"eval": {}, "samples": samples}))
+    assert advice in cli("report", path).refusal
+    assert open_file(path, ColumnRoles(correct=advice.split()[-1].strip('"'))).wrong.sum() == len(values) - 1
+
+
+@pytest.mark.parametrize("name", ["strnum.json", "inspect_dict_scores.json"])
+def test_grades_written_as_strings_or_in_parts_are_read(cases, name):
+    assert list(accuracies(open_file(cases / name, ColumnRoles())).values()) == [0.5]
+
+
+def test_a_git_lfs_pointer_is_named(cli, cases):
+    assert "Git LFS pointer" in cli("report", cases / "samples_lfs_pointer.jsonl").refusal
+
+
+def test_one_huge_sample_is_refused_before_it_is_unpacked(cli, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("header.json", "{}")
+        archive.writestr("samples/1_epoch_1.json", b"x" * 101 * 2**20)
+    assert "100 MB for one sample" in cli("report", path).refusal
