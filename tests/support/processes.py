@@ -1,7 +1,6 @@
 """Run the product as a user does: in a process of its own."""
 
 import os
-import resource
 import socket
 import subprocess
 import sys
@@ -25,6 +24,8 @@ def start(args, cache, env=None, *, program=APP, max_file_bytes=None, **options)
     """`max_file_bytes` plays a full disk: a write past it fails."""
 
     def limit():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
 
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

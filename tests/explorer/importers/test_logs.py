@@ -128,7 +128,8 @@ def test_the_answer_that_a_filter_extracted_is_the_one_held_fixed(cli, tmp_path)
     scores = write_csv(tmp_path / "p.csv", ["id", "p"], enumerate(3 * (said == 7) + rng.normal(size=400)))
     flags = ("--join", scores, "--on", "id", "--score", "p", "--json")
     [found] = cli("audit", write_jsonl(tmp_path / "samples_sums.jsonl", lines), *flags).results.values()
-    assert found["auroc"] > 0.7 and found["explained_by"] == "answer"
+    assert found["auroc"] > 0.7 and found["finding"] == "shortcut"
+    assert open_file(tmp_path / "samples_sums.jsonl", ColumnRoles()).table["asserted"].tolist() == list(map(str, said))
 
 
 @pytest.fixture
