@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed
-from ..stats.intervals import Interval, Z, student_t
+from ..stats.intervals import Interval, student_t
 from .shortcuts import BLANK, REFUSED, Classes, Control, Shortcuts, codes_of
 
 # Bins of this size keep nine tenths of the precision of one large stratum.
@@ -83,21 +83,20 @@ class ExactCheck:
         if not len(self.rows):
             return Interval()
         value, influence = self.measure(levels)
-        margin = widening * Z * self.null_variance**0.5
-        if clusters is not None:
-            margin *= _cluster_factor(influence[self.rows], clusters[self.rows])
+        own_clusters = self.rows if clusters is None else clusters[self.rows]
+        margin = widening * _multiplier(influence[self.rows], own_clusters) * self.null_variance**0.5
         return Interval(value, max(0.0, value - margin), min(1.0, value + margin))
 
 
-def _cluster_factor(influence: Floats, clusters: Rows) -> float:
-    """Return how much wider an interval must be because the rows of a cluster err together (Kish's design effect)."""
-    n_clusters = int(np.count_nonzero(np.bincount(clusters)))
+def _multiplier(influence: Floats, clusters: Rows) -> float:
+    """Return how many null standard errors the interval reaches: Student's t, times the root of the design effect."""
+    n_rows, n_clusters = len(clusters), int(np.count_nonzero(np.bincount(clusters)))
     if n_clusters < 2:
         return np.inf
     totals, spread = np.bincount(clusters, influence), influence @ influence
     # Where the score separates the rows perfectly nothing varies, and a cluster is taken to count as one row.
-    effect = totals @ totals / spread if spread > 1e-20 else len(clusters) / n_clusters
-    return float(np.sqrt(max(1.0, effect * n_clusters / (n_clusters - 1))) * student_t(n_clusters - 1) / Z)
+    effect = totals @ totals / spread if spread > 1e-20 else n_rows / n_clusters
+    return float(student_t(n_clusters - 1) * np.sqrt(max(1, effect * (1 - 1 / n_rows) / (1 - 1 / n_clusters))))
 
 
 def control_check(shortcuts: Shortcuts, control: Control) -> ExactCheck:

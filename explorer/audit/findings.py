@@ -70,6 +70,8 @@ class Audit:
     fixing_control: str
     # True if the joint check ran on a sample of the rows.
     is_sampled: bool
+    # Where nothing was held fixed, the columns of the user's file that look worth holding.
+    suggestions: tuple[str, ...] = ()
 
     @property
     def adjusted(self) -> Interval:

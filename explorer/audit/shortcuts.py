@@ -1,6 +1,6 @@
 """The shortcuts: what a score might be reading instead of the error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -69,8 +69,6 @@ class Shortcuts:
     measured_on: Mapping[str, str] = field(default_factory=dict)
     # The user's own names for the slice, the answer and the truth.
     column_names: Mapping[str, str] = field(default_factory=dict)
-    # Other columns of the user's file that look worth holding fixed.
-    likely_columns: Sequence[str] = ()
 
     @cached_property
     def sides(self) -> dict[str, Classes]:
