@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,10 @@ from cachetools import LRUCache, cached
 from ..audit.exact import ExactCheck, control_check
 from ..audit.findings import Audit, Check, run_audit
 from ..audit.joint import JointCheck
-from ..audit.plan import Plan, plan_for
+from ..audit.plan import Limit, Plan, plan_for
 from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
+from ..importers.proposal import likely_shortcuts
 from ..stats.arrays import Floats, Rows, renumbered
 from ..stats.intervals import Ranking
 from ..store.jobs import Report
@@ -63,7 +65,13 @@ def _audit(evaluation: Evaluation, score: Detector, group: Group, more_controls:
     study, rows = evaluation.study, evaluation.scored_rows(group, score)
     plan = shared_plan(shortcuts_of(study, rows, more_controls), evaluation.jobs.report)
     values, plain = evaluation.values(score, group.partition)[rows], evaluation.estimate(score, group).auroc
-    return run_audit(plan, values, study.clusters[rows], plain, is_cross_validated=score.is_cross_validated)
+    result = run_audit(plan, values, study.clusters[rows], plain, is_cross_validated=score.is_cross_validated)
+    return replace(result, suggestions=_suggestions(study)) if plan.limit is Limit.NOTHING_TO_HOLD else result
+
+
+@memoized
+def _suggestions(study: Study) -> tuple[str, ...]:
+    return tuple(likely_shortcuts(study))
 
 
 @memoized

@@ -1,39 +1,31 @@
 """The audit's chart: the AUROC from plain through each check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 from ..audit.findings import Audit, Check
 from ..audit.shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER
 from ..formatting import number, with_bounds
 from ..stats.intervals import Interval
 from ..traces.features import FEATURES
-from . import figures, palette
+from . import figures, palette, svg
 from .figures import Figure, Link
 
 TITLE = "AUROC, from plain through each check"
 PLAIN, NOTHING = "Plain", "nothing to compare"
 # How a check is drawn, by its part in the finding: the key's words, a colour and a Plotly marker.
 SETS, VOTES, INFORMS = "Sets the adjusted AUROC", "Votes", "Only informs"
-MARKERS = {PLAIN: "circle", SETS: "diamond", VOTES: "circle", INFORMS: "circle-open"}
+STYLES = {
+    PLAIN: (palette.WORKSPACE, "circle"),
+    SETS: (palette.INK, "diamond"),
+    VOTES: (palette.INK, "circle"),
+    INFORMS: (palette.MUTED, "circle-open"),
+}
 LABELS = {
     SLICE: "Same task",
     REFUSAL: "Refused or not",
     BALANCED: "Answer and truth balanced",
     TOGETHER: "All together",
 }
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    auroc: Interval
-    # One of the keys of MARKERS.
-    part: str
-
-    @property
-    def colour(self) -> str:
-        return {PLAIN: palette.WORKSPACE, INFORMS: palette.MUTED}.get(self.part, palette.INK)
 
 
 def in_prose(name: str) -> str:
@@ -44,7 +36,7 @@ def in_prose(name: str) -> str:
 def check_label(audit: Audit, name: str) -> str:
     """Return a check's name for a chart or a table, as in "Same answer"."""
     if name == SLICE and SLICE in audit.shortcuts.column_names:
-        return f"Same {audit.shortcuts.column_names[SLICE]}"
+        return f"Same {audit.shortcuts.column_names[SLICE].removeprefix('the ')}"
     return LABELS.get(name, f"Same {in_prose(name)}")
 
 
@@ -52,30 +44,41 @@ def part_of(audit: Audit, check: Check) -> str:
     return SETS if check == audit.weakest else VOTES if check.decides else INFORMS
 
 
-def rows_of(audit: Audit) -> list[Row]:
-    checks = [Row(check_label(audit, check.name), check.interval, part_of(audit, check)) for check in audit.checks]
-    return [Row(PLAIN, audit.plain, PLAIN), *checks]
+def _rows(audit: Audit, *, has_key: bool = True) -> tuple[list[str], list[Interval], list[figures.Series]]:
+    """Return each row's label and figure, and the same figures as one series for each part in the finding."""
+    labels = [PLAIN, *(check_label(audit, check.name) for check in audit.checks)]
+    parts = [PLAIN, *(part_of(audit, check) if has_key else VOTES for check in audit.checks)]
+    aurocs, series = [audit.plain, *(check.interval for check in audit.checks)], []
+    for part, style in STYLES.items():
+        own = [auroc if own_part == part else Interval() for auroc, own_part in zip(aurocs, parts, strict=True)]
+        if any(auroc.defined for auroc in own):
+            series.append(figures.Series(part, style, own))
+    return labels, aurocs, series
+
+
+def checks_svg(audit: Audit) -> str:
+    labels, _, series = _rows(audit)
+    return svg.forest(TITLE, [], labels, [(one, 0) for one in series], "AUROC, with 95% interval")
 
 
 def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITLE, has_key: bool = True) -> Figure:
-    """Return a chart with a row for the plain AUROC and one for each check, and a key to the markers.
-
-    Without the key, every check is drawn alike.
-    """
-    rows = [row if has_key or row.part == PLAIN else replace(row, part=VOTES) for row in rows_of(audit)]
-    labels, data = [row.label for row in rows], []
-    for part, marker in MARKERS.items():
-        own = [row.auroc if row.part == part else Interval() for row in rows]
-        if colour := next((row.colour for row in rows if row.part == part and row.auroc.defined), ""):
-            trace = figures.points(figures.Series(part, (colour, marker), own), labels, 0, 13 if part == SETS else 10)
-            trace |= {"mode": "markers+text", "text": [number(auroc.value, ".2f") for auroc in own]}
-            trace |= {"hovertext": [figures.literal(f"{row.label}: {with_bounds(row.auroc)}") for row in rows]}
-            data.append(trace | {"textposition": "top center", "cliponaxis": False, "showlegend": part != PLAIN})
-    x = figures.auroc_axis([row.auroc for row in rows])
-    plot = figures.by_rows(title, labels, data, x, reference=0.5, row_height=44, links=links)
-    note = {"text": NOTHING, "x": 0.5, "xanchor": "left", "xshift": 6, "showarrow": False}
-    notes = [note | {"y": i, "font": {"color": palette.WRONG}} for i, row in enumerate(rows) if not row.auroc.defined]
-    plot["layout"] |= {"annotations": notes, "height": 100 + 44 * len(rows)}
+    """Return a chart with a row for the plain AUROC and one for each check. With no key, all checks look alike."""
+    (labels, aurocs, series), data = _rows(audit, has_key=has_key), []
+    hover = [figures.literal(f"{label}: {with_bounds(auroc)}") for label, auroc in zip(labels, aurocs, strict=True)]
+    for one in series:
+        trace = figures.points(one, labels, 0, 13 if one.name == SETS else 10)
+        trace |= {"mode": "markers+text", "text": [number(auroc.value, ".2f") for auroc in aurocs], "hovertext": hover}
+        data.append(trace | {"textposition": "top center", "cliponaxis": False, "showlegend": one.name != PLAIN})
+    plot = figures.by_rows(title, labels, data, figures.auroc_axis(aurocs), reference=0.5, row_height=44, links=links)
+    note = {
+        "text": NOTHING,
+        "x": 0.5,
+        "xanchor": "left",
+        "xshift": 6,
+        "showarrow": False,
+        "font": {"color": palette.WRONG},
+    }
+    plot["layout"]["annotations"] = [note | {"y": i} for i, auroc in enumerate(aurocs) if not auroc.defined]
     if not has_key:
-        plot["layout"] |= {"showlegend": False, "margin": {"t": 8}, "height": 64 + 44 * len(rows)}
+        plot["layout"] |= {"showlegend": False, "margin": {"t": 8}, "height": 64 + 44 * len(labels)}
     return plot

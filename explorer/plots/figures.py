@@ -1,6 +1,7 @@
 """Plotly figures as plain dicts. `plotly.graph_objects.Figure(figure["data"], figure["layout"])` draws one."""
 
 import html
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, zip_longest
@@ -258,20 +259,29 @@ def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Figure:
     return figure(title, data, axis(x_title), y, barmode="overlay", bargap=0.05)
 
 
-def layer_profiles(wrong: Floats, profiles: Floats) -> Figure:
+def layer_profiles(dataset: str, wrong: Floats, profiles: Floats) -> Figure:
     data = []
     layers = np.arange(1, profiles.shape[1] + 1)
     for label, name, colour in OUTCOMES:
         if (wrong == label).any():
             low, middle, high = np.percentile(profiles[wrong == label], [25, 50, 75], axis=0)
             data += [band(layers, low, high, colour), line(name, layers, middle, colour)]
-    title = "Entropy by layer at answer onset: median and middle half"
+    title = f"Entropy by layer as the answer starts, on {dataset}: median and middle half"
     return figure(title, data, axis("Layer within the band"), axis("Entropy (nats)"))
 
 
-def to_plotly(plot: Figure) -> Any:
-    """As a `plotly.graph_objects.Figure`, titled, for a notebook or a saved file."""
+def to_plotly(plot: Figure, notes: Sequence[str] = ()) -> Any:
+    """As a `plotly.graph_objects.Figure`, for a notebook or a saved file. `notes` go under its title."""
     from plotly import graph_objects
 
-    layout = {"template": "plotly_white", "title": literal(plot["title"]), "margin": {"t": 50, "b": 50}}
-    return graph_objects.Figure(plot["data"], plot["layout"] | layout | {"height": plot["layout"]["height"] + 50})
+    lines = [literal(line) for note in notes for line in textwrap.wrap(note, 110)]
+    title = {
+        "text": literal(plot["title"]),
+        "subtitle": {"text": "<br>".join(lines)},
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 24},
+    }
+    top = (80 if "xaxis2" in plot["layout"] else 50) + 18 * len(lines)
+    layout = {"template": "plotly_white", "title": title, "margin": {"t": top, "b": 50}, "legend": {}}
+    return graph_objects.Figure(plot["data"], plot["layout"] | layout | {"height": plot["layout"]["height"] + top})

@@ -37,6 +37,11 @@ class Curve:
     def precision(self) -> Floats:
         return self.caught / self.flagged
 
+    @property
+    def average_precision(self) -> float:
+        """The mean precision at which an error is flagged, as scikit-learn defines it."""
+        return float(np.diff(self.recall, prepend=0) @ self.precision)
+
     def at_budget(self, budget: float) -> int:
         """The first point that flags the budgeted number of rows. Ties at the cut can take it over."""
         return int(np.searchsorted(self.flagged, budget_size(budget, int(self.flagged[-1]))))

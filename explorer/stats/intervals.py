@@ -14,7 +14,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Rows, expit
+from .arrays import Floats, Rows, expit, renumbered
 from .pairs import Pairs, bootstrap
 
 N_RESAMPLES = 500
@@ -42,6 +42,14 @@ def student_t(df: int) -> float:
         mass = scale * angle / 2 * weights @ np.cos(angle * (nodes + 1) / 2) ** (df - 1)
         angle += (0.475 - mass) / (scale * np.cos(angle) ** (df - 1))
     return float(sqrt(df) * np.tan(angle))
+
+
+def margin_from_influence(influence: Floats, clusters: Rows | None = None) -> float:
+    """Return half the width of a figure's interval, from what each row adds to its error. NaN with one cluster."""
+    totals = influence if clusters is None else np.bincount(renumbered(clusters), influence)
+    if (n := len(totals)) < 2:
+        return np.nan
+    return float(student_t(n - 1) * np.sqrt(totals @ totals * n / (n - 1)))
 
 
 class Ranking:

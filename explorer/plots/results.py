@@ -1,0 +1,50 @@
+"""The forest plot of a table of results: each row's plain AUROC beside its adjusted one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..audit.findings import Finding
+from ..stats.intervals import Interval
+from . import figures, palette, svg
+from .figures import Figure, Link
+
+PLAIN = "Plain", (palette.MUTED, "circle-open")
+# The adjusted AUROC's name in the key, with its colour and marker, by finding.
+ADJUSTED = {
+    Finding.SURVIVES: ("Adjusted: survives", (palette.COMBINED, "circle")),
+    Finding.SHORTCUT: ("Adjusted: a shortcut", (palette.WRONG, "diamond")),
+    Finding.CANNOT_TELL: ("Adjusted: cannot tell", (palette.LOGPROB, "square")),
+    Finding.NO_SIGNAL: ("Adjusted: no signal", (palette.INK, "triangle-up")),
+}
+AXIS = "AUROC, with 95% interval (0.5 is chance)"
+# How far each point lies from the middle of its row, in rows.
+OFFSET = 0.19
+
+
+@dataclass(frozen=True)
+class ForestRow:
+    name: str
+    plain: Interval
+    adjusted: Interval
+    finding: Finding
+
+
+def _series(rows: Sequence[ForestRow]) -> list[tuple[figures.Series, float]]:
+    found = [(figures.Series(*PLAIN, [row.plain for row in rows]), -OFFSET)]
+    for finding, (name, style) in ADJUSTED.items():
+        points = [row.adjusted if row.finding is finding else Interval() for row in rows]
+        if any(point.defined for point in points):
+            found.append((figures.Series(name, style, points), OFFSET))
+    return found
+
+
+def forest_figure(title: str, rows: Sequence[ForestRow], links: Sequence[Link] = ()) -> Figure:
+    names, series = [row.name for row in rows], _series(rows)
+    x = figures.auroc_axis([point for one, _ in series for point in one.intervals]) | figures.axis(AXIS)
+    data = [figures.points(one, names, offset) for one, offset in series]
+    return figures.by_rows(title, names, data, x, reference=0.5, row_height=30, links=links)
+
+
+def forest_svg(title: str, notes: Sequence[str], rows: Sequence[ForestRow]) -> str:
+    """Return the same plot as an SVG file. `notes` go under the title, so that it needs no caption."""
+    return svg.forest(title, notes, [row.name for row in rows], _series(rows), AXIS)
