@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from .explorer.api.audit import audit
     from .explorer.api.auroc import auroc
     from .explorer.api.compare import compare
+    from .explorer.api.evaluate import evaluate
     from .explorer.api.probe import probe
+    from .explorer.api.route import route
     from .explorer.api.studies import load_study
+    from .explorer.api.threshold import threshold
     from .explorer.grading.grader import grade
     from .live.api import load_model
 
@@ -25,12 +28,15 @@ _HOMES = {
     "audit": "explorer.api.audit",
     "auroc": "explorer.api.auroc",
     "compare": "explorer.api.compare",
+    "evaluate": "explorer.api.evaluate",
     "grade": "explorer.grading.grader",
     "load_model": "live.api",
     "load_study": "explorer.api.studies",
     "probe": "explorer.api.probe",
+    "route": "explorer.api.route",
+    "threshold": "explorer.api.threshold",
 }
-__all__ = ["audit", "auroc", "compare", "grade", "load_model", "load_study", "probe"]
+__all__ = ["audit", "auroc", "compare", "evaluate", "grade", "load_model", "load_study", "probe", "route", "threshold"]
 
 
 def __getattr__(name: str) -> Any:

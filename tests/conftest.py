@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 
@@ -139,5 +141,23 @@ def cli(monkeypatch, capsys):
         with pytest.raises(SystemExit) as ended:
             app.main()
         return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """Compile some LaTeX inside an article, and return the text of the PDF."""
+    if not shutil.which("pdflatex"):
+        reason = "It needs pdflatex and pdftotext."
+        pytest.fail(reason) if os.environ.get("JSPACE_REQUIRE_TEST_DATA") else pytest.skip(reason)
+
+    def run(latex, packages=r"\usepackage{booktabs,graphicx}"):
+        source = rf"\documentclass{{article}}{packages}\begin{{document}}" + f"\n{latex}\\end{{document}}\n"
+        (tmp_path / "paper.tex").write_text(source, encoding="utf-8")
+        for command in (["pdflatex", "-halt-on-error", "paper.tex"], ["pdftotext", "paper.pdf", "-"]):
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+            assert done.returncode == 0, done.stdout
+        return done.stdout
 
     return run

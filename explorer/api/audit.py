@@ -11,14 +11,13 @@ from numpy.typing import ArrayLike
 
 from ..audit.findings import Audit, Check, run_audit
 from ..audit.plan import plan_for
-from ..errors import UserError
 from ..plots.audit import checks_figure
 from ..plots.figures import to_plotly
 from ..results import report, sentences
 from ..stats.intervals import Ranking
 from ..traces.shortcuts import shortcuts_of
-from ..traces.study import META, UNDIVIDED, About, Study
-from .inputs import as_labels, as_scores, as_texts, as_vector, check_lengths, is_numeric
+from ..traces.study import About
+from .arrays import study_of_arrays
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,7 +79,9 @@ def audit(
 
     `wrong` is 1 or True for a wrong answer, and a higher `score` means likelier wrong. `answer` is what the model said,
     `truth` the right answer and `slice` the task. Rows that are equal in `cluster` share a question. `controls` maps
-    names to further columns, of numbers or classes. A row with a missing label or score is left out and counted.
+    names to further columns, of numbers, dates or classes. The answer's length is always one. Pass
+    `cross_validated=True` for an out-of-fold score, such as that of `probe`. A row with a missing label or score is
+    left out and counted. The result has `finding`, `sentence`, `auroc`, `adjusted_auroc`, `checks` and `plot()`.
 
     This score only reads whether the model says no, and most of the claims are true:
 
@@ -91,35 +92,13 @@ def audit(
     >>> result.auroc, result.adjusted_auroc, result.finding, result.explained_by
     (0.8, 0.5, 'shortcut', 'answer')
     """
-    if controls is not None and (not hasattr(controls, "items") or getattr(controls, "ndim", 2) < 2):
-        raise UserError('controls must map names to columns, as in {"length": lengths}.')
-    labels, scores = as_labels(wrong), as_scores(score)
-    given = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}
-    texts = {name: as_texts(values, name) for name, values in given.items() if values is not None}
-    held = {str(name): _control(values, str(name)) for name, values in ({} if controls is None else controls).items()}
-    check_lengths({"wrong": labels, "score": scores, **texts, **{f"control {name!r}": c for name, c in held.items()}})
-
-    kept = np.flatnonzero(~np.isnan(labels + scores))
-    columns: dict[str, Any] = {
-        "split_group" if name == "cluster" else name: values[kept] for name, values in texts.items()
-    }
-    columns |= {META + name: values[kept] for name, values in held.items()}
-    columns |= {"id": kept.astype(str).tolist(), "wrong": labels[kept], "dataset": [UNDIVIDED] * len(kept)}
-    names = {role: name for role, values in given.items() if isinstance(name := getattr(values, "name", None), str)}
-    about = About("arrays", "", has_answers=answer is not None, controls=list(held), columns=names)
-    study = Study.build(about, columns)
-    plan = plan_for(shortcuts_of(study, np.arange(len(kept)), ()))
-    plain = Ranking(study.wrong, scores[kept], study.clusters).interval()
-    found = run_audit(plan, scores[kept], study.clusters, plain, is_cross_validated=cross_validated)
-    return _result(found, len(labels) - len(kept))
-
-
-def _control(values: ArrayLike, name: str) -> Any:
-    vector = as_vector(values, f"control {name!r}")
-    if str(getattr(values, "dtype", "")) == "category":
-        # Its codes must not be taken for amounts.
-        return np.array([text and f"class {text}" for text in as_texts(vector, name)], object)
-    return as_scores(vector, name) if is_numeric(vector) else as_texts(vector, name)
+    roles = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}
+    study, [scores] = study_of_arrays(wrong, {"score": score}, roles, controls)
+    rows = np.flatnonzero(~np.isnan(study.wrong + scores))
+    plan, clusters = plan_for(shortcuts_of(study, rows, ())), study.clusters[rows]
+    plain = Ranking(study.wrong[rows], scores[rows], clusters).interval()
+    found = run_audit(plan, scores[rows], clusters, plain, is_cross_validated=cross_validated)
+    return _result(found, len(study) - len(rows))
 
 
 def _result(found: Audit, n_left_out: int) -> AuditResult:
@@ -134,5 +113,5 @@ def _result(found: Audit, n_left_out: int) -> AuditResult:
         len(found.score),
         int(found.shortcuts.wrong.sum()),
         n_left_out,
-        report.Section("The score", found, n_left_out),
+        report.Section("the score", found, n_left_out),
     )

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..stats.intervals import Ranking
-from .inputs import as_clusters, as_labels, as_scores, check_lengths
+from .inputs import complete_rows
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,7 @@ def auroc(wrong: ArrayLike, score: ArrayLike, cluster: ArrayLike | None = None) 
     >>> result.auroc, result.n, result.n_left_out
     (0.875, 4, 1)
     """
-    labels, scores = as_labels(wrong), as_scores(score)
-    clusters = as_clusters(cluster, len(labels))
-    check_lengths({"wrong": labels, "score": scores, "cluster": clusters})
-    kept = ~np.isnan(labels + scores)
-    ranking = Ranking(labels[kept], scores[kept], clusters[kept])
-    found, n = ranking.interval(), int(kept.sum())
-    return Auroc(found.value, found.low, found.high, n, ranking.n_wrong, len(kept) - n)
+    (labels,), scores, clusters, n_left_out = complete_rows({"wrong": wrong}, score, cluster)
+    ranking = Ranking(labels, scores, clusters)
+    found = ranking.interval()
+    return Auroc(found.value, found.low, found.high, len(labels), ranking.n_wrong, n_left_out)

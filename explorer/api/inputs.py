@@ -1,5 +1,7 @@
 """A caller's lists, arrays, Series and tensors as checked arrays. Each is taken by position, never by index."""
 
+import sys
+import warnings
 from collections.abc import Mapping, Sized
 from numbers import Real
 from typing import Any
@@ -85,3 +87,28 @@ def check_lengths(columns: Mapping[str, Sized]) -> None:
     for name, length in others:
         if length != expected:
             raise UserError(f"{name} has {length:,} rows, but {first} has {expected:,}.")
+
+
+def warn(message: str) -> None:
+    """Raise a Python warning that points at the first line outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(__name__.partition(".")[0] + "."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def warn_if_indexes_differ(columns: Mapping[str, Any]) -> None:
+    """Rows are matched by position, which a user of pandas may not expect."""
+    indexes = [(name, own.index) for name, own in columns.items() if hasattr(getattr(own, "index", None), "equals")]
+    if other := next((name for name, index in indexes if not index.equals(indexes[0][1])), None):
+        warn(f"{indexes[0][0]} and {other} have different indexes. Their rows are matched by position, not by index.")
+
+
+def complete_rows(labels: Mapping[str, Any], score: Any, cluster: Any) -> tuple[list[Floats], Floats, Rows, int]:
+    """Return the labels, the score and the clusters of the rows that have all of those, and how many do not."""
+    checked, scores = {name: as_labels(values, name) for name, values in labels.items()}, as_scores(score)
+    clusters = as_clusters(cluster, len(scores))
+    check_lengths({**checked, "score": scores, "cluster": clusters})
+    warn_if_indexes_differ({**labels, "score": score, "cluster": cluster})
+    kept = ~np.isnan([*checked.values(), scores]).any(axis=0)
+    return [own[kept] for own in checked.values()], scores[kept], clusters[kept], int((~kept).sum())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..formatting import number, to_json, with_bounds
 from ..results.schema import AuditRecord, CompareRecord, OperatingPoint, ReportRecord, ScoreRecord
+from ..results.table import ResultTable
 from ..stats.intervals import Interval
 from . import terminal
 
@@ -16,12 +17,21 @@ def print_json(records: Sequence[object]) -> None:
     print(to_json({"results": records}))
 
 
-def _cells(record: ScoreRecord) -> list[str]:
-    auroc = with_bounds(Interval(record["auroc"], record["ci_low"], record["ci_high"]))
-    if record["inverted"]:
-        auroc += " inverted"
-    counts = [f"{count:,}" for count in (record["n"], record["n_wrong"], record["n_left_out"])]
-    return [record["group"], record["score"], *counts, auroc, record["scored"]]
+def _groups(records: Sequence[ScoreRecord] | Sequence[CompareRecord]) -> list[str]:
+    """Return each record's group, with its label if there are several."""
+    has_labels = len({record["label"] for record in records}) > 1
+    return [f"{record['group']} ({record['label']})" if has_labels else record["group"] for record in records]
+
+
+def _cells(records: Sequence[ScoreRecord]) -> list[list[str]]:
+    rows = []
+    for record, group in zip(records, _groups(records), strict=True):
+        auroc = with_bounds(Interval(record["auroc"], record["ci_low"], record["ci_high"]))
+        if record["inverted"]:
+            auroc += " inverted"
+        counts = [f"{count:,}" for count in (record["n"], record["n_wrong"], record["n_left_out"])]
+        rows.append([group, record["score"], *counts, auroc, record["scored"]])
+    return rows
 
 
 def _print_notes(records: Sequence[ScoreRecord]) -> None:
@@ -35,33 +45,50 @@ def _point(point: OperatingPoint) -> str:
     rule = f"{point['flag_if']} {point['threshold']:.6g}"
     # Rows that tie at the threshold are all flagged, which can pass the budget.
     if point["kind"] == "budget" and point["share_flagged"] > point["target"] + 0.01:
-        rule += f", routing {point['share_flagged']:.0%}"
+        rule += f", flagging {point['share_flagged']:.0%}"
     return f"{point['errors_caught']:.0%} ({rule})"
 
 
+def _guarantee(point: OperatingPoint) -> str:
+    if point["guaranteed_threshold"] is None:
+        return "too few rows"
+    return (
+        f"{point['guaranteed_errors_flagged']:.0%} ({point['guaranteed_flag_if']} {point['guaranteed_threshold']:.6g})"
+    )
+
+
 def print_report(records: list[ReportRecord], budget: float, false_alarms: float) -> None:
-    points = [f"caught routing {100 * budget:g}%", f"caught at {100 * false_alarms:g}% false alarms"]
-    rows = ([*_cells(r), r["finding"], *map(_point, r["operating_points"])] for r in records)
-    terminal.print_table([*HEADER, "finding", *points], rows)
+    header, rows = [*HEADER, "finding", "PRR", f"errors in the riskiest {100 * budget:g}%"], []
+    header += [f"errors flagged at {100 * false_alarms:g}% false alarms", "the same, guaranteed on new answers"]
+    for record, cells in zip(records, _cells(records), strict=True):
+        prr, points = Interval(record["prr"], record["prr_ci_low"], record["prr_ci_high"]), record["operating_points"]
+        rows.append(
+            [*cells, record["finding"], with_bounds(prr, ".2f"), *map(_point, points), *map(_guarantee, points[1:])]
+        )
+    terminal.print_table(header, rows)
+    for record in (record for record in records if record["ece"] >= 0):
+        terminal.say(
+            f"{record['score']} on {record['group']}: Brier score {record['brier']:.4f}, ECE {record['ece']:.4f}."
+        )
     _print_notes(records)
 
 
 def print_audit(records: list[AuditRecord], within: str) -> None:
     header, rows = [*HEADER, "finding", "adjusted", "dataset's verdict"], []
-    for r in records:
+    for r, cells in zip(records, _cells(records), strict=True):
         adjusted = with_bounds(Interval(r["adjusted_auroc"], r["adjusted_ci_low"], r["adjusted_ci_high"]))
-        rows.append([*_cells(r), ": ".join(filter(None, [r["finding"], r["explained_by"]])), adjusted, r["verdict"]])
+        rows.append([*cells, ": ".join(filter(None, [r["finding"], r["explained_by"]])), adjusted, r["verdict"]])
         if within != "answer":
             rows[-1].append(number(r["within_auroc"]))
     terminal.print_table(header if within == "answer" else [*header, f"within {within}"], rows)
     if len(records) <= MAX_SENTENCES:
-        for record in records:
-            _print_finding(record)
+        for record, group in zip(records, _groups(records), strict=True):
+            _print_finding(record, group)
     _print_notes(records)
 
 
-def _print_finding(record: AuditRecord) -> None:
-    terminal.say(f"\n{record['score']} on {record['group']}: {record['sentence']}")
+def _print_finding(record: AuditRecord, group: str) -> None:
+    terminal.say(f"\n{record['score']} on {group}: {record['sentence']}")
     if record["stratum_fixes_label"] and record["within"] != "answer":
         terminal.say(f"  Knowing {record['within']} alone all but fixes the label.")
     checks = [f"{c['name']} {number(c['auroc'])}{'' if c['decides'] else ' (only informs)'}" for c in record["checks"]]
@@ -71,7 +98,19 @@ def _print_finding(record: AuditRecord) -> None:
         terminal.say(f"  Leads, not findings: {', '.join(lead['name'] for lead in record['leads'])}")
 
 
+def print_summary(table: ResultTable) -> None:
+    """Print what the table says as a whole. A single row has said it already."""
+    for line in [table.sentence, *table.remarks] if len(table) > 1 else table.remarks:
+        terminal.say(f"\n{line}")
+
+
 def print_comparison(records: list[CompareRecord]) -> None:
-    gains = (with_bounds(Interval(r["difference"], r["ci_low"], r["ci_high"]), "+.3f") for r in records)
-    rows = ([r["group"], r["score"], f"{r['n']:,}", gain] for r, gain in zip(records, gains, strict=True))
-    terminal.print_table(["group", "score", "n", f"AUROC less that of {records[0]['baseline']} (95% interval)"], rows)
+    baseline, rows = records[0]["baseline"], []
+    for r, group in zip(records, _groups(records), strict=True):
+        plain = Interval(r["difference"], r["ci_low"], r["ci_high"])
+        adjusted = Interval(r["adjusted_difference"], r["adjusted_difference_ci_low"], r["adjusted_difference_ci_high"])
+        beyond = Interval(r["beyond_baseline_auroc"], r["beyond_baseline_ci_low"], r["beyond_baseline_ci_high"])
+        gains = (with_bounds(gain, "+.3f") for gain in (plain, adjusted))
+        rows.append([group, r["score"], f"{r['n']:,}", *gains, number(r["p_holm"]), with_bounds(beyond)])
+    gains_header = [f"AUROC less that of {baseline} (95% interval)", "with the shortcuts held fixed", "p (Holm)"]
+    terminal.print_table(["group", "score", "n", *gains_header, f"AUROC with {baseline} held fixed"], rows)

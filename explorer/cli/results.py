@@ -1,14 +1,32 @@
 """The commands that score a source: report, audit and compare."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..importers.columns import ColumnRoles
 from .sources import Json, Source, open_catalog, takes_columns
 
+if TYPE_CHECKING:
+    from ..results.selection import Selection
+
 Scorers = Annotated[list[str] | None, typer.Option("--scorer", help="Only these, such as frozen, lodo or in_domain.")]
+Slices = Annotated[
+    bool | None,
+    typer.Option("--slices/--no-slices", help="List each slice too. Default: in JSON only.", show_default=False),
+]
+
+
+def _select(
+    source: str, columns: ColumnRoles, scorers: list[str] | None, slices: bool | None, as_json: bool
+) -> "Selection":
+    from ..results.selection import Selection
+
+    selection = Selection.open(open_catalog(), source, columns, scorers or ())
+    if slices is None and not as_json:
+        return selection.only(selection.evaluation.study.listed_groups)
+    return selection.without_slices() if slices is False else selection
 
 
 @takes_columns
@@ -16,20 +34,18 @@ def report(
     source: Source,
     columns: ColumnRoles,
     scorer: Scorers = None,
-    budget: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of answers that can be routed for checking.")
-    ] = 0.2,
+    budget: Annotated[float, typer.Option(min=0, max=1, help="The share of answers that can be flagged.")] = 0.2,
     false_alarm_rate: Annotated[
         float, typer.Option(min=0, max=1, help="The share of right answers that may be flagged.")
     ] = 0.05,
+    slices: Slices = None,
     as_json: Json = False,
 ) -> None:
-    """AUROC per group and score, and the errors caught at two thresholds. The positive class is a wrong answer."""
-    from ..results.records import report_records
-    from ..results.selection import Selection
+    """AUROC and PRR per group and score, and the errors flagged at each threshold. A wrong answer is the positive."""
+    from ..results.rows import report_records
     from . import printing
 
-    records = report_records(Selection.open(open_catalog(), source, columns, scorer or ()), budget, false_alarm_rate)
+    records = report_records(_select(source, columns, scorer, slices, as_json), budget, false_alarm_rate)
     if as_json:
         printing.print_json(records)
     else:
@@ -44,29 +60,38 @@ def audit(
         str, typer.Option(metavar="COL", help="Hold this fixed, and split the pairs by it. COL:bins cuts fifths.")
     ] = "answer",
     scorer: Scorers = None,
+    baseline: Annotated[str, typer.Option(metavar="COL", help="Compare each other score with this one.")] = "",
     out: Annotated[
         Path | None, typer.Option("--report", metavar="OUT.html", help="Also write a one-file report.")
     ] = None,
+    save: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Write the table: .tex, .csv, .json, .svg or .html. Repeatable."),
+    ] = None,
+    slices: Slices = None,
     as_json: Json = False,
 ) -> None:
     """Is each AUROC still there when the slice, the answer, the truth and the controls are held fixed?"""
-    from ..results import report as reports
-    from ..results.records import audit_records, controls_from
-    from ..results.selection import Selection
+    from ..results.outputs import check_output
+    from ..results.rows import audit_records, controls_from
+    from ..results.table import ResultTable, checked_suffix
     from . import printing
 
-    selection = Selection.open(open_catalog(), source, columns, scorer or ())
-    if out:
-        reports.check_replaceable(out)
-    records, study = audit_records(selection, within), selection.evaluation.study
-    if out:
-        added = controls_from(study, within)
-        sections = [reports.section_of(selection.evaluation, score, group, added) for _, score, group in selection]
-        reports.save(out, reports.document(study.about, sections))
+    outputs = {path: checked_suffix(path) for path in save or ()} | ({out: ".html"} if out else {})
+    for path, suffix in outputs.items():
+        check_output(path, suffix)
+    selection = _select(source, columns, scorer, slices, as_json)
+    records = audit_records(selection, within, baseline)
     if as_json:
         printing.print_json(records)
     else:
         printing.print_audit(records, within)
+    if records and (outputs or not as_json):
+        table = ResultTable.of(selection, baseline, controls_from(selection.evaluation.study, within), with_leads=True)
+        for path, suffix in outputs.items():
+            table.save(path, suffix)
+        if not as_json:
+            printing.print_summary(table)
 
 
 @takes_columns
@@ -75,14 +100,14 @@ def compare(
     columns: ColumnRoles,
     baseline: Annotated[str, typer.Option(metavar="COL", help="One of the scores or confidences.")],
     scorer: Scorers = None,
+    slices: Slices = None,
     as_json: Json = False,
 ) -> None:
-    """Each other score's AUROC less the baseline's, paired on the same rows."""
-    from ..results.records import compare_records
-    from ..results.selection import Selection
+    """Each other score's AUROC less the baseline's, on the same rows: plain, and with the shortcuts held fixed."""
+    from ..results.rows import compare_records
     from . import printing
 
-    records = compare_records(Selection.open(open_catalog(), source, columns, scorer or ()), baseline)
+    records = compare_records(_select(source, columns, scorer, slices, as_json), baseline)
     if as_json:
         printing.print_json(records)
     else:

@@ -57,6 +57,14 @@ class Evaluation:
     def default_score(self) -> Detector:
         return next(iter(self.scorers.values())).focus
 
+    def under_label(self, name: str) -> "Evaluation":
+        """Return the evaluation of the same traces under another of the study's labels. Probes are trained anew."""
+        return self if name == self.study.label_names[0] else self._relabelled(name)
+
+    @memoized
+    def _relabelled(self, name: str) -> "Evaluation":
+        return Evaluation(self.study.with_label(name), self.cache, self.jobs, self.results)
+
     @background
     def fits(self, score: Detector, partition: str) -> list[Fitted]:
         if partition.startswith("by:"):

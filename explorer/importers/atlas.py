@@ -53,6 +53,6 @@ def build(cache: Path) -> Study:
         "CC BY 4.0. The questions are from MMLU (Hendrycks et al. 2021)."
     )
     datasets = {model: Dataset(cohort=model, model=model) for model in table["dataset"]}
-    datasets[DEFAULTED_MODEL] = replace(datasets[DEFAULTED_MODEL], note=DEFAULTED_NOTE)
+    datasets[DEFAULTED_MODEL] = replace(datasets[DEFAULTED_MODEL], note=DEFAULTED_NOTE, score_caveat=DEFAULTED_NOTE)
     about = replace(study.about, name=NAME, credit=credit, url=upstream.ATLAS.url, notes=NOTES, datasets=datasets)
     return Study(about, table)

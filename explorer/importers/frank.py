@@ -49,4 +49,4 @@ def build(cache: Path) -> Study:
         f"at commit {upstream.FRANK.commit[:12]} of {upstream.FRANK.name}. MIT licence."
     )
     about = replace(study.about, name=NAME, title=TITLE, credit=credit, url=upstream.FRANK.url, notes=NOTES, sha256="")
-    return Study(about, table)
+    return Study(replace(about, columns=about.columns | {"slice": "the summarising system"}), table)

@@ -17,7 +17,7 @@ def _needs_score_interval(audit: Audit) -> bool:
     return audit.plain.defined and (audit.plain.value in (0, 1) or min(wrong.sum(), (~wrong).sum()) < MIN_PER_CLASS)
 
 
-def methods(audits: Sequence[Audit]) -> str:
+def methods(audits: Sequence[Audit], *, is_compared: bool = False) -> str:
     """Return a paragraph that describes only the steps which these audits took."""
     held = list(dict.fromkeys(name for audit in audits for name in held_fixed(audit)))
     voters = {check.name for audit in audits for check in audit.checks if check.decides}
@@ -30,6 +30,11 @@ def methods(audits: Sequence[Audit]) -> str:
     ]
     if any(map(_needs_score_interval, audits)):
         parts.append("Where the AUROC was 0 or 1, or a class had under five rows, Newcombe's score interval was used.")
+    if is_compared:
+        parts.append(
+            "Differences from the baseline are paired. An adjusted difference puts both scores through the same "
+            "check, and its p-value is corrected by Holm's method."
+        )
     if not held:
         return " ".join([*parts, "Nothing was held fixed, so no shortcut was ruled out."])
     parts.append(f"We held {listed(held)} fixed, by computing the AUROC within strata, with van Elteren's weights.")

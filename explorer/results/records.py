@@ -1,41 +1,40 @@
-"""Fill in the records of `schema.py`: what the commands print, and what a CSV download holds."""
+"""Work out each set of keys in `schema.py`, for one score on one group."""
 
-from dataclasses import asdict
-from typing import cast
+import numpy as np
 
-from ..audit.findings import Audit, Check
+from ..audit.findings import Audit
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..errors import UserError
-from ..experiments.audit import audit, leads
-from ..experiments.verdict import ANSWER, pair_split, verdict_of, within_interval
-from ..stats.curves import Curve
-from ..tables.table import find_column
-from ..traces.shortcuts import possible_controls
-from ..traces.strata import BINS
-from ..traces.study import Group, Study
+from ..experiments.audit import audit
+from ..experiments.baselines import Gain, difficulty
+from ..experiments.verdict import ANSWER, pair_split, verdict_of
+from ..experiments.worth import Guarantee, calibration_of, curve_of, guarantee_of, rejection_of
+from ..stats.intervals import Interval
+from ..stats.significance import p_above_chance
+from ..traces.study import Group
 from . import sentences
+from .cautions import cautions
 from .schema import (
-    AuditRecord,
-    CheckRecord,
-    CompareRecord,
+    BaselineFields,
+    DifficultyFields,
     FindingFields,
     OperatingPoint,
-    ReportRecord,
     ScoreRecord,
     VerdictFields,
+    WorthFields,
 )
-from .selection import Selection
 from .verdicts import in_words
 
 
 def score_record(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> ScoreRecord:
     """Return a score's counts, AUROC and finding on one group. `added` names further controls."""
-    estimate = evaluation.estimate(score, group)
-    notes = [estimate.reason, group.note or evaluation.study.info(group.dataset).caveat]
+    estimate, result = evaluation.estimate(score, group), audit(evaluation, score, group, added)
+    warnings = [caution.text for caution in cautions(evaluation.study, group, result)]
+    notes = dict.fromkeys([estimate.reason, group.note, *warnings])
     return {
         "group": group.name,
         "score": score.id,
+        "label": evaluation.study.label_names[0],
         "n": estimate.n,
         "n_wrong": estimate.n_wrong,
         "n_left_out": estimate.n_left_out,
@@ -44,7 +43,7 @@ def score_record(evaluation: Evaluation, score: Detector, group: Group, added: t
         "ci_high": estimate.auroc.high,
         "inverted": sentences.is_inverted(estimate.auroc),
         "scored": evaluation.how_scored(score, group),
-        "finding": audit(evaluation, score, group, added).finding.value,
+        "finding": result.finding.value,
         "verdict": verdict_of(evaluation, group, score).verdict,
         "note": " ".join(filter(None, notes)) or None,
     }
@@ -79,99 +78,78 @@ def verdict_fields(evaluation: Evaluation, score: Detector, group: Group, within
     }
 
 
+def worth_fields(evaluation: Evaluation, score: Detector, group: Group) -> WorthFields:
+    found, stated, precision = None, calibration_of(evaluation, score, group), np.nan
+    if evaluation.estimate(score, group).auroc.defined:
+        found, precision = rejection_of(evaluation, score, group), curve_of(evaluation, score, group).average_precision
+    prr = found.prr if found else Interval()
+    return {
+        "prr": prr.value,
+        "prr_ci_low": prr.low,
+        "prr_ci_high": prr.high,
+        "prr_50": found.prr_50 if found else np.nan,
+        "aurc": found.aurc if found else np.nan,
+        "average_precision": precision,
+        "brier": stated.brier if stated else np.nan,
+        "ece": stated.ece if stated else np.nan,
+    }
+
+
+def difficulty_fields(evaluation: Evaluation, score: Detector, group: Group) -> DifficultyFields:
+    """The p-value is not yet corrected."""
+    if not (found := difficulty(evaluation, score, group)):
+        return {}
+    return {
+        "difficulty_auroc": found.alone,
+        "beyond_difficulty_auroc": found.beyond.value,
+        "beyond_difficulty_ci_low": found.beyond.low,
+        "beyond_difficulty_ci_high": found.beyond.high,
+        "beyond_difficulty_p_holm": p_above_chance(found.beyond),
+    }
+
+
+def baseline_fields(baseline: str, found: Gain) -> BaselineFields:
+    """`p_holm` is not yet corrected."""
+    return {
+        "baseline": baseline,
+        "difference": found.plain.value,
+        "difference_ci_low": found.plain.low,
+        "difference_ci_high": found.plain.high,
+        "adjusted_difference": found.adjusted.value,
+        "adjusted_difference_ci_low": found.adjusted.low,
+        "adjusted_difference_ci_high": found.adjusted.high,
+        "p": found.p,
+        "p_holm": found.p,
+        "beyond_baseline_auroc": found.beyond.value,
+        "beyond_baseline_ci_low": found.beyond.low,
+        "beyond_baseline_ci_high": found.beyond.high,
+    }
+
+
 def operating_points(
     evaluation: Evaluation, score: Detector, group: Group, budget: float, false_alarms: float
 ) -> list[OperatingPoint]:
     """Return the point that flags this share of all answers, and the one that flags this share of the right ones."""
     if not evaluation.estimate(score, group).auroc.defined:
         return []
-    rows = evaluation.scored_rows(group, score)
-    curve = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
+    curve = curve_of(evaluation, score, group)
 
-    def point(kind: str, target: float, at: int | None) -> OperatingPoint:
+    def point(kind: str, target: float, at: int | None, safe: Guarantee | None = None) -> OperatingPoint:
         return {
             "kind": kind,
             "target": target,
             "threshold": None if at is None else score.direction * float(curve.thresholds[at]) + 0.0,
             "flag_if": ">=" if score.direction > 0 else "<=",
-            "share_flagged": 0.0 if at is None else float(curve.flagged[at] / len(rows)),
+            "share_flagged": 0.0 if at is None else float(curve.flagged[at] / curve.flagged[-1]),
             "errors_caught": 0.0 if at is None else float(curve.recall[at]),
             "false_alarm_rate": 0.0 if at is None else float(curve.false_alarm_rate[at]),
+            "guaranteed_threshold": score.direction * safe.threshold + 0.0 if safe else None,
+            "guaranteed_flag_if": ">" if score.direction > 0 else "<",
+            "guaranteed_errors_flagged": safe.errors_flagged if safe else None,
         }
 
+    safe = guarantee_of(evaluation, score, group, false_alarms)
     return [
         point("budget", budget, curve.at_budget(budget)),
-        point("false_alarm_rate", false_alarms, curve.at_false_alarm_rate(false_alarms)),
+        point("false_alarm_rate", false_alarms, curve.at_false_alarm_rate(false_alarms), safe),
     ]
-
-
-def report_records(selection: Selection, budget: float = 0.2, false_alarms: float = 0.05) -> list[ReportRecord]:
-    """Return what `report --json` prints."""
-    return [
-        {
-            **score_record(selection.evaluation, score, group),
-            "score": name,
-            "operating_points": operating_points(selection.evaluation, score, group, budget, false_alarms),
-        }
-        for name, score, group in selection
-    ]
-
-
-def controls_from(study: Study, within: str) -> tuple[str, ...]:
-    """Return the column that the pairs are split by, as a control. A score must not survive beside its own collapse."""
-    name = within.removesuffix(BINS)
-    return (name,) if name != ANSWER and name in possible_controls(study) else ()
-
-
-def _check_records(checks: list[Check]) -> list[CheckRecord]:
-    return [cast(CheckRecord, asdict(check)) for check in checks]
-
-
-def audit_records(selection: Selection, within: str = ANSWER) -> list[AuditRecord]:
-    """Return what `audit --json` prints."""
-    evaluation, records = selection.evaluation, list[AuditRecord]()
-    added = controls_from(evaluation.study, within)
-    for name, score, group in selection:
-        result, inside = audit(evaluation, score, group, added), within_interval(evaluation, score, group, within)
-        records.append(
-            {
-                **score_record(evaluation, score, group, added),
-                "score": name,
-                **verdict_fields(evaluation, score, group, within),
-                **finding_fields(result),
-                "checks": _check_records(result.checks),
-                "leads": _check_records(leads(evaluation, score, group, added)),
-                "within_ci_low": inside.low,
-                "within_ci_high": inside.high,
-            }
-        )
-    return records
-
-
-def compare_records(selection: Selection, baseline: str) -> list[CompareRecord]:
-    """Return what `compare --json` prints."""
-    evaluation = selection.evaluation
-    known = evaluation.scores | selection.scores
-    try:
-        baseline = find_column(known, baseline)
-    except UserError as error:
-        raise UserError(
-            f"The baseline {baseline!r} is not one of the scores ({', '.join(selection.scores)}). "
-            "Name a column with --score or --confidence as well, so that its direction is known."
-        ) from error
-    records: list[CompareRecord] = [
-        {
-            "group": group.name,
-            "score": name,
-            "baseline": baseline,
-            "n": len(evaluation.scored_rows(group, score, known[baseline])),
-            "difference": (gain := evaluation.increment(score, known[baseline], group)).value,
-            "ci_low": gain.low,
-            "ci_high": gain.high,
-        }
-        for name, score, group in selection
-        if name != baseline
-    ]
-    if not records:
-        raise UserError("There is no other score to compare with the baseline. Name one with --score or --confidence.")
-    return records

@@ -3,27 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 
 from ... import __version__
 from ..audit.findings import Audit, Check, Finding
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
-from ..errors import UserError
 from ..experiments.audit import audit, leads
 from ..formatting import counted, with_bounds
 from ..plots import palette, svg
-from ..plots.audit import PLAIN, check_label, part_of, rows_of
+from ..plots.audit import PLAIN, check_label, checks_svg, part_of
 from ..printable import printable
 from ..stats.curves import Curve
-from ..store.files import output_file, replacing
 from ..traces.study import UNDIVIDED, About, Group
 from . import sentences
+from .cautions import cautions
 from .methods import methods
 
 STYLE = (
     f".jx{{font:15px/1.5 system-ui,sans-serif;color:{palette.INK};background:{palette.PAPER};max-width:52em;"
-    "margin:0 auto;padding:8px 16px;overflow-wrap:anywhere}.jx table{border-collapse:collapse;margin:8px 0}"
+    "margin:0 auto;padding:8px 16px;overflow-wrap:break-word}.jx table{display:block;overflow-x:auto;"
+    "border-collapse:collapse;margin:8px 0}"
     f".jx :is(th,td){{padding:4px 16px 4px 0;text-align:left;border-bottom:1px solid {palette.LINE}}}"
     f".jx small{{color:{palette.MUTED};display:block}}.jx svg{{vertical-align:top}}"
 )
@@ -42,41 +41,35 @@ class Section:
     title: str
     audit: Audit
     n_left_out: int
-    # How the score was made, and anything else that a reader must know.
+    # How the score was made.
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     leads: Sequence[Check] = ()
 
 
-def section_of(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> Section:
-    """Return the section for one score on one group, with `added` as further controls."""
+def section_of(
+    evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = (), *, with_leads: bool = True
+) -> Section:
+    """Return the section for one score on one group. `added` names further controls."""
+    study, result = evaluation.study, audit(evaluation, score, group, added)
     title = score.label if group.name == UNDIVIDED else f"{score.label} on {group.name}"
-    notes = [
-        group.note or evaluation.study.info(group.dataset).caveat,
-        score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}",
-    ]
-    result, n_left_out = audit(evaluation, score, group, added), evaluation.estimate(score, group).n_left_out
-    return Section(title, result, n_left_out, notes, leads(evaluation, score, group, added))
+    if len(study.label_names) > 1:
+        title += f" (label {study.label_names[0]})"
+    how = score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}"
+    warnings = dict.fromkeys([group.note, *(caution.text for caution in cautions(study, group, result))])
+    n_left_out, found = (
+        evaluation.estimate(score, group).n_left_out,
+        leads(evaluation, score, group, added) if with_leads else (),
+    )
+    return Section(title, result, n_left_out, [how], list(filter(None, warnings)), found)
 
 
-def save(path: Path, page: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
-
-
-def check_replaceable(path: Path) -> None:
-    """Raise `UserError` if the path holds anything but an earlier report."""
-    if output_file(path).exists():
-        with path.open("rb") as file:
-            if SIGNATURE.encode() not in file.read(500):
-                raise UserError(f"{path} exists and is not a report of ours. Choose another name.")
-
-
-def _tag(name: str, text: str) -> str:
+def tag(name: str, text: str) -> str:
     return f"<{name}>{escape(text)}</{name}>"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [[_tag("th", cell) for cell in header], *([_tag("td", cell) for cell in row] for row in rows)]
+    lines = [[tag("th", cell) for cell in header], *([tag("td", cell) for cell in row] for row in rows)]
     return "<table>" + "".join(f"<tr>{''.join(cells)}</tr>" for cells in lines if cells) + "</table>"
 
 
@@ -96,14 +89,15 @@ def _body(section: Section, *more_figures: str) -> str:
     name = sentences.NAMES[audit.finding].capitalize()
     parts = [
         f'<p><strong style="color:{colour}">{name}.</strong> {escape(sentences.sentence(audit))}</p>',
-        svg.checks(rows_of(audit)),
+        *(tag("p", f"\u26a0 {warning}") for warning in section.warnings),
+        checks_svg(audit),
         *more_figures,
         table(["Pairs compared", "AUROC (95% interval)", "Rows", "Pairs", "Part in the finding"], rows),
-        *(_tag("small", note) for note in (counts, *sentences.limits(audit), *section.notes) if note),
+        *(tag("small", note) for note in (counts, *sentences.limits(audit), *section.notes) if note),
     ]
     if section.leads:
         parts += [
-            _tag("p", LEADS),
+            tag("p", LEADS),
             table(
                 ["Column", "AUROC with it held fixed"],
                 [[lead.name, with_bounds(lead.interval)] for lead in section.leads],
@@ -112,22 +106,25 @@ def _body(section: Section, *more_figures: str) -> str:
     return "\n".join(parts)
 
 
+def styled(body: str) -> str:
+    """Return some of a report's HTML with its style, for a notebook."""
+    return printable(f'<style>{STYLE}</style><div class="jx">{body}</div>')
+
+
 def fragment(section: Section) -> str:
-    """Return one section as HTML for a notebook."""
-    return printable(f'<style>{STYLE}</style><div class="jx">{_body(section)}</div>')
+    return styled(_body(section))
 
 
-def document(about: About, sections: Sequence[Section]) -> str:
-    """Return the whole report: the sections, then the data that they came from, and the methods paragraph."""
-    parts = [_tag("h1", title := f"Audit of {about.title}")]
-    if len(sections) > 1:
-        audits = {section.title: section.audit for section in sections}
-        rows = [[name, with_bounds(a.plain), with_bounds(a.adjusted), sentences.label(a)] for name, a in audits.items()]
-        parts.append(table(["Score", "AUROC", "Adjusted", "Finding"], rows))
-    for section in sections:
-        audit = section.audit
-        curve = [svg.roc(Curve.of(audit.shortcuts.wrong.astype(float), audit.score))] if audit.plain.defined else []
-        parts += [_tag("h2", section.title), _body(section, *curve)]
+def document(
+    about: About, sections: Sequence[Section], overview: str = "", max_sections: int = 1, *, is_compared: bool = False
+) -> str:
+    """Return the whole report: the overview's HTML, the sections unless they are too many, the data and the methods."""
+    title = f"Audit of {about.title}" if len(sections) > 1 else f"Audit of {sections[0].title}, in {about.title}"
+    parts = [tag("h1", title), overview]
+    for section in sections if len(sections) <= max_sections else ():
+        result = section.audit
+        curve = [svg.roc(Curve.of(result.shortcuts.wrong.astype(float), result.score))] if result.plain.defined else []
+        parts += [tag("h2", section.title), _body(section, *curve)]
     facts = {
         "Source": about.title,
         "SHA-256": about.sha256,
@@ -135,9 +132,9 @@ def document(about: About, sections: Sequence[Section]) -> str:
         "Credit": about.credit,
         "Version": f"J-space Explorer {__version__}",
     }
-    parts += [_tag("h2", "Data"), table([], [[name, value] for name, value in facts.items() if value])]
-    parts += [_tag("small", note) for note in about.notes]
-    parts += [_tag("h2", "Methods"), _tag("p", methods([section.audit for section in sections]))]
-    head = f'<meta charset="utf-8">{SIGNATURE}<meta name="viewport" content="width=device-width">{_tag("title", title)}'
+    parts += [tag("h2", "Data"), table([], [[name, value] for name, value in facts.items() if value])]
+    parts += [tag("small", note) for note in about.notes]
+    parts += [tag("h2", "Methods"), tag("p", methods([section.audit for section in sections], is_compared=is_compared))]
+    head = f'<meta charset="utf-8">{SIGNATURE}<meta name="viewport" content="width=device-width">{tag("title", title)}'
     page = f'<!doctype html><html lang="en">{head}<style>{STYLE}</style><body class="jx">\n' + "\n".join(parts)
     return printable(page) + "\n</body></html>\n"

@@ -8,6 +8,7 @@ class ScoreRecord(TypedDict):
 
     group: str
     score: str
+    label: str
     n: int
     n_wrong: int
     n_left_out: int
@@ -31,9 +32,53 @@ class OperatingPoint(TypedDict):
     share_flagged: float
     errors_caught: float
     false_alarm_rate: float
+    # For a false-alarm rate: the threshold that holds it on new answers, if the rows support one.
+    guaranteed_threshold: float | None
+    guaranteed_flag_if: str
+    guaranteed_errors_flagged: float | None
 
 
-class ReportRecord(ScoreRecord):
+class WorthFields(TypedDict):
+    """What rejecting by the score gains. The last two are defined only for a declared probability."""
+
+    prr: float
+    prr_ci_low: float
+    prr_ci_high: float
+    prr_50: float
+    aurc: float
+    average_precision: float
+    brier: float
+    ece: float
+
+
+class DifficultyFields(TypedDict, total=False):
+    """Present where other answers to the same questions are known."""
+
+    difficulty_auroc: float
+    beyond_difficulty_auroc: float
+    beyond_difficulty_ci_low: float
+    beyond_difficulty_ci_high: float
+    beyond_difficulty_p_holm: float
+
+
+class BaselineFields(TypedDict, total=False):
+    """Present where a baseline was named, in every row but the baseline's own."""
+
+    baseline: str
+    difference: float
+    difference_ci_low: float
+    difference_ci_high: float
+    adjusted_difference: float
+    adjusted_difference_ci_low: float
+    adjusted_difference_ci_high: float
+    p: float
+    p_holm: float
+    beyond_baseline_auroc: float
+    beyond_baseline_ci_low: float
+    beyond_baseline_ci_high: float
+
+
+class ReportRecord(ScoreRecord, WorthFields):
     operating_points: list[OperatingPoint]
 
 
@@ -62,6 +107,13 @@ class VerdictFields(TypedDict):
     explanation: str
 
 
+class ResultRow(ScoreRecord, FindingFields, WorthFields, DifficultyFields, BaselineFields, VerdictFields):
+    """One row of the table of results."""
+
+    # Whether the adjusted AUROC is above chance, corrected for the number of rows.
+    adjusted_p_holm: float
+
+
 class CheckRecord(TypedDict):
     name: str
     auroc: float
@@ -72,20 +124,19 @@ class CheckRecord(TypedDict):
     n_pairs: int
 
 
-class AuditRecord(ScoreRecord, VerdictFields, FindingFields):
+class AuditRecord(ResultRow):
     checks: list[CheckRecord]
     leads: list[CheckRecord]
     within_ci_low: float
     within_ci_high: float
 
 
-class CompareRecord(TypedDict):
+class CompareRecord(BaselineFields):
     """One score's AUROC less the baseline's, on the n rows that have both."""
 
     group: str
     score: str
-    baseline: str
+    label: str
     n: int
-    difference: float
     ci_low: float
     ci_high: float

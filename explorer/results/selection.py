@@ -1,15 +1,19 @@
 """Which scores and groups of a study a command, an endpoint or a function asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..catalog import Catalog
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..importers.columns import ColumnRoles
+from ..importers.named_studies import TITLES
+from ..store.jobs import waiting_for
+from ..tables.table import find_column
 from ..traces.strata import groups_by
-from ..traces.study import Group
+from ..traces.study import Group, Study
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Selection:
     # By the name to print.
     scores: dict[str, Detector]
     groups: list[Group]
+    # The names of the labels to judge by. With none, it is the study's first.
+    labels: Sequence[str] = ()
+    # The column that made the groups, if they are not the study's own datasets and slices.
+    by: str = ""
 
     @classmethod
     def of(cls, evaluation: Evaluation, by: str = "", scorers: Sequence[str] = ()) -> "Selection":
@@ -31,14 +39,63 @@ class Selection:
         # A column goes by its own name, unless a built-in score of that name stands beside it.
         scores = {s.label if s.family == "own" and s.label not in by_id else s.id: s for s in by_id.values()}
         study = evaluation.study
-        return cls(evaluation, scores, groups_by(study, by) if by else list(study.groups.values()))
+        # A published study's second label is used only on request.
+        labels = () if study.about.is_published else study.label_names
+        return cls(evaluation, scores, groups_by(study, by) if by else list(study.groups.values()), labels, by)
 
     @classmethod
     def open(cls, catalog: Catalog, source: str, roles: ColumnRoles, scorers: Sequence[str] = ()) -> "Selection":
         """Open a study by its name or a file by its path."""
+        if source in TITLES:
+            return cls.of_study(
+                waiting_for(lambda: catalog.open(source)).study, roles, partial(catalog.open_source, source), scorers
+            )
+        return cls._opened(partial(catalog.open_source, source), roles, scorers)
+
+    @classmethod
+    def of_study(
+        cls, study: Study, roles: ColumnRoles, open_with: Callable[[ColumnRoles], Evaluation], scorers: Sequence[str]
+    ) -> "Selection":
+        """Select from a study, whose own labels `roles.wrong` may name. `open_with` applies the other roles to it."""
+        if roles.wrong and not roles.join and set(roles.wrong) <= set(study.label_names):
+            return replace(cls._opened(open_with, replace(roles, wrong=()), scorers), labels=roles.wrong)
+        return cls._opened(open_with, roles, scorers)
+
+    @classmethod
+    def _opened(
+        cls, open_with: Callable[[ColumnRoles], Evaluation], roles: ColumnRoles, scorers: Sequence[str]
+    ) -> "Selection":
         # A flat table is divided as it is read. A study has datasets of its own, and is divided afterwards.
         roles, by = (roles, "") if roles.names_label else (replace(roles, by=""), roles.by)
-        return cls.of(catalog.open_source(source, roles), by, scorers)
+        return cls.of(open_with(roles), by, scorers)
+
+    def only(self, groups: Iterable[Group]) -> "Selection":
+        """Return the selection with only these of the study's own groups. Groups made by a column all stay."""
+        return self if self.by else replace(self, groups=list(groups))
+
+    def without_slices(self) -> "Selection":
+        return replace(self, groups=[group for group in self.groups if group.partition != "slice"])
+
+    def under_each_label(self) -> list["Selection"]:
+        """Return one selection for each label. A further label keeps only the groups that it grades."""
+        found = []
+        for label in self.labels or self.evaluation.study.label_names[:1]:
+            own = self.evaluation.under_label(label)
+            groups = [group for group in self.groups if own is self.evaluation or len(own.scored_rows(group))]
+            found.append(Selection(own, self.scores, groups, by=self.by))
+        return found
+
+    def baseline(self, name: str) -> tuple[str, Detector]:
+        """Return the exact name and the detector of the score that the user named as the baseline."""
+        known = self.evaluation.scores | self.scores
+        try:
+            name = find_column(known, name)
+        except UserError as error:
+            raise UserError(
+                f"The baseline {name!r} is not one of the scores ({', '.join(self.scores)}). "
+                "Name a column with --score or --confidence as well, so that its direction is known."
+            ) from error
+        return name, known[name]
 
     def __iter__(self) -> Iterator[tuple[str, Detector, Group]]:
         """A trained score is skipped where it scores no row, as the frozen ones do on Stage 1."""

@@ -112,7 +112,7 @@ def cause(audit: Audit) -> str:
     """Return two or three words on why the finding is what it is, or an empty string if its name says it all."""
     shortcuts = audit.shortcuts
     if audit.explained_by:
-        return audit.explained_by.name
+        return "task" if audit.explained_by.name == SLICE else in_prose(audit.explained_by.name)
     if audit.finding is Finding.NO_SIGNAL and is_inverted(audit.plain):
         return "inverted"
     if audit.finding is not Finding.CANNOT_TELL or not audit.plain.defined:
@@ -128,8 +128,8 @@ def _obstacle(audit: Audit, adjusted: str) -> str:
     """Return why the audit cannot tell, and what would settle it."""
     shortcuts = audit.shortcuts
     if audit.limit is Limit.NOTHING_TO_HOLD:
-        if shortcuts.likely_columns:
-            return f"there is nothing to hold fixed. Try {listed(list(shortcuts.likely_columns), 'or')}."
+        if audit.suggestions:
+            return f"there is nothing to hold fixed. Try {listed(list(audit.suggestions), 'or')} as the slice."
         return "there is nothing to hold fixed. Name a column for the task, the answer or the truth."
     if np.isnan(audit.plain.low):
         return "all rows are in one cluster. Add rows from others."

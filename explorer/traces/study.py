@@ -52,6 +52,8 @@ class Dataset:
     declared_verdict: str = ""
     # Why its labels cannot be trusted. It is then shown, but never averaged or trained on.
     caveat: str = ""
+    # Why its scores cannot be trusted, though its labels can.
+    score_caveat: str = ""
     # What a reader of its traces should know: how they were labelled, or their licence.
     note: str = ""
 
@@ -248,6 +250,11 @@ class Study:
         return [group for group in self.groups.values() if group.partition == "dataset"]
 
     @cached_property
+    def listed_groups(self) -> list[Group]:
+        """The datasets, with their slices unless those come from a column that was named only to be held fixed."""
+        return self.datasets if "slice" in self.about.columns else list(self.groups.values())
+
+    @cached_property
     def is_sound(self) -> Flags:
         """Which rows have labels that can be trusted."""
         sound = np.ones(len(self), dtype=bool)
@@ -262,6 +269,10 @@ class Study:
         if pools and not self.is_sound.all():
             pools[ALL_SOUND] = np.flatnonzero(self.is_sound)
         return {name: Group(name, rows) for name, rows in pools.items()}
+
+    def name_of(self, group: Group) -> str:
+        """The group's name for a title. The only dataset of a file goes by the file's name."""
+        return self.about.title.partition(":")[0] if group.name == UNDIVIDED else group.name
 
     def datasets_in(self, rows: Rows) -> list[str]:
         """The names of the datasets that these rows belong to."""

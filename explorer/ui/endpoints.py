@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
 from ..pages.common.blocks import to_json
-from ..results.records import audit_records, report_records
+from ..results.rows import audit_records, report_records
 from ..results.selection import Selection
 from ..store.jobs import waiting_for
 from .forms import api_error

@@ -1,0 +1,69 @@
+"""The table of results as LaTeX. It compiles with plain pdfLaTeX, and uses booktabs's rules if that is loaded."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from ..printable import printable
+
+_COMMANDS = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+    "\t": " ",
+    "\u2212": "$-$",
+    "\u2264": r"$\le$",
+    "\u2265": r"$\ge$",
+    "\u00d7": r"$\times$",
+    "\u2020": r"\dag{}",
+    "\u2013": "--",
+    "\u2014": "---",
+    "\u2018": "`",
+    "\u2019": "'",
+    "\u201c": "``",
+    "\u201d": "''",
+    "\u00df": r"\ss{}",
+    "\u00e6": r"\ae{}",
+    "\u00f8": r"\o{}",
+    "\u0142": r"\l{}",
+}
+# Combining marks, with the accent command of each.
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327", "`'^~=u.\"rvc", strict=True))
+_RULES = "".join(f"\\providecommand{{\\{rule}rule}}{{\\hline}}" for rule in ("top", "mid", "bottom"))
+SIGNATURE = "% Written by J-space Explorer."
+
+
+def _character(character: str) -> str:
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if character in _COMMANDS or character.isascii():
+        return _COMMANDS.get(character, character)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return f"{{[}}U+{ord(character):04X}{{]}}"
+
+
+def escaped(text: str) -> str:
+    """Return text as LaTeX shows it literally. A character that pdfLaTeX lacks becomes its code, as in [U+732B]."""
+    return "".join(map(_character, printable(unicodedata.normalize("NFC", text))))
+
+
+def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Return a `table` environment. It shrinks to the line's width if graphicx is loaded."""
+    head, *body = (" & ".join(map(escaped, cells)) + r" \\" for cells in (header, *rows))
+    lines = [
+        SIGNATURE,
+        r"\begin{table}[t]\centering\small" + _RULES,
+        f"\\caption{{{escaped(caption)}}}",
+        f"\\setbox0=\\hbox{{\\begin{{tabular}}{{{'l' * len(header)}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"),
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\copy0}\else\copy0\fi\else\copy0\fi",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,215 @@
+"""The table of results: one row for each group, score and label, with its sentence, its plot and its files."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from ..audit.findings import Finding
+from ..errors import UserError
+from ..formatting import listed, number, to_json, with_bounds
+from ..plots.figures import to_plotly
+from ..plots.results import ForestRow, forest_figure, forest_svg
+from ..printable import printable
+from ..stats.intervals import Interval
+from ..store.files import replacing
+from ..traces.study import About
+from . import latex, report, sentences, summary
+from .rows import result_rows
+from .schema import ResultRow
+from .selection import Selection
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIXES = (".tex", ".csv", ".json", ".svg", ".html")
+# A report with more rows than this has the table and the plot, but no section for each row.
+MAX_SECTIONS = 100
+# Marks a row whose note follows the table.
+DAGGER = "\u2020"
+# A spreadsheet would run text that starts like this as a formula.
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def interval_in(row: ResultRow, key: str, prefix: str) -> Interval:
+    """Return a row's figure `key` with its bounds, whose keys are `prefix` and then ci_low or ci_high."""
+    return Interval(*(cast(float, row.get(name, np.nan)) for name in (key, f"{prefix}ci_low", f"{prefix}ci_high")))
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    """What `jx.evaluate` found. `rows` are dicts with the JSON keys of `report` and `audit`; NaN is undefined."""
+
+    rows: list[ResultRow] = field(repr=False)
+    # What survives, in one sentence.
+    sentence: str
+    # Further sentences: on many tests, the baseline, the difficulty and the labels, where each applies.
+    remarks: list[str]
+    _about: About = field(repr=False)
+    _sections: list[report.Section] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls, selection: Selection, baseline: str = "", added: tuple[str, ...] = (), *, with_leads: bool = False
+    ) -> "ResultTable":
+        """Audit each selected score on each dataset, under each label. Slices are held fixed, and get no row."""
+        each = selection.without_slices().under_each_label()
+        rows = [row for own in each for row in result_rows(own, baseline, added)]
+        sections = [
+            report.section_of(own.evaluation, score, group, added, with_leads=with_leads)
+            for own in each
+            for _, score, group in own
+        ]
+        if not rows:
+            raise UserError("These scores cover no row here. Choose another scorer.")
+        about, main = selection.evaluation.study.about, [row for row in rows if row["label"] == rows[0]["label"]]
+        sentence = summary.headline(main, _held_fixed(sections), _group_noun(about))
+        lines = summary.many_tests(main), summary.baseline_line(main), summary.difficulty_line(main)
+        return cls(rows, sentence, list(filter(None, [*lines, summary.labels_line(rows)])), about, sections)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[ResultRow]:
+        return iter(self.rows)
+
+    def __str__(self) -> str:
+        return " ".join([self.sentence, *self.remarks])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the rows as a DataFrame, unrounded and in the order of the groups and scores."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows)
+
+    @property
+    def title(self) -> str:
+        """The plot's title, which names the source, and the score if there is only one."""
+        scores = {row["score"] for row in self.rows}
+        what = f"{min(scores)} finds" if len(scores) == 1 else "each score finds"
+        source = "" if self._about.title == "DataFrame" else f" ({self._about.title})"
+        return f"How well {what} wrong answers{source}"
+
+    @property
+    def key(self) -> list[str]:
+        """Sentences that explain the figures, for a caption or for under the plot's title."""
+        held, sizes = _held_fixed(self._sections), sorted({row["n"] for row in self.rows})
+        n = " to ".join(dict.fromkeys(f"{size:,}" for size in (sizes[0], sizes[-1])))
+        lines = [f"AUROC is how often a wrong answer gets a riskier score than a right one. Each row has {n} answers."]
+        if held:
+            lines.append(f"The adjusted AUROC holds {listed(held)} fixed. A score survives if both stay above chance.")
+        return [*lines, *dict.fromkeys(f"{DAGGER} {row['note']}" for row in self.rows if row["note"])]
+
+    def name_of(self, row: ResultRow) -> str:
+        return summary.row_name(row, self.rows) + (f" {DAGGER}" if row["note"] else "")
+
+    def forest_rows(self, rows: Sequence[ResultRow]) -> list[ForestRow]:
+        plain, adjusted = ("auroc", ""), ("adjusted_auroc", "adjusted_")
+        return [
+            ForestRow(self.name_of(row), interval_in(row, *plain), interval_in(row, *adjusted), Finding(row["finding"]))
+            for row in rows
+        ]
+
+    def plot(self) -> Any:
+        """Return a Plotly `Figure`: each row's plain and adjusted AUROC, sorted by the adjusted one."""
+        return to_plotly(forest_figure(self.title, self.forest_rows(summary.ranked(self.rows))), self.key)
+
+    def cells(self, rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
+        """Return the header and the cells that a paper's table shows of these rows. An empty column is left out."""
+
+        def figures(key: str, prefix: str, spec: str = ".3f") -> list[str]:
+            return [
+                with_bounds(found, spec) if (found := interval_in(row, key, prefix)).defined else "" for row in rows
+            ]
+
+        def numbers(key: str) -> list[str]:
+            return [number(value) if (value := interval_in(row, key, "").value) == value else "" for row in rows]
+
+        adjusted_gains = figures("adjusted_difference", "adjusted_difference_", "+.3f")
+        baseline = next((row["baseline"] for row in rows if "baseline" in row), "")
+        columns = {
+            "n": [f"{row['n']:,}" for row in rows],
+            "AUROC": figures("auroc", ""),
+            "Adjusted": figures("adjusted_auroc", "adjusted_"),
+            "Finding": [sentences.NAMES[Finding(row["finding"])] for row in rows],
+            f"Adjusted gain over {baseline}": adjusted_gains,
+            f"Gain over {baseline}": [] if any(adjusted_gains) else figures("difference", "difference_", "+.3f"),
+            "p (Holm)": ["<0.001" if p == "0.000" else p for p in numbers("p_holm")],
+            f"Beyond {baseline}": figures("beyond_baseline_auroc", "beyond_baseline_"),
+            "Beyond difficulty": figures("beyond_difficulty_auroc", "beyond_difficulty_"),
+            "PRR": figures("prr", "prr_", ".2f"),
+            "ECE": numbers("ece"),
+        }
+        columns = {"": list(map(self.name_of, rows))} | {name: cells for name, cells in columns.items() if any(cells)}
+        return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
+
+    def to_latex(self) -> str:
+        header, cells = self.cells(summary.ranked(self.rows))
+        terms = "PRR is the prediction rejection ratio. Brackets hold 95% intervals."
+        return latex.table(" ".join([f"{self.title}.", self.sentence, terms, *self.key]), header, cells)
+
+    def to_csv(self) -> str:
+        def cell(value: object) -> object:
+            if isinstance(value, str):
+                return f"'{printable(value)}" if _FORMULA.match(value) else printable(value)
+            return "" if value != value else value
+
+        writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(key for row in self.rows for key in row)))
+        writer.writeheader()
+        writer.writerows({key: cell(value) for key, value in row.items()} for row in self.rows)
+        return "\ufeff" + text.getvalue()
+
+    def to_json(self) -> str:
+        return to_json({"results": self.rows})
+
+    def to_svg(self) -> str:
+        return forest_svg(self.title, self.key, self.forest_rows(summary.ranked(self.rows)))
+
+    def _overview(self) -> str:
+        paragraphs = [report.tag("p", text) for text in (self.sentence, *self.remarks)]
+        return "\n".join([*paragraphs, self.to_svg(), report.table(*self.cells(summary.ranked(self.rows)))])
+
+    def to_html(self) -> str:
+        """Return the report: the plot, the table, each row's checks and a methods paragraph, as one page."""
+        overview = self._overview() if len(self.rows) > 1 else ""
+        is_compared = any("baseline" in row for row in self.rows)
+        return report.document(self._about, self._sections, overview, MAX_SECTIONS, is_compared=is_compared)
+
+    def _repr_html_(self) -> str:
+        return report.styled(self._overview())
+
+    def text_as(self, suffix: str) -> str:
+        """Return the content of the file with this suffix."""
+        writers = self.to_latex, self.to_csv, self.to_json, self.to_svg, self.to_html
+        return writers[SUFFIXES.index(suffix)]()
+
+    def save(self, path: str | os.PathLike[str], suffix: str = "") -> None:
+        """Write the table as .tex, .csv or .json, its plot as .svg, or the whole report as .html.
+
+        The path's own suffix chooses the format, unless `suffix` is given.
+        """
+        text = self.text_as(suffix or checked_suffix(Path(path)))
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(text.encode())
+
+
+def checked_suffix(path: Path) -> str:
+    if path.suffix.lower() not in SUFFIXES:
+        raise UserError(f"Cannot save {path.name}: its name must end in {listed(list(SUFFIXES), 'or')}.")
+    return path.suffix.lower()
+
+
+def _held_fixed(sections: Sequence[report.Section]) -> list[str]:
+    return list(dict.fromkeys(name for section in sections for name in sentences.held_fixed(section.audit)))
+
+
+def _group_noun(about: About) -> str:
+    """Return "models" if the rows were divided by a column named model, and so on."""
+    column = about.columns.get("group", "").lower()
+    return f"{column}s" if column.isalpha() and not column.endswith(("s", "y")) else "datasets"
