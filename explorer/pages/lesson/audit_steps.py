@@ -1,16 +1,19 @@
-"""The Lesson's last three steps: other shortcuts, the confound in the campaign, and a score that survives."""
+"""The Lesson's last steps: other shortcuts, the confound in the campaign, a score that survives, and real metrics."""
 
 from dataclasses import replace
 
 from ...audit.findings import Finding
 from ...audit.shortcuts import ANSWER, SLICE, TRUTH
 from ...detectors.evaluation import Evaluation
+from ...experiments import frank_summary
 from ...experiments.audit import audit
 from ...experiments.verdict import verdict_of
-from ...importers import campaign
+from ...formatting import listed
+from ...importers import campaign, frank
 from ...importers.named_studies import STARTER
 from ...plots import figures, palette
 from ...plots.audit import checks_figure
+from ...plots.results import ForestRow, forest_figure
 from ...stats.intervals import Interval
 from ...store.upstream import published
 from ..common import badges
@@ -21,7 +24,7 @@ from .probe_steps import PROBE
 
 TRUTHS = {
     "fixed": ("Truth never changes", (palette.WRONG, "x")),
-    "mixed": ("Partly fixed", (palette.LOGPROB, "diamond")),
+    "mixed": ("Truth often the same", (palette.LOGPROB, "diamond")),
     "varying": ("Truth varies", (palette.WORKSPACE, "circle")),
 }
 EXPLAINED = (SLICE, ANSWER, TRUTH, "length")
@@ -36,19 +39,19 @@ def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) 
     text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", badges.finding_badge(result, to)]
     # The Lesson shows the checks that it has explained. The link leads to the rest.
     shown = replace(result, checks=[check for check in result.checks if check.name in EXPLAINED])
-    title = f"AUROC on {len(result.score)} answers: plain, then only among pairs that share\u2026"
+    title = f"AUROC on {len(result.score)} answers: on all of them, then only among answers that are alike"
     return [b.paragraph(text), checks_figure(shown, [to] * (1 + len(shown.checks)), title=title, has_key=False)]
 
 
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     truth = (
-        "Half of these claims about numbers are true, and a probe scores {}. But the model always says yes, so "
-        "\u201cwrong\u201d just means \u201cthe claim is false\u201d. It passes the same-answer test, "
-        "but hold the truth fixed and no pair is left."
+        "Half of these statements about numbers are true, and a probe scores {}. But the model always says yes, so it "
+        "is wrong exactly when the statement is false. The probe may only be reading the truth. To check, we would "
+        "compare a wrong and a right answer with the same truth, and there are no two such answers."
     )
     refusal = (
         "Some of these questions cannot be answered from their text, and a probe scores {}. It sees whether the model "
-        "is about to refuse. Hold the answer fixed, and it falls to chance."
+        "is about to refuse. Compare only answers of the same kind, and it falls to chance, which is 0.5."
     )
     options: list[Option] = [
         {"label": "The truth", "blocks": _audited(evaluation, "number_check", truth)},
@@ -70,12 +73,30 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     )
     return [
         *_audited(evaluation, name, story, score.id),
-        b.paragraph(
-            ["Check your own probe the same way, here or in Python: ", b.code("jx.audit(wrong, score, answer, truth)")]
-        ),
-        b.buttons([("Audit your own file", {"page": "upload"}), ("Browse the datasets", {"page": "datasets"})]),
         b.note(evaluation.study.about.credit),
     ]
+
+
+def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
+    """Return the last step, on FRANK. It is drawn from a shipped summary, so that it needs no download."""
+    summary = frank_summary.shipped()
+    rows = [
+        ForestRow(name, Interval(*own["plain"]), Interval(*own["adjusted"]), Finding(own["finding"]))
+        for name, own in summary["metrics"].items()
+    ]
+    failing = [row for row in rows if row.finding is Finding.SHORTCUT]
+    falls = listed([f"{row.name} falls from {row.plain.value:.2f} to {row.adjusted.value:.2f}" for row in failing])
+    story = [
+        "These four metrics are in use to find factual errors in summaries. Some summarising systems err far more "
+        "than others, so a metric can look good by telling the systems apart. ",
+        b.strong(f"Compare only summaries by the same system, and {falls}."),
+    ]
+    links = [("Audit your own file", {"page": "upload"})]
+    if frank.NAME in request.studies:
+        links.append(("See all the metrics", {"page": "datasets", "study": frank.NAME}))
+    title = f"AUROC on {summary['n']:,} summaries: plain, and adjusted by comparing within one system"
+    source = f"FRANK's authors noted this confound themselves. {summary['credit']}"
+    return [b.paragraph(story), forest_figure(title, rows), b.buttons(links), b.note(source)]
 
 
 def _computed(evaluation: Evaluation) -> list[tuple[str, Interval, str, str, Link]]:
@@ -122,13 +143,16 @@ def _tasks(label: str, rows: list[tuple[str, Interval, str, str, Link]], source:
         )
         for truth, (name, style) in TRUTHS.items()
     ]
-    opening = f"A preregistered study ran such probes on {campaign.N_TRACES:,} answers by Gemma. Some look superb."
-    moral = f"Where the truth is fixed, they score {spread('fixed')}. Where it varies, {spread('varying')}."
+    opening = (
+        f"A study that had published its plan in advance ran such probes on {campaign.N_TRACES:,} answers by Gemma."
+    )
+    opening += " Some look superb."
+    moral = f"Where the right answer never changes, they score {spread('fixed')}. Where it varies, {spread('varying')}."
     plain = figures.Series("Each task", (palette.MUTED, "circle"), points, notes)
     options: list[Option] = [
         {"label": "The scores", "blocks": [b.paragraph(opening), chart([plain])]},
         {
-            "label": "Which truths are fixed",
+            "label": "Where the truth never changes",
             "blocks": [b.paragraph([b.strong(moral), " The authors caught this themselves."]), chart(by_truth)],
         },
     ]
@@ -140,7 +164,7 @@ def in_the_campaign(request: PageRequest, _: Evaluation) -> list[Block]:
         evaluation = request.open(campaign.NAME)
         if campaign.LEGAL + "/case_existence" not in evaluation.study.groups:
             return _as_published()
-        how = f"Computed here, out of fold. Select a point for its audit. {evaluation.study.about.credit}"
+        how = f"Computed here, each answer by a probe that was not trained on it. Select a point for its audit. {evaluation.study.about.credit}"
         return _tasks("Computed", _computed(evaluation), b.note(how))
 
     return b.when_ready(computed, _as_published) if campaign.NAME in request.studies else _as_published()

@@ -1,4 +1,4 @@
-"""The Lesson: seven steps from a perfect probe to the audit that exposes it."""
+"""The Lesson: eight steps from a perfect probe to the audit that exposes it."""
 
 from ...importers.named_studies import STARTER
 from ..common import blocks as b
@@ -15,6 +15,7 @@ STEPS = (
     ("Balancing the truth is not enough", lesson_audit.other_shortcuts),
     ("It happened in a real study", lesson_audit.in_the_campaign),
     ("A score that survives", lesson_audit.survivor),
+    ("Published metrics fail it too", lesson_audit.published_metrics),
 )
 
 

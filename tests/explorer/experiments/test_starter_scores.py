@@ -7,9 +7,10 @@ import pytest
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import evaluation
+from jspace_explorer.explorer.experiments import frank_summary
 from jspace_explorer.explorer.experiments.starter_scores import train_all
 from jspace_explorer.explorer.importers.named_studies import STARTER_SCORES
-from tests.support.views import render
+from tests.support.views import render, text_of
 
 
 def values_in(saved):
@@ -34,7 +35,7 @@ def test_the_shipped_scores_and_findings_equal_a_fresh_fit(tmp_path):
 
 def test_no_first_view_of_the_starter_study_trains_anything(cache):
     catalog = Catalog(cache)
-    for step in range(1, 8):
+    for step in range(1, 9):
         render(catalog, "lesson", step=str(step))
     for scorer in ("in_domain", "lodo", "rivals"):
         render(catalog, "datasets", scorer=scorer)
@@ -49,3 +50,9 @@ def test_a_stored_result_is_not_used_by_another_version_of_the_audit(cache, monk
         monkeypatch.setattr(evaluation, "METHOD_VERSION", version)
         stored(opened)
     assert versions == [1, 2]
+
+
+def test_the_lesson_s_summary_of_frank_equals_a_fresh_audit_of_the_real_files(real, starter):
+    assert frank_summary.summarise(real.open("frank")) == frank_summary.shipped()
+    text = text_of(render(starter, "lesson", step="8"))
+    assert "QAGS falls from 0.76 to 0.53 and FEQA falls from 0.73 to 0.50" in text and "Pagnoni" in text

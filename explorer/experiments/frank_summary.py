@@ -1,0 +1,52 @@
+"""The findings on FRANK's four factuality metrics, which ship so that the Lesson needs no download.
+
+Rebuild them with `python -m jspace_explorer.explorer.experiments.frank_summary`, once the study is fetched.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import TypedDict
+
+from ..audit import METHOD_VERSION
+from ..catalog import Catalog
+from ..detectors.evaluation import Evaluation
+from ..importers import frank
+from ..store.cache import cache_dir
+from .audit import audit
+
+PATH = Path(__file__).with_suffix(".json")
+METRICS = ("Dep Entail", "FactCC", "QAGS", "FEQA")
+
+
+class MetricSummary(TypedDict):
+    # Each is an AUROC, then its lower and its upper bound.
+    plain: list[float]
+    adjusted: list[float]
+    finding: str
+
+
+class FrankSummary(TypedDict):
+    method_version: int
+    credit: str
+    n: int
+    metrics: dict[str, MetricSummary]
+
+
+def summarise(evaluation: Evaluation) -> FrankSummary:
+    study, metrics = evaluation.study, {}
+    for name in METRICS:
+        result = audit(evaluation, evaluation.scores[name], study.datasets[0])
+        plain, adjusted = ([round(x, 4) for x in (i.value, i.low, i.high)] for i in (result.plain, result.adjusted))
+        metrics[name] = MetricSummary(plain=plain, adjusted=adjusted, finding=result.finding.value)
+    return {"method_version": METHOD_VERSION, "credit": study.about.credit, "n": len(study), "metrics": metrics}
+
+
+@cache
+def shipped() -> FrankSummary:
+    summary: FrankSummary = json.loads(PATH.read_text(encoding="utf-8"))
+    return summary
+
+
+if __name__ == "__main__":
+    PATH.write_text(json.dumps(summarise(Catalog(cache_dir()).open(frank.NAME))) + "\n", encoding="utf-8")
