@@ -17,7 +17,7 @@ import { pythonHost } from "./python.js";
  */
 
 // The app has more of these than the site. Any other choice that the site lacks does not exist.
-const OPEN_ENDED = ["score", "within", "control", "drop"];
+const OPEN_ENDED = ["score", "within", "control", "drop", "fallback", "look"];
 const PAGES_OF_A_FILE = ["datasets", "confounds", "traces"];
 
 /**

@@ -50,7 +50,7 @@ export function row(block) {
 
 /** @param {BlockOf<"download">} block */
 export function download(block) {
-  return button(block.label, () => saveFile(block.name, block.content, "text/html"));
+  return button(block.label, () => saveFile(block.name, block.content, block.mime));
 }
 
 /** @param {BlockOf<"waiting">} block */

@@ -7,13 +7,13 @@ from ...experiments.audit import audit
 from ...plots import palette
 from ...plots.figures import Flag
 from ...results import sentences
+from ...results.cautions import cautions
 from ...stats.intervals import Interval
 from ...traces.study import Group
 from . import blocks as b
 from .blocks import Link, Span
 from .shapes import StyledText
 
-UNRELIABLE = "labels unreliable"
 MARKS = {Finding.SURVIVES: ("\u2713 ", palette.COMBINED), Finding.NO_SIGNAL: ("", palette.MUTED)}
 
 
@@ -30,19 +30,32 @@ def finding_badge(result: Audit, to: Link | None = None) -> StyledText:
     return span | {"link": to} if to else span
 
 
-def badge(evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None) -> list[Span]:
-    """Labels that cannot be trusted outrank any finding."""
-    if caveat := evaluation.study.info(group.dataset).caveat:
-        return [" ", {"text": UNRELIABLE, "style": "badge", "title": caveat}]
-    result = audit(evaluation, score, group)
-    return [" ", finding_badge(result, to)] if result.plain.defined else []
+def warning_badges(evaluation: Evaluation, group: Group, result: Audit) -> list[Span]:
+    """Return a badge for each reason not to take this finding at its word, with a space before each."""
+    badges: list[Span] = []
+    for caution in cautions(evaluation.study, group, result):
+        badges += [" ", {"text": caution.name, "style": "badge", "title": caution.text}]
+    return badges
+
+
+def badge(
+    evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None, added: tuple[str, ...] = ()
+) -> list[Span]:
+    """Return the finding and its warnings, with a space before each. Unreliable labels leave no finding to show."""
+    result = audit(evaluation, score, group, added)
+    if not result.plain.defined or evaluation.study.info(group.dataset).caveat:
+        return warning_badges(evaluation, group, result)
+    return [" ", finding_badge(result, to), *warning_badges(evaluation, group, result)]
 
 
 def flag(evaluation: Evaluation, score: Detector, group: Group) -> Flag:
-    """The same, for a chart."""
-    if evaluation.study.info(group.dataset).caveat:
-        return Flag(f"\u26a0 {UNRELIABLE}")
+    """Return the same in a few words, for a chart. A score that survives with a warning is not shown in green."""
     result = audit(evaluation, score, group)
+    warnings = [caution.name for caution in cautions(evaluation.study, group, result)]
+    if evaluation.study.info(group.dataset).caveat:
+        return Flag(f"\u26a0 {warnings[0]}")
+    if warnings and result.finding is Finding.SURVIVES:
+        return Flag(f"\u26a0 survives; {warnings[0]}")
     mark, colour = MARKS.get(result.finding, ("\u26a0 ", palette.WRONG))
     return Flag(mark + sentences.label(result), colour)
 

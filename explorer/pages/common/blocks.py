@@ -50,7 +50,7 @@ def under(text: str) -> Span:
 def interval_cell(interval: Interval, spec: str = ".3f", reason: str = "") -> list[Span]:
     """Return a figure with its bounds under it, or the reason why there is none."""
     if not interval.defined:
-        return [muted(f"{UNDEFINED}: {reason}" if reason else UNDEFINED)]
+        return [muted(reason or "nothing to compare")]
     return [number(interval.value, spec), under(bounds(interval, spec))]
 
 
@@ -123,6 +123,10 @@ def table(
 
 def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Slider:
     return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
+
+
+def download(label: str, name: str, content: str, mime: str = "text/html") -> Block:
+    return {"type": "download", "label": label, "name": name, "content": content, "mime": mime}
 
 
 def needs_app(what: str) -> Block:

@@ -121,6 +121,7 @@ class Download(TypedDict):
     label: str
     name: str
     content: str
+    mime: str
 
 
 class NeedsApp(TypedDict):

@@ -42,9 +42,11 @@ def default_score(evaluation: Evaluation) -> Detector:
     return evaluation.scores.get("in_domain:workspace", evaluation.default_score)
 
 
-def group_names(evaluation: Evaluation) -> list[str]:
-    """Return every dataset and slice, and the pool of those with sound labels."""
-    return [*evaluation.study.groups, *list(evaluation.study.pools)[-1:]]
+def group_names(evaluation: Evaluation, asked: str = "") -> list[str]:
+    """Return the listed datasets and slices, any other that was asked for, and the pool of those with sound labels."""
+    study = evaluation.study
+    shown = [name for name, group in study.groups.items() if name == asked or group in study.listed_groups]
+    return [*shown, *list(study.pools)[-1:]]
 
 
 @memoized
@@ -71,9 +73,11 @@ def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
         score == default_score(evaluation),
         (CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns),
     )
-    controls = [name for name in _varying_columns(evaluation, group) if name in rivals][:MAX_EXPORTED_CONTROLS]
+    controls = [name for name in _varying_columns(evaluation, group) if name in rivals and name != score.label]
     return Offer(
-        controls if is_default or score.id == ENTROPY else [], combines_controls=False, has_all_strata=is_default
+        controls[:MAX_EXPORTED_CONTROLS] if is_default or score.id == ENTROPY else [],
+        combines_controls=False,
+        has_all_strata=is_default,
     )
 
 

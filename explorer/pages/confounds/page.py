@@ -1,5 +1,7 @@
 """The Confounds page: one score's finding on one dataset, the checks behind it, and then every dataset."""
 
+import re
+
 from ...audit.findings import Check
 from ...audit.plan import MAX_CONTROLS
 from ...detectors.base import Detector
@@ -8,18 +10,18 @@ from ...detectors.feature import ENTROPY
 from ...experiments.audit import audit, leads
 from ...experiments.filters import check_filter
 from ...experiments.verdict import verdict_of
-from ...plots.audit import checks_figure
+from ...plots.audit import TITLE, checks_figure
 from ...results import report, sentences
-from ...results.records import finding_fields, score_record
-from ...store.memo import memoized
+from ...results.cautions import cautions
 from ...traces.features import label_of
 from ...traces.study import UNDIVIDED, Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
-from ..common.request import Links, Page, PageRequest
+from ..common.request import Page, PageRequest
 from .checks import check_fold
 from .offer import SEPARATOR, Offer, default_score, exported_choices, group_names, offer_for, resets
+from .overview import overview
 from .verdict import dataset_fold
 
 MAX_OTHER_SCORES = 12
@@ -34,7 +36,7 @@ def _default_group(evaluation: Evaluation) -> str:
 
 def view(request: PageRequest) -> list[Block]:
     evaluation, (group_resets, score_resets) = request.evaluation, resets(request)
-    groups = {name: name for name in group_names(evaluation)}
+    groups = {name: name for name in group_names(evaluation, request.params.get("group", ""))}
     choice = request.choose("group", "Dataset or slice", groups, _default_group(evaluation), group_resets)
     group = evaluation.study.group(choice["value"])
     score_choice, score = request.choose_score(default_score(evaluation), resets=score_resets)
@@ -49,7 +51,7 @@ def view(request: PageRequest) -> list[Block]:
 
     return [
         b.controls(request.study_choice, choice, score_choice),
-        *b.when_ready(lambda: _audited(request, score, group) + _overview(evaluation, request.to, score), meanwhile),
+        *b.when_ready(lambda: _audited(request, score, group), meanwhile),
         *request.credit(),
     ]
 
@@ -74,10 +76,15 @@ def _control_blocks(offer: Offer, added: tuple[str, ...], here: Link) -> list[Bl
 
 
 def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]:
-    evaluation, info = request.evaluation, request.evaluation.study.info(group.dataset)
-    estimate, offer = evaluation.estimate(score, group), offer_for(request, score, group)
-    refusal = "is no column that varies here, so it is not held fixed."
+    """Return the audit of the chosen group, and then the same for every other."""
+    offer, refusal = offer_for(request, score, group), "is no column that varies here, so it is not held fixed."
     added = request.choose_several("control", offer.controls, SEPARATOR, refusal, MAX_CONTROLS)
+    return [*_finding(request, score, group, offer, added), *overview(request, score, group, added)]
+
+
+def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, added: tuple[str, ...]) -> list[Block]:
+    evaluation, info = request.evaluation, request.evaluation.study.info(group.dataset)
+    estimate = evaluation.estimate(score, group)
     dataset = dataset_fold(
         request, score, group, offer_all=offer.has_all_strata and (offer.combines_controls or not added)
     )
@@ -87,7 +94,7 @@ def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]
 
     result = audit(evaluation, score, group, added)
     here = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
-    traces = request.to("traces", group=group.name, score=score.id, scored="1")
+    traces = request.to("traces", group=group.name, score=score.id, scored="1", control=here["control"])
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" if estimate.n_left_out else ""
     whose = f" of {group.name}" if group.name != UNDIVIDED else ""
@@ -97,13 +104,18 @@ def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]
         "and the score must pass every one that votes."
     )
     document = report.document(evaluation.study.about, [report.section_of(evaluation, score, group, added)])
-    save: Block = {"type": "download", "label": "Download the report", "name": "audit-report.html", "content": document}
-    chip = badges.badge(evaluation, score, group)[1] if info.caveat else badges.chip(result.finding)
+    where = evaluation.study.name_of(group)
+    name = re.sub(r"\W+", "-", f"audit of {score.label} on {where}").strip("-")[:100]
+    save = b.download("Download this score's report", f"{name}.html", document)
+    marks = badges.warning_badges(evaluation, group, result)
+    if not info.caveat:
+        marks.insert(0, badges.chip(result.finding))
+    warnings = [b.warning(caution.text) for caution in cautions(evaluation.study, group, result)]
     return [
-        b.finding([chip, " ", sentences.sentence(result)]),
+        b.finding([*marks, " ", sentences.sentence(result)]),
         *warnings,
         *_other_scores(request, score, group, added),
-        checks_figure(result, links),
+        checks_figure(result, links, title=f"{score.label} on {where}: {TITLE}"),
         b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in sentences.limits(result))]),
         {"type": "row", "blocks": [*_control_blocks(offer, added, here), save]},
         *_leads(leads(evaluation, score, group, added), offer, added, here),
@@ -139,30 +151,6 @@ def _leads(found: list[Check], offer: Offer, added: tuple[str, ...], here: Link)
     rows = [[name_of(lead), b.interval_cell(lead.interval)] for lead in found]
     title = f"Leads: {b.counted(len(found), 'other column')} might explain it"
     return [b.fold(title, b.note(report.LEADS), b.table("", ["Column", "AUROC with it held fixed"], rows))]
-
-
-@memoized
-def _overview(evaluation: Evaluation, to: Links, score: Detector) -> list[Block]:
-    groups = evaluation.study.groups.values()
-    if len(groups) < 2:
-        return []
-    rows: list[list[Text]] = []
-    csv = []
-    for group in groups:
-        result, estimate = audit(evaluation, score, group), evaluation.estimate(score, group)
-        rows.append(
-            [
-                b.link(group.name, to("confounds", group=group.name, score=score.id, at="top")),
-                badges.badge(evaluation, score, group)[1:],
-                b.link(f"{estimate.n:,}", to("traces", group=group.name, score=score.id, scored="1")),
-                b.interval_cell(estimate.auroc, reason=estimate.reason),
-                b.interval_cell(result.adjusted),
-            ]
-        )
-        csv.append({**score_record(evaluation, score, group), **finding_fields(result)})
-    header = ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"]
-    title = f"{score.label}, with the default controls"
-    return [b.heading("Every dataset and slice"), b.table(title, header, rows, csv)]
 
 
 PAGE = Page("confounds", "Confounds", "Is this number real?", view, exported_choices)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...detectors.base import Detector
 from ...detectors.evaluation import Evaluation
 from ...detectors.feature import CONFIDENCE
 from ...experiments.quadrants import LABELS, QUADRANT, quadrant_axes, strata_of
@@ -21,20 +22,22 @@ MAX_POINTS = 600
 
 
 def breakdowns(request: PageRequest, group: Group) -> list[Block]:
+    """Return those of the folded sections that this study has the columns for."""
     evaluation = request.evaluation
-    sections = [b.fold("Confidently wrong: confidence by entropy", *_quadrants(request, group))]
+    sections = []
+    if axes := quadrant_axes(evaluation):
+        sections.append(
+            b.fold(f"Confidently wrong: {axes[0].label} by {axes[1].label}", *_quadrants(request, group, *axes))
+        )
     if traps := _traps(request):
         sections.append(b.fold("Trap rate", *traps))
-    if len({info.model for info in evaluation.study.about.datasets.values()}) > 1:
+    if "in_domain" in evaluation.scorers and len({info.model for info in evaluation.study.about.datasets.values()}) > 1:
         sections.append(b.fold("Model leaderboard", *b.when_ready(lambda: _leaderboard(request))))
     return sections
 
 
-def _quadrants(request: PageRequest, group: Group) -> list[Block]:
+def _quadrants(request: PageRequest, group: Group, confidence: Detector, entropy: Detector) -> list[Block]:
     evaluation = request.evaluation
-    if not (axes := quadrant_axes(evaluation)):
-        return [b.note("This needs both a confidence column and a score column, such as an entropy.")]
-    confidence, entropy = axes
     scored = evaluation.scored_rows(group, confidence, entropy)
     if not len(scored):
         return [b.note(f"No graded row of {group.name} has both {confidence.label} and {entropy.label}.")]
@@ -58,7 +61,7 @@ def _quadrants(request: PageRequest, group: Group) -> list[Block]:
         data.append({"type": "scatter", "mode": "markers", "name": name, **points, "marker": marker})
     dataset = evaluation.study.group(group.dataset).rows
     medians = [figures.guide(x=float(np.nanmedian(x[dataset]))), figures.guide(y=float(np.nanmedian(y[dataset])))]
-    title = f"{len(sample):,} of {len(scored):,} answers, with the dataset's medians"
+    title = f"{evaluation.study.name_of(group)}: {len(sample):,} of {len(scored):,} answers, with the medians"
     sentence = (
         f"Among confident answers in {group.name}, {b.number(rates[0].value, '.0%')} are wrong when {entropy.label} "
         f"is low and {b.number(rates[1].value, '.0%')} when it is high."

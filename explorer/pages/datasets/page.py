@@ -6,8 +6,9 @@ from statistics import fmean
 
 from ...detectors.base import Scorer
 from ...detectors.evaluation import Evaluation
-from ...detectors.feature import CONFIDENCE
+from ...detectors.feature import CONFIDENCE, ENTROPY
 from ...experiments.audit import audit
+from ...importers import atlas, frank
 from ...plots import figures, palette
 from ...results import sentences
 from ...results.records import score_record
@@ -19,23 +20,32 @@ from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import Links, Page, PageRequest
 from .breakdowns import breakdowns
+from .detail import detail, offered_fallbacks
 from .layers import by_layer
-from .routing import detail
+from .results import results
+from .second_looks import offered, second_looks
 
 MAX_OPEN_ROWS = 16
 WEAK_BASELINE = 0.01
+OWN_SCORES = "columns"
+QUESTIONS = {frank.NAME: "Which factuality metrics survive?", atlas.NAME: "Which models know when they are wrong?"}
 
 
 def view(request: PageRequest) -> list[Block]:
     evaluation = request.evaluation
     choice = request.choose(
-        "scorer", "Scored by", {s.id: s.label for s in evaluation.scorers.values()}, resets=["score"]
+        "scorer",
+        "Scored by",
+        {s.id: s.label for s in evaluation.scorers.values()},
+        resets=["score", "baseline", "look"],
     )
     scorer = evaluation.scorers[choice["value"]]
+    others = [name for name in QUESTIONS if name in request.studies and name != request.study_choice["value"]]
+    questions = b.buttons([(QUESTIONS[name], {"page": "datasets", "study": name}) for name in others])
     return [
-        b.controls(request.study_choice, choice),
+        {"type": "row", "blocks": [b.controls(request.study_choice, choice), *([questions] if others else [])]},
         *b.when_ready(lambda: _results(request, scorer), lambda: _untrained(request)),
-        b.fold("Glossary", _glossary()),
+        b.fold("Glossary", _glossary(has_features=evaluation.study.has(ENTROPY))),
         *request.credit(),
     ]
 
@@ -52,8 +62,8 @@ def _untrained(request: PageRequest) -> list[Block]:
 
 
 def _shown(evaluation: Evaluation, scorer: Scorer) -> list[Group]:
-    focus = scorer.focus
-    groups = list(evaluation.study.groups.values())
+    """Return the listed groups that this scorer covers, or that have only one outcome."""
+    focus, groups = scorer.focus, evaluation.study.listed_groups
     return [
         g for g in groups if evaluation.estimate(focus, g).n or evaluation.estimate(focus, g).reason.startswith("every")
     ]
@@ -67,27 +77,38 @@ def _results(request: PageRequest, scorer: Scorer) -> list[Block]:
         return [b.warning(f"These scores cover no dataset here: {reason}. Choose another way of scoring.")]
     plotted = [g for g in groups if any(evaluation.estimate(score, g).auroc.defined for score in scorer.detectors)]
     default = (plotted or groups)[0].name
+    study = evaluation.study
+    names = [
+        name
+        for name, g in study.groups.items()
+        if g in groups or (g not in study.listed_groups and name == request.params.get("group"))
+    ]
     choice = request.choose(
-        "group", "Dataset or slice", {g.name: g.name for g in groups}, default, elsewhere=evaluation.study.groups
+        "group", "Dataset or slice", {name: name for name in names}, default, elsewhere=study.groups
     )
+    group = study.group(choice["value"])
+    overview = results(request, scorer) if scorer.id == OWN_SCORES else _overview(request, scorer, groups, plotted)
+    return [
+        *overview,
+        *by_layer(evaluation, group),
+        b.heading("What acting on a score gains", anchor="detail"),
+        *detail(request, scorer, choice),
+        *breakdowns(request, group),
+        *([] if scorer.id == OWN_SCORES else second_looks(request, scorer)),
+    ]
+
+
+def _overview(request: PageRequest, scorer: Scorer, groups: list[Group], plotted: list[Group]) -> list[Block]:
+    """Return the sentence, the forests and the table for a built-in scorer."""
+    evaluation = request.evaluation
     table = _table(evaluation, request.to, scorer, *groups)
+    how = f" 0.5 is chance. Under each name is the audit's finding for {scorer.focus.short}. "
     return [
         b.finding(_finding(request, scorer, groups)),
         *_simpler_baseline(request, scorer, groups),
         *([_forests(evaluation, request.to, scorer, *plotted)] if plotted else []),
-        b.note(
-            [
-                scorer.how,
-                f" 0.5 is chance. Under each name is the audit's finding for {scorer.focus.short}. ",
-                "Select a row for its curves. ",
-                *_not_covered(evaluation, scorer, groups),
-            ]
-        ),
+        b.note([scorer.how, how, "Select a row for its curves. ", *_not_covered(evaluation, scorer, groups)]),
         table if len(groups) <= MAX_OPEN_ROWS else b.fold("The same as a table", table),
-        *by_layer(evaluation, evaluation.study.group(choice["value"])),
-        b.heading("One dataset in detail", anchor="detail"),
-        *detail(request, scorer, choice),
-        *breakdowns(request, evaluation.study.group(choice["value"])),
     ]
 
 
@@ -166,14 +187,20 @@ def _forests(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) 
     x = figures.auroc_axis([interval for one in series for interval in one.intervals])
     flags = [badges.flag(evaluation, scorer.focus, group) for group in groups]
     aurocs = figures.forest(
-        "Ranking wrong answers above right ones", labels, series, x, reference=0.5, links=links, flags=flags
+        f"{evaluation.study.about.title}: {scorer.label} scores, with the findings for {scorer.focus.short}",
+        labels,
+        series,
+        x,
+        reference=0.5,
+        links=links,
+        flags=flags,
     )
     if not (scorer.challenger and scorer.baseline):
         return aurocs
     gains = [evaluation.increment(scorer.challenger, scorer.baseline, group) for group in groups]
     style = styles[scorer.challenger]
     increments = figures.forest(
-        "The increment, paired on the same rows",
+        f"{scorer.challenger.short} less {scorer.baseline.short}, on the same rows",
         labels,
         [figures.Series(f"{scorer.challenger.short} \u2212 {scorer.baseline.short}", style, gains)],
         figures.axis("AUROC gained, with 95% interval"),
@@ -189,7 +216,7 @@ def _forests(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) 
 def _not_covered(evaluation: Evaluation, scorer: Scorer, shown: list[Group]) -> list[str]:
     focus = scorer.focus
     by_reason: dict[str, list[str]] = {}
-    for group in evaluation.study.groups.values():
+    for group in evaluation.study.listed_groups:
         if group not in shown:
             by_reason.setdefault(evaluation.estimate(focus, group).reason, []).append(group.name)
     unreliable = [g.name for g in shown if evaluation.study.info(g.dataset).caveat]
@@ -233,28 +260,43 @@ def _table(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) ->
 
 
 @cache
-def _glossary() -> Block:
+def _glossary(*, has_features: bool) -> Block:
     terms = {
         "AUROC": "The chance that a random wrong answer scores above a random right one. Ties count half.",
-        "Lens": "A readout of what a layer is disposed to say, as a ranking of the whole vocabulary.",
-        "Band, or workspace": "The middle half of the model's layers, where the lens is read.",
-        "Logprob family": "Four features of the model's own output probabilities.",
-        "Workspace family": "Up to 27 features of the lens readout. Combined is both families.",
-        "Increment": "One score's AUROC less another's, on the same rows.",
-        "Finding": "Whether an AUROC is still there when the slice, answer, truth and length are held fixed.",
+        "Adjusted AUROC": "The AUROC among answers that are alike in task, answer, truth and length.",
+        "Finding": "Whether an AUROC is still there once it is adjusted.",
+        "Slice": "A task, or a kind of question, within a dataset.",
+        "Increment, or gain": "One score's AUROC less another's, on the same rows.",
+        "PRR": "How much accuracy is gained by rejecting the riskiest answers, as a share of the most that could be.",
+        "Out of fold": "Each answer was scored by a probe that was not trained on it.",
+        "Holm's correction": "It makes each test stricter, so that making many does not produce a lucky result.",
         "Left out": "Rows with no label, or without this score.",
     }
+    if has_features:
+        terms |= {
+            "Lens": "A readout of what a layer is disposed to say, as a ranking of the whole vocabulary.",
+            "Band, or workspace": "The middle half of the model's layers, where the lens is read.",
+            "Logprob family": "Four features of the model's own output probabilities.",
+            "Workspace family": "Up to 27 features of the lens readout. Combined is both families.",
+        }
     rows: list[list[Text]] = [[term, meaning] for term, meaning in terms.items()]
-    rows += [[[f.label, b.under(name)], f.meaning] for name, f in FEATURES.items()]
-    return b.table("Terms and features", ["Term", "Meaning"], rows, prose=True)
+    if has_features:
+        rows += [[[f.label, b.under(name)], f.meaning] for name, f in FEATURES.items()]
+    return b.table("Terms", ["Term", "Meaning"], rows, prose=True)
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:
     for study in request.studies:
         evaluation = request.open(study)
         for scorer in evaluation.scorers.values():
-            yield {"study": study, "scorer": scorer.id}
-            yield from ({"study": study, "scorer": scorer.id, "group": name} for name in evaluation.study.groups)
+            base = {"study": study, "scorer": scorer.id}
+            yield base
+            for group in evaluation.study.listed_groups:
+                names = offered_fallbacks(request, evaluation, scorer, group) or [""]
+                yield from (base | {"group": group.name, "fallback": name} for name in names)
+        if len(evaluation.scorers) == 1:
+            yield from ({"study": study, "score": score} for score in evaluation.headline_scores)
+        yield from ({"study": study, "look": look} for look in offered(evaluation))
 
 
 PAGE = Page("datasets", "Datasets", "Where does the signal work?", view, _choices)

@@ -1,19 +1,23 @@
-"""One dataset's curves, the routing budget that moves along them, and its distributions."""
+"""The budget slider: what routing the riskiest answers to a fallback gains, or with no fallback, what it flags."""
 
 import numpy as np
 
-from ...detectors.base import Detector, Scorer
-from ...plots import figures, palette
+from ...detectors.base import Detector
+from ...detectors.evaluation import Evaluation
+from ...experiments.worth import curve_of, routing_of
+from ...plots import figures, palette, worth
+from ...plots.figures import Figure
 from ...stats.arrays import Rows
 from ...stats.curves import Curve, budget_size
+from ...stats.routing import Routed
 from ...traces.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block
-from ..common.request import PageRequest
-from ..common.shapes import Choice, Frame
+from ..common.request import Links
+from ..common.shapes import Frame
 
-BUDGETS = [*range(1, 51), *range(55, 101, 5)]
+BUDGETS = worth.BUDGETS[1:]
 DEFAULT_BUDGET = 20
 CURVE_POINTS = 150
 DASHES = ("dash", "dashdot", "longdash", "dot", "longdashdot")
@@ -21,118 +25,95 @@ SQUARE = {"width": 560, "height": 600}
 
 
 def risk_label(score: Detector) -> str:
+    """Return the name of the score as it is ranked, with higher for likelier wrong."""
     return f"{score.label}, negated" if score.direction < 0 else score.label
 
 
-def detail(request: PageRequest, scorer: Scorer, group_choice: Choice) -> list[Block]:
-    evaluation = request.evaluation
-    group, focus = evaluation.study.group(group_choice["value"]), scorer.focus
-    choices = [group_choice]
-    if request.exported is None:
-        choice, focus = request.choose_score(focus)
-        choices.append(choice | {"label": "Route by"})
-    blocks = [b.controls(*choices)]
-    estimate = evaluation.estimate(focus, group)
-    if caveat := evaluation.study.info(group.dataset).caveat:
-        blocks.append(b.warning(caveat))
-    if not estimate.auroc.defined:
-        return [*blocks, b.warning(f"{group.name} has no curve: {estimate.reason}.")]
-
-    audit = request.to("confounds", group=group.name, score=focus.id)
-    summary = f"{focus.label} has AUROC {b.with_bounds(estimate.auroc)} on {b.counted(estimate.n, 'row')}"
-    how = f" ({evaluation.how_scored(focus, group)})."
-    blocks.append(
-        b.paragraph([summary, how, *badges.badge(evaluation, focus, group, audit), " ", b.link("Audit it", audit)])
-    )
-    scores = [s for s in dict.fromkeys([*scorer.detectors, focus]) if evaluation.estimate(s, group).auroc.defined]
-    blocks.append(_budget(request, group, scores, focus))
-
-    rows = evaluation.scored_rows(group, focus)
-    values = evaluation.values(focus, group.partition)[rows]
-    charts: list[Block] = [
-        figures.histogram("Scores of right and wrong answers", risk_label(focus), evaluation.study.wrong[rows], values)
-    ]
-    with_profile, profiles = evaluation.study.entropies(rows)
-    if len(with_profile):
-        charts.append(figures.layer_profiles(evaluation.study.wrong[with_profile], profiles))
-    else:
-        charts.append(b.note("This study has no entropies by layer, so there is no layer profile."))
-    return [*blocks, b.columns(*charts)]
-
-
 def _drawn_points(curve: Curve) -> Rows:
-    """An even sample of the curve, with every point that the slider can reach."""
+    """Return an even sample of the curve, with every point that the slider can reach."""
     even = np.linspace(0, len(curve.thresholds) - 1, CURVE_POINTS).round().astype(np.intp)
     return np.union1d(even, [curve.at_budget(budget / 100) for budget in BUDGETS])
 
 
-def _budget(request: PageRequest, group: Group, scores: list[Detector], focus: Detector) -> Block:
-    evaluation = request.evaluation
-    curves = {}
-    for score in scores:
-        rows = evaluation.scored_rows(group, score)
-        curves[score] = Curve.of(evaluation.study.wrong[rows], evaluation.values(score, group.partition)[rows])
+def _curves(evaluation: Evaluation, group: Group, scores: list[Detector], focus: Detector) -> list[Figure]:
+    """Return the ROC and the precision-recall chart, each with a marker for the slider to move along `focus`."""
     roc, precision = [], []
     styles = dict(zip(scores, figures.styles_of([score.family for score in scores]), strict=True))
-    for position, (score, curve) in enumerate(curves.items()):
+    for position, score in enumerate(scores):
+        curve = curve_of(evaluation, score, group)
         at, colour = _drawn_points(curve), styles[score][0]
         dash = "solid" if score == focus else DASHES[position % len(DASHES)]
         finding = badges.flag(evaluation, score, group).text
         name = f"{score.short} ({evaluation.estimate(score, group).auroc.value:.3f}, {finding})"
-        roc.append(
-            figures.line(name, np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]], colour, dash=dash)
-        )
+        x, y = np.r_[0, curve.false_alarm_rate[at]], np.r_[0, curve.recall[at]]
+        roc.append(figures.line(name, x, y, colour, dash=dash))
         precision.append(figures.line(score.short, curve.recall[at], curve.precision[at], colour, dash=dash))
-    routed = curves[focus]
-    cursor = figures.cursor([styles[focus][0]])
-    share = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    caught = figures.axis("Errors caught (recall)", **share)
-    alarms, n = figures.axis("Right answers routed (false positive rate)", **share), f"n = {routed.flagged[-1]:,}"
+    estimate, cursor = evaluation.estimate(focus, group), figures.cursor([styles[focus][0]])
+    where = f"{evaluation.study.name_of(group)}, n = {estimate.n:,}"
+    recall = figures.axis("Errors flagged (recall)", **worth.SHARES)
+    alarms = figures.axis("Right answers flagged (false alarms)", **worth.SHARES)
+    flagged = figures.axis("Flagged that are wrong (precision)", **worth.SHARES)
     chance = figures.line("Chance", [0, 1], [0, 1], palette.MUTED, dash="dot", showlegend=False)
-    charts = [
-        figures.figure(f"ROC curve with AUROC, {n}", [chance, *roc, cursor], alarms, caught),
+    guides = [figures.guide(y=estimate.n_wrong / estimate.n)]
+    return [
+        figures.figure(f"ROC curve: {where}", [chance, *roc, cursor], alarms, recall) | {"print": SQUARE},
         figures.figure(
-            f"Precision and recall, {n}",
-            [*precision, cursor],
-            caught,
-            figures.axis("Routed that are wrong (precision)", **share),
-            shapes=[figures.guide(y=float(routed.precision[-1]))],
-        ),
+            f"Precision and recall: {where}", [*precision, cursor], recall, flagged, shapes=guides, showlegend=True
+        )
+        | {"print": SQUARE},
     ]
-    traces = request.to("traces", group=group.name, score=focus.id, scored="1")
-    frames = [_frame(routed, budget, traces) for budget in BUDGETS]
-    return b.slider(
-        "budget",
-        "Routing budget: share of answers sent for checking",
-        DEFAULT_BUDGET,
-        frames,
-        [chart | {"print": SQUARE} for chart in charts],
-    )
 
 
-def _frame(curve: Curve, budget: int, traces: b.Link) -> Frame:
+def _flagging_frame(curve: Curve, budget: int, traces: b.Link) -> Frame:
     at = curve.at_budget(budget / 100)
-    caught, alarms = int(curve.caught[at]), int(curve.false_alarms[at])
+    n_errors, n_alarms = int(curve.caught[at]), int(curve.false_alarms[at])
     n_wrong, n_right = int(curve.caught[-1]), int(curve.false_alarms[-1])
-    recall, cut = caught / n_wrong, repr(float(curve.thresholds[at]))
+    n, n_flagged, cut = n_wrong + n_right, n_errors + n_alarms, repr(float(curve.thresholds[at]))
 
-    def count(n: int, outcome: str, side: str) -> b.Span:
-        return b.link(f"{n:,}", traces | {"outcome": outcome, side: cut})
+    def count(size: int, outcome: str, side: str) -> b.Span:
+        return b.link(f"{size:,}", traces | {"outcome": outcome, side: cut})
 
-    is_over = caught + alarms > budget_size(budget / 100, n_wrong + n_right)
-    ties = " Ties at the cut take this over the budget." if is_over else ""
+    ties = " Ties at the cut take this over the budget." if n_flagged > budget_size(budget / 100, n) else ""
     sentence = [
-        f"Routing the riskiest {caught + alarms:,} of {n_wrong + n_right:,} answers catches ",
-        b.strong(f"{recall:.0%} of the errors"),
-        f"; routing as many at random would catch {(caught + alarms) / (n_wrong + n_right):.0%}.{ties}",
+        f"The riskiest {n_flagged:,} of {n:,} answers hold ",
+        b.strong(f"{n_errors / n_wrong:.0%} of the errors"),
+        f". As many chosen at random would hold {n_flagged / n:.0%}.{ties}",
     ]
     counts = [
-        ["Wrong", count(caught, "wrong", "min"), count(n_wrong - caught, "wrong", "below")],
-        ["Right", count(alarms, "right", "min"), count(n_right - alarms, "right", "below")],
+        ["Wrong", count(n_errors, "wrong", "min"), count(n_wrong - n_errors, "wrong", "below")],
+        ["Right", count(n_alarms, "right", "min"), count(n_right - n_alarms, "right", "below")],
     ]
-    points = [([alarms / n_right], [recall]), ([recall], [caught / (caught + alarms)])]
-    return {
-        "value": budget,
-        "points": figures.rounded(points),
-        "blocks": [b.columns(b.paragraph(sentence), b.table("", ["Answer", "Routed", "Kept"], counts))],
-    }
+    points = [([n_alarms / n_right], [n_errors / n_wrong]), ([n_errors / n_wrong], [n_errors / n_flagged])]
+    blocks = [b.columns(b.paragraph(sentence), b.table("", ["Answer", "Flagged", "Kept"], counts))]
+    return {"value": budget, "points": figures.rounded(points), "blocks": blocks}
+
+
+def _routing_frame(curve: Curve, budget: int, routed: Routed, before: Routed, fallback: str) -> Frame:
+    at, gain = curve.at_budget(budget / 100), routed.gain
+    verdict = "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "not clearly different from"
+    points = " to ".join(b.number(100 * bound, "+.1f") for bound in (gain.low, gain.high))
+    sentence = [
+        f"Sending the riskiest {b.counted(routed.n_routed, 'answer')} to {fallback} fixes {routed.n_fixed:,} and "
+        f"breaks {routed.n_broken:,}. Accuracy goes from {before.accuracy:.1%} to ",
+        b.strong(f"{routed.accuracy:.1%}"),
+        f", which is {verdict} the {routed.random_accuracy:.1%} of routing at random ({points} points).",
+    ]
+    marks = [([budget / 100], [routed.accuracy]), ([curve.false_alarm_rate[at]], [curve.recall[at]])]
+    return {"value": budget, "points": figures.rounded(marks), "blocks": [b.paragraph(sentence)]}
+
+
+def budget_slider(
+    evaluation: Evaluation, to: Links, group: Group, scores: list[Detector], focus: Detector, fallback: str
+) -> Block:
+    """Return the slider with its two charts. `focus` is the one among the scores that decides what is flagged."""
+    curve, charts = curve_of(evaluation, focus, group), _curves(evaluation, group, scores, focus)
+    if not fallback or not (routing := routing_of(evaluation, focus, group, fallback)):
+        traces = to("traces", group=group.name, score=focus.id, scored="1")
+        frames = [_flagging_frame(curve, budget, traces) for budget in BUDGETS]
+        return b.slider("budget", "Share of answers flagged", DEFAULT_BUDGET, frames, charts)
+    before, *outcomes = (routing.at(budget / 100) for budget in worth.BUDGETS)
+    title = f"Routing {evaluation.study.name_of(group)} to {fallback}, by {focus.label}, n = {routing.n:,}"
+    chart = worth.routing_figure(title, [before, *outcomes])
+    chart["data"] = [*chart["data"], figures.cursor([palette.WORKSPACE])]
+    frames = [_routing_frame(curve, *step, before, fallback) for step in zip(BUDGETS, outcomes, strict=True)]
+    return b.slider("budget", "Share of answers routed", DEFAULT_BUDGET, frames, [chart, charts[0]])

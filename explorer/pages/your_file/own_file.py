@@ -18,7 +18,7 @@ from ...importers.flat import flatten
 from ...importers.named_studies import STARTER
 from ...importers.proposal import MAX_PROPOSED_GROUPS, propose
 from ...importers.user_files import file_study, importer_for, reading_for
-from ...results.records import audit_records
+from ...results.rows import audit_records
 from ...results.selection import Selection
 from ...store.jobs import waiting_for
 from ...tables.files import READERS, read_table

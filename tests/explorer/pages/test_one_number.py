@@ -57,18 +57,16 @@ def test_search_looks_only_at_what_the_list_shows_or_at_a_whole_id(starter):
     assert [row["id"] for row in ask(starter, "search", q="grounded_qa-1")["rows"]] == ["grounded_qa-1"]
 
 
-def test_many_scores_get_a_marker_each_and_the_first_is_the_headline(starter, tmp_path):
+def test_many_scores_of_a_file_get_a_row_each_sorted_by_auroc(starter, tmp_path):
     names = [f"s{k}" for k in range(9)]
     path = write_csv(
         tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)]
     )
     own = {"file": starter.open_source(str(path), ColumnRoles("bad", scores=names))}
-    view = datasets.PAGE.render(PageRequest(starter, {}, own))
-    markers = [
-        (trace["marker"]["color"], trace["marker"]["symbol"]) for trace in blocks_of(view, "figure")[0]["data"][:9]
-    ]
-    assert len(set(markers)) == 9 and len({symbol for _, symbol in markers[:7]}) == 7
-    assert view["blocks"][1]["text"][0].startswith("s0 ranks")
+    figure = blocks_of(datasets.PAGE.render(PageRequest(starter, {}, own)), "figure")[0]
+    aurocs, rows = list(figure["data"][0]["x"]), figure["layout"]["yaxis"]["ticktext"]
+    assert sorted(rows) == names and aurocs == sorted(aurocs, reverse=True) and "a.csv" in figure["title"]
+    assert [link["score"] for link in figure["links"]] == rows and len(set(figures.styles_of(["own"] * 9))) == 9
 
 
 def test_a_wrapped_label_keeps_its_slash_and_figures_use_the_stylesheet_s_colours():

@@ -119,7 +119,7 @@ def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the
     datasets, confounds, traces = (
         text_of(PAGES[i].render(PageRequest(starter, {}, own))["blocks"][1]) for i in (1, 2, 3)
     )
-    assert "sure averages AUROC" in datasets and "no signal" in confounds and "20 of 40" in traces
+    assert "sure on all has the highest AUROC" in datasets and "no signal" in confounds and "20 of 40" in traces
     assert PAGES[2].render(PageRequest(starter, {}, own))["state"]["within"] == "answer"
 
 

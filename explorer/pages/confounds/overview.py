@@ -1,0 +1,51 @@
+"""The foot of the Confounds page: the same score's finding on every dataset, and on request on every slice."""
+
+from ...detectors.base import Detector
+from ...detectors.evaluation import Evaluation
+from ...experiments.audit import audit
+from ...formatting import listed
+from ...results.records import finding_fields, score_record
+from ...store.memo import memoized
+from ...traces.features import label_of
+from ...traces.study import Group
+from ..common import badges
+from ..common import blocks as b
+from ..common.blocks import Block, Text
+from ..common.request import Links, PageRequest
+from .offer import SEPARATOR
+
+
+def overview(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
+    """Slices that were named only to be held fixed are audited one dataset at a time, when the reader asks."""
+    evaluation, study, blocks = request.evaluation, request.evaluation.study, []
+    if len(study.listed_groups) > 1:
+        heading = "Every dataset" if len(study.listed_groups) == len(study.datasets) else "Every dataset and slice"
+        blocks += [b.heading(heading), _table(evaluation, request.to, score, added, *study.listed_groups)]
+    slices = [own for own in study.groups.values() if own.dataset == group.dataset and own not in study.listed_groups]
+    if slices and request.exported is None:
+        column = study.about.columns["slice"]
+        choice = request.choose("slices", f"Each {column}", {"hide": "Held fixed", "show": "Listed one by one"})
+        blocks.append(b.controls(choice))
+        if choice["value"] == "show":
+            blocks.append(_table(evaluation, request.to, score, added, *slices))
+    return blocks
+
+
+@memoized
+def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str, ...], *groups: Group) -> Block:
+    rows: list[list[Text]] = []
+    csv, control = [], SEPARATOR.join(added)
+    for group in groups:
+        result, estimate = audit(evaluation, score, group, added), evaluation.estimate(score, group)
+        rows.append(
+            [
+                b.link(group.name, to("confounds", group=group.name, score=score.id, control=control, at="top")),
+                badges.badge(evaluation, score, group, added=added)[1:],
+                b.link(f"{estimate.n:,}", to("traces", group=group.name, score=score.id, scored="1", control=control)),
+                b.interval_cell(estimate.auroc, reason=estimate.reason),
+                b.interval_cell(result.adjusted),
+            ]
+        )
+        csv.append({**score_record(evaluation, score, group, added), **finding_fields(result)})
+    title = f"{score.label}, with {listed(list(map(label_of, added)))} held fixed too" if added else score.label
+    return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, csv)
