@@ -2,8 +2,7 @@
 
 /** @import { FileHost } from "../explorer/web/upload.js" */
 
-const NO_FILE =
-  "Your file is held only by the tab that opened it, and only until a reload. Choose it again under Your file.";
+const NO_FILE = "Your file is held only by the tab that opened it, and only until a reload. It has to be chosen again.";
 
 /**
  * @param {Py.Runtime | null} runtime
@@ -49,6 +48,7 @@ export function pythonHost(runtime, studies) {
   return {
     ask,
     open: (chosen) => ask("open", chosen),
+    join: (file) => ask("join", { name: file.name }, file),
     results: () => ask("results", {}),
     send(file, onstep) {
       report = onstep;

@@ -27,9 +27,20 @@ function reportDownloads(total) {
   };
 }
 
+// If its .wasm does not arrive whole, Pyodide only logs a warning, and then waits for ever.
+function reportFailedWasm() {
+  const instantiate = WebAssembly.instantiateStreaming;
+  WebAssembly.instantiateStreaming = (...request) =>
+    instantiate(...request).catch((error) => {
+      postMessage({ failure: String(error) });
+      throw error;
+    });
+}
+
 /** @param {Setup} setup */
 async function start({ archives, n_bytes, studies }) {
   reportDownloads(n_bytes);
+  reportFailedWasm();
   const loading = import(new URL("pyodide.mjs", import.meta.url).href).then(({ loadPyodide }) => loadPyodide());
   const [pyodide, ...contents] = await Promise.all([
     loading,

@@ -53,8 +53,10 @@ class Worker:
         asked = json.loads(params)
         try:
             if action == "send":
-                self._file = OwnFile(asked["name"], content.to_bytes())
+                self._file = OwnFile(asked["name"], content.to_bytes(), self._file)
                 return to_json(self._file.form)
+            if self._file and action == "join":
+                return to_json(self._file.join(asked["name"], content.to_bytes()))
             if self._file and action == "open":
                 return to_json(self._file.open(asked, self._catalog))
             if self._file and action == "results":

@@ -13,6 +13,7 @@ from ..tables.table import UNNAMED_INDEX, Column, Table
 from ..traces.strata import MAX_GROUPS, source_columns
 from ..traces.study import META, Study
 from .flat import first_match
+from .joining import keys_of
 
 # A column with more values than this is not proposed for grouping. MMLU has 57 subjects.
 MAX_PROPOSED_GROUPS = 60
@@ -39,11 +40,28 @@ def _mostly(table: Table, parse: Callable[[Column], Floats]) -> list[str]:
     return [name for name in table.columns if name != UNNAMED_INDEX and mostly_fits(table[name])]
 
 
+def numeric_columns(table: Table) -> list[str]:
+    """The columns that could be scores. One that is empty in these first rows may be filled further down."""
+    numbers = _mostly(table, parse_numbers)
+    return [name for name in table.columns if name in numbers or not any(as_text(table[name]))]
+
+
+def propose_keys(first: Table, second: Table) -> list[str]:
+    """The fewest leading columns of both tables that tell the second one's rows apart, or none if there are none."""
+    shared = [name for name in second.columns if first.has(name)]
+    for count in range(1, len(shared) + 1):
+        if len(set(keys_of([second.columns[name] for name in shared[:count]]))) == len(second):
+            return shared[:count]
+    return []
+
+
 def propose(table: Table) -> dict[str, list[str]]:
-    """By part, the columns for it. `table` is the first rows, flattened."""
+    """For each field of the form, the columns to propose. `table` is the file's first rows, flattened."""
     labels = _mostly(table, partial(parse_labels, true_is_wrong=True))
     label = first_match(labels, r"^(is_?)?(wrong|error|correct|incorrect|label)$", r"wrong|error|correct|halluc")
-    label = label or first_match(table.columns, r"^is_?(wrong|error|correct|incorrect)$") or first_match(labels, "")
+    label = label or first_match(table.columns, r"^is_?(wrong|error|correct|incorrect)$")
+    # With no name to go by, only a column with two values is likely to be the label.
+    label = label or next((name for name in labels if len(set(as_text(table[name])) - {""}) == 2), "")
     numbers = [name for name in _mostly(table, parse_numbers) if name != label]
     scores = [name for name in numbers if name not in labels or len(set(as_text(table[name]))) > 5]
     others = [name for name in table.columns if name != label]

@@ -71,6 +71,7 @@ export async function mount(server, trigger, config) {
   top.append(
     uploadForm(config.upload, {
       send: (file) => post(`send?${new URLSearchParams({ name: file.name })}`, file),
+      join: (file) => post(`join?${new URLSearchParams({ name: file.name })}`, file),
       open: (chosen) => post("open", JSON.stringify(chosen)),
       form: () => post("form"),
       results: () => post("results"),

@@ -13,7 +13,8 @@ from starlette.routing import Route
 from ..catalog import Catalog
 from ..errors import UserError
 from ..formatting import to_json
-from ..pages.your_file.own_file import EXAMPLE_NAME, Chosen, OwnFile, example_csv, form_settings
+from ..pages.your_file.choices import Chosen
+from ..pages.your_file.own_file import EXAMPLE_NAME, OwnFile, example_csv, form_settings
 from ..tables.reading import MB
 from .visitors import Visitors
 
@@ -27,13 +28,21 @@ MAX_BYTES_WAITING = 400 * MB
 
 
 class Uploads:
+    """Takes visitors' files and choices, and answers each with the form's new state as JSON."""
+
     def __init__(self, visitors: Visitors, catalog: Catalog) -> None:
         self._visitors, self._catalog, self._n_bytes_waiting = visitors, catalog, 0
         self._lines = {name: asyncio.Semaphore(count) for name, count in AT_ONCE.items()}
 
     def routes(self) -> list[Route]:
         example = cache(partial(example_csv, self._catalog))
-        actions = {"send": self._send, "form": self._form, "open": self._open, "results": self._results}
+        actions = {
+            "send": self._send,
+            "join": self._join,
+            "form": self._form,
+            "open": self._open,
+            "results": self._results,
+        }
         return [
             Route(f"/jspace/{EXAMPLE_NAME}", lambda _: Response(example(), media_type="text/csv")),
             *(
@@ -70,8 +79,18 @@ class Uploads:
 
     async def _send(self, visitor: str, body: bytes, name: str) -> str:
         def read() -> str:
-            self._visitors.put(visitor, file := OwnFile(name, body))
+            self._visitors.put(visitor, file := OwnFile(name, body, self._visitors.get(visitor)))
             return to_json(file.form)
+
+        return await self._in_line(len(body), read)
+
+    async def _join(self, visitor: str, body: bytes, name: str) -> str:
+        file = self._file_of(visitor)
+
+        def read() -> str:
+            form = file.join(name, body)
+            self._visitors.put(visitor, file)
+            return to_json(form)
 
         return await self._in_line(len(body), read)
 

@@ -61,9 +61,18 @@ async function show({ toTop = false } = {}) {
   wanted.study ??= studyFor(page.id);
   parts.main.setAttribute("aria-busy", "true");
   /** @type {(error: unknown) => Py.View} */
-  const failure = (error) => ({ state: {}, blocks: [{ type: "text", style: "warning", text: messageOf(error) }] });
+  const failure = (error) => ({
+    state: {},
+    error: messageOf(error),
+    blocks: [
+      { type: "text", style: "warning", text: messageOf(error) },
+      { type: "buttons", label: "", current: "", items: [["Back to this page's default", { page: page.id }]] },
+    ],
+  });
   const view = await source.view({ ...wanted, page: page.id }).catch(failure);
   if (mine !== latestRequest) return;
+  if (view.error && wanted.study === "upload")
+    view.blocks.push({ type: "buttons", label: "", current: "", items: [["Choose your file", { page: "upload" }]] });
   // While the request was out, the reader may have answered or typed something.
   Object.assign(wanted, { ...stateOfUrl(), study: wanted.study });
 

@@ -1,90 +1,47 @@
 // The form for a visitor's own file. Python reads the file and proposes the columns, on a server or in a worker.
 
-import { button, field, fill, h, keepingFocus, messageOf, problem, progress, select } from "./dom.js";
+/** @import { Chosen } from "./upload_fields.js" */
+import { button, fill, h, keepingFocus, messageOf, problem, progress } from "./dom.js";
 import { download } from "./download.js";
-import { go } from "./router.js";
+import { go, linkTo } from "./router.js";
+import { columnFields, directionOf, withDirection } from "./upload_fields.js";
 
 /**
- * @typedef {Py.FileForm["chosen"]} Chosen
  * @typedef {object} FileHost
  * @property {(file: File, report: (step: string) => void) => Promise<Py.FileForm>} send
+ * @property {(file: File) => Promise<Py.FileForm>} join Adds a second file. One with no name removes it.
  * @property {(chosen: Chosen) => Promise<Py.FileForm>} open
  * @property {() => Promise<object>} results
  * @property {() => Promise<Py.FileForm | null>} [form] The file that it still holds from before a reload.
  */
 
-const LABELS = {
-  label: "Label column",
-  scores: "Scores: higher is likelier wrong",
-  confidences: "Confidences: higher is likelier right",
-  answer: "The model's answer",
-  truth: "The right answer",
-  slice: "Task or kind of question",
-  controls: "Also hold fixed",
-  by: "Group results by",
-  cluster: "Rows share a question if equal in",
-};
+const RESULTS = { page: "datasets", study: "upload" };
 
 /**
  * Choices are kept for this tab, so that a reload or a corrected file does not lose them.
  * @param {Py.FileForm} form
  */
-const storageKey = (form) => `jspaceChoices ${JSON.stringify([form.name, form.columns])}`;
+const storageKey = (form) => `jspaceChoices ${JSON.stringify([form.name, form.files])}`;
+
+/** @param {Chosen} chosen Equal choices give equal text, whichever fields were touched and in what order. */
+const canonical = (chosen) =>
+  JSON.stringify(
+    Object.entries(chosen)
+      .filter(([, names]) => names.some(Boolean))
+      .sort(),
+  );
 
 /**
- * @param {Py.FileForm} form
- * @param {Chosen} chosen
- * @param {(part: string, names: string[]) => void} choose
+ * The input covers the whole label, so the browser itself takes a dropped file.
+ * @type {(tag: string, text: string, take: (file: File) => void) => HTMLElement}
  */
-function columnFields(form, chosen, choose) {
-  const options = form.columns.map((name) => [name, name]);
-  /** @param {keyof typeof LABELS} part */
-  const one = (part) =>
-    field(
-      LABELS[part],
-      select(part, [["", "(none)"], ...options], chosen[part]?.[0] ?? "", (name) => choose(part, name ? [name] : [])),
-    );
-  /** @param {keyof typeof LABELS} part */
-  const several = (part) => {
-    const names = chosen[part] ?? [];
-    const others = options.filter(([name]) => !names.includes(name));
-    const menu = select(part, [["", "Add a column…"], ...others], "", (name) => choose(part, [...names, name]));
-    const chips = names.map((name) =>
-      button(
-        `${name} ×`,
-        () =>
-          choose(
-            part,
-            names.filter((other) => other !== name),
-          ),
-        { "aria-label": `Remove ${name}` },
-      ),
-    );
-    return h("div.j-several", {}, field(LABELS[part], menu), chips.length > 0 && h("div.j-buttons", {}, chips));
+function filePicker(tag, text, take) {
+  /** @param {{ target: HTMLInputElement }} event */
+  const onchange = ({ target }) => {
+    if (target.files?.[0]) take(target.files[0]);
+    target.value = "";
   };
-  /** @type {(value: string, label: string) => HTMLElement} */
-  const meaning = (value, label) => {
-    const attributes = { name: "meaning", checked: chosen.meaning?.[0] === value, "data-focus": value };
-    return h(
-      "label.j-check",
-      {},
-      h("input", { type: "radio", ...attributes, onchange: () => choose("meaning", [value]) }),
-      label,
-    );
-  };
-  const meanings = [meaning("wrong", "a wrong answer"), meaning("correct", "a right answer")];
-  return [
-    h(
-      "div.j-parts",
-      {},
-      one("label"),
-      h("fieldset", {}, h("legend", {}, "In that column, 1, true or yes means"), meanings),
-      several("scores"),
-      several("confidences"),
-    ),
-    h("p.j-note", {}, "Optional. Each column below lets the audit check for one more shortcut."),
-    h("div.j-parts", {}, one("answer"), one("truth"), one("slice"), several("controls"), one("by"), one("cluster")),
-  ];
+  return h(tag, {}, h("span", {}, text), h("input", { type: "file", onchange }));
 }
 
 /**
@@ -109,23 +66,22 @@ export function uploadForm(settings, host) {
     if (mine !== latest) return;
     if (typeof reply === "string") return fill(status, problem(reply));
     show(reply);
+    status.scrollIntoView({ block: "nearest" });
     return reply;
   }
 
   /** @param {Chosen} chosen */
   async function open(chosen) {
     const form = await ask("Reading the columns", () => host.open(chosen));
-    if (form && !form.problem && document.body.dataset.page === "upload") go({ page: "confounds", study: "upload" });
+    if (form && !form.problem && !form.inverted.length && document.body.dataset.page === "upload") go(RESULTS);
   }
 
-  /** @param {File | undefined} file */
-  async function send(file) {
-    if (!file) return;
-    fill(details);
+  /** @type {(file: File, to?: FileHost["send"]) => ReturnType<typeof ask>} */
+  function send(file, to = host.send) {
     const isTaken =
       file.size <= settings.max_bytes && settings.suffixes.some((end) => file.name.toLowerCase().endsWith(end));
     const refuse = () => Promise.reject(new Error(`${file.name} ${settings.refusal}`));
-    return ask(`Reading ${file.name}`, isTaken ? (report) => host.send(file, report) : refuse);
+    return ask(`Reading ${file.name}`, isTaken ? (report) => to(file, report) : refuse);
   }
 
   async function tryExample() {
@@ -143,43 +99,75 @@ export function uploadForm(settings, host) {
     else download("audit.json", JSON.stringify(results), "application/json");
   }
 
+  /** @type {(form: Py.FileForm, turn: () => void) => HTMLElement} */
+  function offerToTurn({ inverted }, turn) {
+    const [verb, them] = inverted.length > 1 ? ["rank", "them"] : ["ranks", "it"];
+    const finding = `${inverted.join(", ")} ${verb} right answers as riskier than wrong ones.`;
+    const advice = `Turn ${them} round only if you chose the wrong direction, and check what your label means first.`;
+    const keep = linkTo(RESULTS, { class: "j-button" }, `Keep ${them}, and see the results`);
+    return h(
+      "div.j-stack",
+      {},
+      problem(`${finding} ${advice}`),
+      h("div.j-buttons", {}, button(`Turn ${them} round`, turn), keep),
+    );
+  }
+
   /** @param {Py.FileForm} form */
   function show(form) {
+    /** @type {Chosen} */
+    const chosen = JSON.parse(sessionStorage.getItem(storageKey(form)) ?? "null") ?? structuredClone(form.chosen);
+    const actions = h("div.j-buttons");
+    const drawActions = () => {
+      // The results are those of the choices that were opened, so they are offered only while the form shows those.
+      const isOpen = form.opened && canonical(form.opened) === canonical(chosen);
+      fill(
+        actions,
+        button("Open as a study", () => open(chosen), { class: "j-button j-primary" }),
+        isOpen && button("Download the results as JSON", saveResults),
+        form.opened &&
+          !isOpen &&
+          h("span.j-note", {}, "The other pages show your earlier choices until you open these."),
+      );
+    };
+    /** @param {Chosen} changes */
+    const record = (changes) => {
+      sessionStorage.setItem(storageKey(form), JSON.stringify(Object.assign(chosen, changes)));
+      drawActions();
+    };
+    /** @param {Chosen} changes */
+    const choose = (changes) => {
+      record(changes);
+      keepingFocus(drawFields);
+    };
+    const turn = () => {
+      for (const name of form.inverted)
+        record(withDirection(chosen, [name], directionOf(form.chosen, name) === "scores" ? "confidences" : "scores"));
+      open(chosen);
+    };
+    const secondFile = form.files[1]
+      ? button(`Remove ${form.files[1].name}`, () => ask("Removing it", () => host.join(new File([], ""))))
+      : filePicker("label.j-button.j-second-file", "Join a second file, of labels or scores…", (file) =>
+          send(file, host.join),
+        );
+    const drawFields = () =>
+      fill(
+        details,
+        form.files.length > 0 && [h("div.j-buttons", {}, secondFile), columnFields(form.files, chosen, choose, record)],
+        actions,
+      );
     fill(
       status,
       h("p.j-strong", {}, form.summary),
       form.problem && problem(form.problem),
+      form.inverted.length > 0 && offerToTurn(form, turn),
       form.notes.map((note) => h("p.j-note", {}, note)),
     );
-    /** @type {Chosen} */
-    const chosen = JSON.parse(sessionStorage.getItem(storageKey(form)) ?? "null") ?? form.chosen;
-    /** @type {(part: string, names: string[]) => void} */
-    const choose = (part, names) => {
-      chosen[part] = names;
-      sessionStorage.setItem(storageKey(form), JSON.stringify(chosen));
-      keepingFocus(draw);
-    };
-    const actions = [
-      button("Open as a study", () => open(chosen), { class: "j-button j-primary" }),
-      form.state === "open" && button("Download the results as JSON", saveResults),
-    ];
-    const draw = () =>
-      fill(details, form.columns.length > 0 && columnFields(form, chosen, choose), h("div.j-buttons", {}, actions));
-    draw();
+    drawActions();
+    drawFields();
   }
 
-  /** @param {{ target: HTMLInputElement }} event */
-  const onchange = ({ target }) => {
-    send(target.files?.[0]);
-    target.value = "";
-  };
-  // The input covers the whole area, so the browser itself takes a dropped file.
-  const drop = h(
-    "label.j-drop",
-    {},
-    h("span.j-strong", {}, "Drop a file here, or choose one"),
-    h("input", { type: "file", onchange }),
-  );
+  const drop = filePicker("label.j-drop.j-strong", "Drop a file here, or choose one", send);
   const example = h(
     "div.j-buttons",
     {},

@@ -12,6 +12,12 @@ from tests.support.synthetic import AWKWARD, write_csv
 CASES = ROOT / "tests/fixtures/tables"
 
 
+def open_study(visitor):
+    visitor.page.get_by_role("button", name="Open as a study").click()
+    visitor.page.wait_for_url("**tab=datasets**")
+    return visitor.settle()
+
+
 def check_text_stays_text(visitor):
     page = visitor.page
     visitor.sees("<b>risk</b> averages AUROC", ".j-finding")
@@ -44,8 +50,7 @@ def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(vi
     expect(visitor.page.get_by_label("Label column")).to_have_value("is_wrong")
     visitor.click("Open as a study", "button").sees("say whether true means", "#j-upload")
     visitor.page.get_by_label("a wrong answer").check()
-    visitor.click("Open as a study", "button").sees("Is this", "h1")
-    check_text_stays_text(visitor.click("Datasets"))
+    check_text_stays_text(open_study(visitor))
 
     other = visit(url).open("datasets", study="upload")
     other.sees(" tab ")
@@ -60,13 +65,14 @@ def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(vis
     visitor.page.get_by_label("Task or kind of question").select_option("score")
     visitor.page.reload()
     expect(visitor.page.get_by_label("a right answer")).to_be_checked()
-    expect(visitor.page.get_by_label("Task or kind of question")).to_have_value("score")
+    expect(visitor.page.get_by_role("button", name="Remove score")).to_be_visible()
 
 
 def test_the_example_reaches_a_finding_in_one_click(visit, url):
     visitor = visit(url).open("upload").click("Try an example", "button").file_is_read()
-    visitor.sees("AUROC 0.84 comes from a shortcut", ".j-view .j-finding")
-    assert "tab=confounds" in visitor.page.url and "study=upload" in visitor.page.url
+    visitor.page.wait_for_url("**tab=datasets&study=upload**")
+    visitor.settle().sees("shortcut")
+    visitor.click("Confounds").sees("AUROC 0.84 comes from a shortcut", ".j-view .j-finding")
 
 
 def approximately(value):
@@ -80,19 +86,23 @@ def approximately(value):
 def audit_in_the_browser(visitor, path, **parts):
     """The results that the page offers as JSON, or its refusal."""
     page, form = visitor.click("Your file").page, visitor.page.locator("#j-upload")
-    form.locator("input[type=file]").set_input_files(path)
+    form.locator(".j-drop input").set_input_files(path)
     visitor.file_is_read()
     expect(form.locator("p.j-strong, .j-warning").first).to_contain_text(path.name)
     if form.locator(".j-warning").count():
         return form.locator(".j-warning").inner_text()
     while (chips := form.get_by_role("button", name="Remove ")).count():
         chips.first.click()
-    for part, name in (dict.fromkeys(("answer", "truth", "slice", "by", "cluster"), "") | parts).items():
-        form.locator(f"select[name={part}]").select_option(name)
+    while (ticked := form.locator(".j-score :checked[type=checkbox]")).count():
+        ticked.first.click()
+    for part, name in (dict.fromkeys(("answer", "truth", "by", "cluster"), "") | parts).items():
+        if part in ("scores", "confidences"):
+            form.get_by_role("checkbox", name=name, exact=True).check()
+            form.get_by_label(f"Direction of {name}", exact=True).select_option(part)
+        else:
+            form.locator(f"select[name={part}]").select_option(name)
     page.get_by_label("a wrong answer").check()
-    page.get_by_role("button", name="Open as a study").click()
-    page.wait_for_url("**tab=confounds**")
-    visitor.settle().sees("AUROC", ".j-view .j-finding")
+    open_study(visitor).click("Confounds").sees("AUROC", ".j-view .j-finding")
     assert path.name in visitor.download("Download the report").read_text(encoding="utf-8")
     return json.loads(visitor.click("Your file").download("Download the results as JSON").read_bytes())
 
@@ -127,13 +137,10 @@ def test_the_site_gives_the_command_line_s_json_and_sends_the_file_nowhere(visit
 
 def test_a_log_and_a_capture_open_on_the_site_with_no_choices(visit, site_url):
     visitor = visit(site_url).upload(ROOT / "tests/fixtures/logs/recall.json.gz")
-    visitor.click("Open as a study", "button").sees("AUROC 0.71", ".j-view .j-finding")
-    visitor.click("Your file").page.locator("#j-upload input[type=file]").set_input_files(
-        ROOT / "tests/stored/capture-v1.jsonl"
-    )
+    open_study(visitor).click("Confounds").sees("AUROC 0.71", ".j-view .j-finding")
+    visitor.click("Your file").page.locator(".j-drop input").set_input_files(ROOT / "tests/stored/capture-v1.jsonl")
     visitor.sees("capture-v1.jsonl has", "#j-upload")
-    visitor.click("Open as a study", "button").sees("AUROC", ".j-view .j-finding")
-    visitor.click("Datasets").sees("Trained probes are left out")
+    open_study(visitor).sees("Trained probes are left out")
 
 
 def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, site_folder, tmp_path):
@@ -143,3 +150,61 @@ def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, sit
     visitor.sees("python app.py audit", "#j-upload .j-warning")
     visitor.open("live").sees("Running a new prompt needs Python")
     visit((site_folder / "index.html").as_uri()).open("upload").sees("needs to be served", "#j-upload")
+
+
+def test_frank_s_two_raw_files_open_with_a_join_a_rule_and_every_metric(visit, url, shared):
+    visitor = visit(url).upload(shared / "data/frank/baseline_factuality_metrics_outputs.json")
+    page, form = visitor.page, visitor.page.locator("#j-upload")
+    form.locator(".j-second-file input").set_input_files(shared / "data/frank/human_annotations.json")
+    for key in ("hash", "model_name"):
+        expect(form.get_by_role("checkbox", name=key)).to_be_checked()
+    page.get_by_label("Or a rule").fill("Factuality<1")
+    page.get_by_label("a wrong answer").check()
+    page.get_by_role("button", name="Tick all").first.click()
+    page.get_by_label("Direction of all ticked scores").first.select_option("confidences")
+    page.get_by_label("Direction of QAGS").select_option("scores")
+    page.get_by_label("Task or kind of question").select_option("model_name")
+    page.get_by_label("Group results by").select_option("")
+    page.get_by_role("button", name="Open as a study").click()
+    visitor.sees("QAGS rank", "#j-upload .j-warning")
+    page.get_by_role("button", name="round").click()
+    page.wait_for_url("**tab=datasets**")
+    results = json.loads(visitor.settle().click("Your file").download("Download the results as JSON").read_bytes())
+    found = {one["score"]: one for one in results["results"] if one["group"] == "all"}
+    assert len(found) == 15 and [round(found["QAGS"][key], 3) for key in ("auroc", "adjusted_auroc")] == [0.758, 0.532]
+
+    page.get_by_label("Or a rule").fill("Factuality<0.5")
+    expect(page.get_by_role("button", name="Download the results as JSON")).to_have_count(0)
+    page.get_by_label("Or a rule").fill("Factuality<1")
+    expect(page.get_by_role("button", name="Download the results as JSON")).to_have_count(1)
+
+
+def test_another_file_leaves_the_study_open_and_a_readout_is_sent_to_live(visit, url):
+    visitor = visit(url).upload(CASES / "clean.csv")
+    visitor.page.get_by_label("a wrong answer").check()
+    open_study(visitor).click("Your file")
+    for path, message in {
+        ROOT / "tests/stored/readout-v1.json": "on the Live page",
+        CASES / "utf8_group.csv": "clean.csv stays open",
+    }.items():
+        visitor.page.locator(".j-drop input").set_input_files(path)
+        visitor.sees(message, "#j-upload")
+    expect(visitor.page.get_by_role("button", name="Download the results as JSON")).to_have_count(0)
+    visitor.click("Datasets").sees("clean.csv")
+
+
+def test_a_link_to_an_upload_that_is_gone_has_ways_out(visit, url):
+    visitor = visit(url).open("confounds", study="upload")
+    visitor.click("Traces").sees("traces match")
+    visitor.open("datasets", study="upload").click("Back to this page's default").sees("AUROC")
+    visitor.open("traces", study="upload").click("Choose your file").sees("Drop a file", "#j-upload")
+
+
+@pytest.mark.parametrize("reply", [{"status": 503}, {"content_type": "application/wasm", "body": b"\0asm\1\0"}])
+def test_a_failed_download_of_python_is_reported_and_can_be_tried_again(visit, site_url, reply):
+    visitor = visit(site_url)
+    visitor.page.context.route("**/*.wasm", lambda route: route.fulfill(**reply), times=1)
+    visitor.upload(CASES / "clean.csv").sees("Python could not start", "#j-upload")
+    visitor.faults.clear()
+    visitor.page.locator(".j-drop input").set_input_files(CASES / "clean.csv")
+    visitor.sees("clean.csv has 60 rows", "#j-upload")

@@ -73,7 +73,7 @@ class Visitor:
             return list(csv.DictReader(file))
 
     def upload(self, path):
-        self.open("upload").page.locator("#j-upload input[type=file]").set_input_files(path)
+        self.open("upload").page.locator(".j-drop input").set_input_files(path)
         return self.file_is_read()
 
     def file_is_read(self):

@@ -1,13 +1,14 @@
 """A visitor's file, from its bytes to a study: in the app's server, and on the site in the visitor's browser."""
 
 import csv
-import hashlib
 import io
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from ...catalog import Catalog
 from ...detectors.evaluation import Evaluation
@@ -16,8 +17,8 @@ from ...formatting import counted, to_json
 from ...importers.columns import ColumnRoles
 from ...importers.flat import flatten
 from ...importers.named_studies import STARTER
-from ...importers.proposal import MAX_PROPOSED_GROUPS, propose
-from ...importers.user_files import file_study, importer_for, reading_for
+from ...importers.proposal import MAX_PROPOSED_GROUPS, numeric_columns, propose, propose_keys
+from ...importers.user_files import importer_for, open_file
 from ...results.rows import audit_records
 from ...results.selection import Selection
 from ...store.jobs import waiting_for
@@ -25,14 +26,24 @@ from ...tables.files import READERS, read_table
 from ...tables.parsing import as_text, parse_labels
 from ...tables.reading import MB, Limits, Reading, cost_of
 from ...tables.table import Table
+from .choices import Chosen, inverted_scores, roles_of
 from .page import COMMAND
 
 MAX_UPLOAD_MB = 50
 INSTEAD = f"Use the command line for it: {COMMAND}"
 LIMITS = Limits(200 * MB, memory=350 * MB, spare_memory=100 * MB, advice=INSTEAD)
 EXAMPLE_NAME, EXAMPLE_DATASETS = "smollm2-example.csv", ("answerability", "arithmetic")
-# By part, the columns chosen for it. `meaning` holds "wrong" or "correct".
-Chosen = dict[str, list[str]]
+CHECK_COLUMNS = "Check the proposed columns, and say what the label means."
+# How a saved readout starts.
+_READOUT = re.compile(rb'\s*\{\s*"format"\s*:\s*"jspace-readout"')
+
+
+class FileColumns(TypedDict):
+    """One file's columns, and those of them that hold numbers."""
+
+    name: str
+    columns: list[str]
+    numbers: list[str]
 
 
 class FileForm(TypedDict):
@@ -42,10 +53,13 @@ class FileForm(TypedDict):
     summary: str
     notes: list[str]
     problem: str
-    # Empty for a known layout, which needs no choices.
-    columns: list[str]
+    # The file, and any that is joined to it. Empty for a known layout, which needs no choices.
+    files: list[FileColumns]
     chosen: Chosen
-    state: Literal["read", "open"]
+    # The choices with which this file is open as a study, or None if it is not.
+    opened: Chosen | None
+    # The scores that came out pointing the other way.
+    inverted: list[str]
 
 
 class FormSettings(TypedDict):
@@ -61,8 +75,9 @@ class FormSettings(TypedDict):
 
 
 def form_settings(formats: str, privacy: str, example_folder: str, suffixes: Iterable[str] = READERS) -> FormSettings:
+    """The settings of a host that takes these formats, keeps files so, and serves the example from that folder."""
     parts = {"label": "is_wrong", "meaning": "wrong", "scores": "probe_score", "answer": "answer", "truth": "truth"}
-    parts |= {"by": "dataset", "cluster": "group", "controls": "n_tokens"}
+    parts |= {"by": "dataset", "cluster": "group", "controls": "n_tokens", "cross_validated": "yes"}
     return {
         "introduction": "Bring a table with one row per answer, a label and at least one score, or an evaluation log. "
         f"{formats}, up to {MAX_UPLOAD_MB} MB. {privacy}",
@@ -93,14 +108,48 @@ def example_csv(catalog: Catalog) -> bytes:
     return text.getvalue().encode()
 
 
-class OwnFile:
-    """It keeps the file's bytes, which are smaller than its cells, and reads the chosen columns when it is opened."""
+@dataclass(frozen=True)
+class _Upload:
+    """A file's bytes, which are smaller than its cells."""
 
-    def __init__(self, name: str, content: bytes) -> None:
-        self.name, self._content = Path(name.replace("\0", "")[-150:]).name.lstrip(".") or "file", content
-        self.size = len(content)
-        self.evaluation: Evaluation | None = None
-        self.form = self._first_form()
+    name: str
+    content: bytes
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> "_Upload":
+        upload = cls(Path(name.replace("\0", "")[-150:]).name.lstrip(".") or "file", content)
+        if _READOUT.match(content):
+            raise UserError(f"{upload.name} is a saved readout, not a table of scores. Open it on the Live page.")
+        return upload
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, self.name)).write_bytes(self.content)
+            yield path
+
+    def read(self, needed: Callable[[Table], Iterable[str]]) -> Table:
+        with self.on_disk() as path:
+            return read_table(path, Reading(needed, limits=replace(LIMITS, spare_memory=0)))
+
+
+class OwnFile:
+    """A visitor's file, any second file that they join to it, and the study that they have open."""
+
+    def __init__(self, name: str, content: bytes, previous: "OwnFile | None" = None) -> None:
+        """The study of a `previous` file stays open until this one is opened."""
+        self._main, self._joined = _Upload.of(name, content), list[_Upload]()
+        self.name = self._main.name
+        self.evaluation: Evaluation | None = previous.evaluation if previous else None
+        self._form_alone = self.form = _first_form(self._main)
+        if self.evaluation:
+            note = f"{self.evaluation.study.about.title} stays open on the other pages until you open this file."
+            self.form = self.form | {"notes": [*self.form["notes"], note]}
+
+    @property
+    def size(self) -> int:
+        """The bytes of its files."""
+        return sum(len(upload.content) for upload in (self._main, *self._joined))
 
     @property
     def n_bytes(self) -> int:
@@ -109,74 +158,96 @@ class OwnFile:
         cells = {id(cell): cell for column in study.table.values() for cell in column[:100]} if study else {}
         return self.size + (sum(map(cost_of, cells.values())) * len(study) // min(100, len(study)) if study else 0)
 
-    def _read(self, reading: Reading) -> Table:
-        with TemporaryDirectory() as folder:
-            (path := Path(folder, self.name)).write_bytes(self._content)
-            return read_table(path, reading)
-
-    def _first_form(self) -> FileForm:
-        names: list[str] = []
-        chosen: Chosen = {}
-
-        def needed(sample: Table) -> Iterable[str]:
-            if importer_for(sample):
-                return sample.columns
-            names[:] = (flat := flatten(sample)).columns
-            chosen.update(propose(flat))
-            return [name for part in ("label", "by", "slice") for name in chosen.get(part, [])]
-
-        table = self._read(Reading(needed, limits=replace(LIMITS, spare_memory=0)))
-        advice, problem = "It is in a known layout.", ""
-        if importer_for(table) is None:
-            table, advice = flatten(table), "Check the proposed columns, and say what the label means."
-            names = list(dict.fromkeys([*names, *table.columns]))
-            for part in chosen.keys() & {"by", "slice"}:
-                chosen[part] *= 1 < len(set(as_text(table[chosen[part][0]]))) <= MAX_PROPOSED_GROUPS
-            try:
-                for name in chosen.get("label", []):
-                    parse_labels(table[name], true_is_wrong=True)
-            except UserError as error:
-                problem = str(error)
-        summary = f"{self.name} has {counted(len(table), 'row')}. {advice}"
-        return FileForm(
-            name=self.name,
-            summary=summary,
-            notes=list(table.notes),
-            problem=problem,
-            columns=names,
-            chosen=chosen,
-            state="read",
+    def join(self, name: str, content: bytes) -> FileForm:
+        """The form with a second file's columns added. With no name, the form for the first file alone."""
+        alone = self._form_alone
+        if not name:
+            self._joined, self.form = [], alone
+            return self.form
+        upload = _Upload.of(name, content)
+        own = _first_form(upload)
+        if not (alone["files"] and own["files"]):
+            raise UserError(f"Only two plain tables can be joined here. {INSTEAD} --join FILE --on COL")
+        first = Table(dict.fromkeys(alone["files"][0]["columns"], ()), [])
+        keys = propose_keys(first, flatten(upload.read(lambda _: first.columns)))
+        self._joined, self.form = (
+            [upload],
+            alone
+            | {
+                "summary": f"{upload.name} will be joined to {self.name}. {CHECK_COLUMNS}",
+                "notes": alone["notes"] + own["notes"],
+                "problem": "",
+                "files": alone["files"] + own["files"],
+                "chosen": own["chosen"]
+                | {part: names for part, names in alone["chosen"].items() if names}
+                | {"on": keys},
+            },
         )
+        return self.form
 
     def open(self, chosen: Chosen, catalog: Catalog) -> FileForm:
         """A mistake in the choices comes back as the form's `problem`, and the study that was open stays open."""
         try:
-            mapping = _mapping(chosen) if self.form["columns"] else ColumnRoles()
-            digest = hashlib.sha256(self._content).hexdigest()
-            study = file_study(self._read(reading_for(mapping, LIMITS)), mapping, self.name, digest)
+            with ExitStack() as stack:
+                path, *joined = (stack.enter_context(one.on_disk()) for one in (self._main, *self._joined))
+                roles = roles_of(chosen, *map(str, joined)) if self.form["files"] else ColumnRoles()
+                study = open_file(path, roles, LIMITS)
             self.evaluation = catalog.evaluate(study, private=True)
         except UserError as error:
-            return self.form | {"chosen": chosen, "problem": str(error)}
-        summary = f"{self.name} is open.{' Change its columns here at any time.' * bool(self.form['columns'])}"
-        self.form |= {"summary": summary, "notes": study.about.notes, "problem": "", "chosen": chosen, "state": "open"}
+            return self.form | {"chosen": chosen, "problem": str(error), "inverted": []}
+        advice = " Change its columns here at any time." if self.form["files"] else ""
+        self.form = self.form | {
+            "summary": f"{self.name} is open.{advice}",
+            "notes": study.about.notes,
+            "problem": "",
+            "chosen": chosen,
+            "opened": chosen,
+            "inverted": inverted_scores(self.evaluation, roles),
+        }
         return self.form
 
     def results(self) -> str:
         """What `audit --json` prints."""
-        if (evaluation := self.evaluation) is None:
+        if (evaluation := self.evaluation) is None or self.form["opened"] is None:
             raise UserError("Open the file as a study first.")
         return to_json({"results": waiting_for(lambda: audit_records(Selection.of(evaluation)))})
 
 
-def _mapping(chosen: Mapping[str, list[str]]) -> ColumnRoles:
-    def one(part: str) -> str:
-        return next(iter(chosen.get(part, [])), "")
+def _first_form(upload: _Upload) -> FileForm:
+    """The form for a file that has just arrived, with columns proposed from its first rows."""
+    file = FileColumns(name=upload.name, columns=[], numbers=[])
+    chosen: Chosen = {}
 
-    scores, confidences, controls = (chosen.get(part, []) for part in ("scores", "confidences", "controls"))
-    if not one("label") or one("meaning") not in ("wrong", "correct"):
-        raise UserError("Choose the label column, and say whether true means a wrong answer or a right one.")
-    if not (scores or confidences):
-        raise UserError("Choose at least one score or confidence column.")
-    wrong, correct = (one("label") * (one("meaning") == meaning) for meaning in ("wrong", "correct"))
-    answer, truth, by, cluster, task = map(one, ("answer", "truth", "by", "cluster", "slice"))
-    return ColumnRoles(wrong, correct, scores, confidences, answer, truth, by, cluster, task, controls)
+    def needed(sample: Table) -> Iterable[str]:
+        if importer_for(sample):
+            return sample.columns
+        flat = flatten(sample)
+        file.update({"columns": list(flat.columns), "numbers": numeric_columns(flat)})
+        chosen.update(propose(flat))
+        return [name for part in ("label", "by", "slice") for name in chosen.get(part, [])]
+
+    table = upload.read(needed)
+    advice, problem, files = "It is in a known layout.", "", []
+    if importer_for(table) is None:
+        table, advice, files = flatten(table), CHECK_COLUMNS, [file]
+        # A field of JSON may first appear far down.
+        later = [name for name in table.columns if name not in file["columns"]]
+        file.update({"columns": file["columns"] + later, "numbers": file["numbers"] + later})
+        for part in chosen.keys() & {"by", "slice"}:
+            if not 1 < len(set(as_text(table[chosen[part][0]]))) <= MAX_PROPOSED_GROUPS:
+                chosen[part] = []
+        try:
+            for name in chosen.get("label", []):
+                parse_labels(table[name], true_is_wrong=True)
+        except UserError as error:
+            problem = str(error)
+    return FileForm(
+        name=upload.name,
+        summary=f"{upload.name} has {counted(len(table), 'row')}. {advice}",
+        notes=list(table.notes),
+        problem=problem,
+        files=files,
+        chosen=chosen,
+        opened=None,
+        inverted=[],
+    )

@@ -8,7 +8,7 @@ COMMAND = "python app.py audit results.csv --wrong is_wrong --score my_probe --a
 
 
 def view(_: PageRequest) -> list[Block]:
-    more = "The command line also takes larger files, a second table of scores and arrays of activations: "
+    more = "The command line also takes larger files, folders, several labels and arrays of activations: "
     return [b.note([more, b.code(COMMAND)])]
 
 
