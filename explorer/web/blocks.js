@@ -4,7 +4,7 @@
 /** @import { State } from "./source.js" */
 import { moveCursor } from "./charts.js";
 import { onClicker } from "./clicker.js";
-import { button, field, fill, h, progress, select } from "./dom.js";
+import { button, field, fill, h, progress, scroller, select } from "./dom.js";
 import { download as saveFile, downloadCsv } from "./download.js";
 import { draw } from "./draw.js";
 import { go, linkTo, remember, state, stateOfUrl, urlOf } from "./router.js";
@@ -113,7 +113,7 @@ export function stats(block) {
       "div",
       {},
       h("dt", {}, name),
-      h(value === "undefined" ? "dd.j-value.j-undefined" : "dd.j-value", {}, value),
+      h(/^[a-z ]+$/.test(value) ? "dd.j-value.j-undefined" : "dd.j-value", {}, value),
       h("dd", {}, spans(detail)),
     );
   return h("dl.j-stats", {}, block.items.map(item));
@@ -150,7 +150,7 @@ export function table(block) {
     "div.j-table",
     {},
     caption,
-    h("div.j-scroll", { tabindex: 0, role: "group", "aria-label": block.title || "Counts" }, table),
+    scroller(block.title || "Counts", table),
   );
 }
 
@@ -186,10 +186,11 @@ export function slider(block) {
   onClicker(input, (direction) => {
     const sign = direction * Math.sign(stops[stops.length - 1] - stops[0]);
     const ahead = stops.filter((stop) => sign * (stop - input.valueAsNumber) > 0);
-    if (!ahead.length) return false;
-    input.valueAsNumber = sign > 0 ? Math.min(...ahead) : Math.max(...ahead);
-    for (const name of ["input", "change"]) input.dispatchEvent(new Event(name));
-    return true;
+    if (!ahead.length) return;
+    return () => {
+      input.valueAsNumber = sign > 0 ? Math.min(...ahead) : Math.max(...ahead);
+      for (const name of ["input", "change"]) input.dispatchEvent(new Event(name));
+    };
   });
   return h(
     "div.j-stack",

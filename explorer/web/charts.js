@@ -1,6 +1,6 @@
 // Plotly figures: loaded on first use, drawn when they scroll near, and themed from the stylesheet's variables.
 
-import { all, button, fill, h, loadScript, problem } from "./dom.js";
+import { all, button, fill, h, loadScript, problem, scroller } from "./dom.js";
 import { fileName } from "./download.js";
 import { follow } from "./router.js";
 import { source } from "./source.js";
@@ -171,7 +171,7 @@ export function figure(block) {
     "figure.j-figure",
     {},
     h("figcaption.j-caption", {}, h("span", {}, block.title), save),
-    block.min_width ? h("div.j-scroll", { tabindex: 0 }, plot) : plot,
+    block.min_width ? scroller(block.title, plot) : plot,
   );
 }
 

@@ -78,6 +78,18 @@ export function button(label, onclick, attributes = {}) {
   return h("button.j-button", { type: "button", onclick, ...attributes }, label);
 }
 
+/**
+ * A frame for content that may be wider than the screen. While it is, a hint says that it scrolls.
+ * @type {(label: string, content: HTMLElement) => HTMLElement}
+ */
+export function scroller(label, content) {
+  const hint = h("p.j-note.j-scroll-hint", { hidden: true }, "Scroll sideways for the rest →");
+  const frame = h("div.j-scroll", { tabindex: 0, role: "group", "aria-label": label }, content);
+  const watcher = new ResizeObserver(() => (hint.hidden = frame.scrollWidth <= frame.clientWidth + 1));
+  for (const part of [frame, content]) watcher.observe(part);
+  return h("div", {}, hint, frame);
+}
+
 /** @param {string} message */
 export function problem(message) {
   return h("p.j-warning", { role: "alert" }, message);

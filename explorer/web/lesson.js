@@ -4,10 +4,10 @@
 /** @import { State } from "./source.js" */
 import { themeSwitch } from "./appearance.js";
 import { discardCharts } from "./charts.js";
-import { onClicker } from "./clicker.js";
-import { button, fill, h } from "./dom.js";
+import { moveWithin, onClicker } from "./clicker.js";
+import { all, button, fill, h, keepingFocus } from "./dom.js";
 import { draw } from "./draw.js";
-import { go, linkTo, remember, state } from "./router.js";
+import { go, linkTo, remember, state, urlOf, wantsNewTab } from "./router.js";
 import { spans } from "./text.js";
 
 /**
@@ -24,10 +24,8 @@ export function reveal(block) {
   };
   /** @param {number} index */
   const choose = (index) => {
-    if (!block.options[index]) return false;
     remember({ show: String((current = index) + 1) });
     show();
-    return true;
   };
   const choices = block.options.map(({ label }, i) => button(label, () => choose(i), { "data-focus": `show ${i}` }));
   const task = h(
@@ -36,7 +34,7 @@ export function reveal(block) {
     h("span.j-strong", {}, block.ask),
     choices,
   );
-  onClicker(task, (direction) => choose(current + direction));
+  onClicker(task, (direction) => block.options[current + direction] && (() => choose(current + direction)));
   show();
   return h("div.j-stack", {}, task, outcome);
 }
@@ -79,8 +77,7 @@ export function quiz(block) {
   const element = h("div.j-quiz", {}, cards);
   onClicker(element, (direction) => {
     const index = direction > 0 ? guesses.indexOf("-") : guesses.lastIndexOf("s");
-    if (index >= 0) guess(index, direction > 0 ? "s" : "-");
-    return index >= 0;
+    return index >= 0 && (() => guess(index, direction > 0 ? "s" : "-"));
   });
   return element;
 }
@@ -93,12 +90,14 @@ export function headline(block) {
 
 /** @param {BlockOf<"steps">} block */
 export function steps(block) {
+  /** @param {State} to */
+  const carrying = (to) => ({ ...to, present: state.present, quiz: state.quiz });
   /**
    * The quiz's answers go along from step to step. They are read on a click, since they may have changed by then.
    * @type {(to: State, attributes: import("./dom.js").Attributes, label: string) => HTMLElement}
    */
   const stepLink = (to, attributes, label) => {
-    const carried = { ...to, present: state.present, quiz: state.quiz };
+    const carried = carrying(to);
     const link = linkTo(carried, attributes, label);
     link.addEventListener("click", () => (carried.quiz = state.quiz), { capture: true });
     return link;
@@ -110,28 +109,49 @@ export function steps(block) {
   const present = button("Present", () => go({ ...state, present: state.present ? null : "1" }), {
     "aria-pressed": String(Boolean(state.present)),
     "data-focus": "present",
-    title: "Large type. The arrow keys or a clicker go through it, and Escape leaves.",
+    title: "Large type. Space, the arrow keys or a clicker go through it, and Escape leaves.",
   });
-  /** @type {(offset: number, label: string) => HTMLElement} */
-  const neighbour = (offset, label) => {
-    const [step, rel] = [block.steps[block.current + offset], offset > 0 ? "next" : "prev"];
-    const attributes = { class: offset > 0 ? "j-button j-primary" : "j-button", rel, "data-focus": rel };
-    // At either end there is no link, but the focus still has somewhere to stay.
-    return step ? stepLink(step[1], attributes, label) : h("span", { tabindex: -1, "data-focus": rel });
-  };
-  return h(
-    "div.j-lesson.j-stack",
+  const foot = h("div.j-steps.j-lesson-foot");
+  const head = h(
+    "div.j-steps.j-lesson-head",
     {},
-    h(
-      "div.j-steps.j-lesson-head",
-      {},
-      h("h2", {}, block.steps[block.current][0]),
-      h("nav", { "aria-label": "Lesson steps" }, dots),
-      h("span.j-buttons", {}, present, state.present && themeSwitch()),
-    ),
-    draw(block.blocks),
-    h("div.j-steps.j-lesson-foot", {}, neighbour(-1, "← Back"), neighbour(1, "Next →")),
+    h("h2", {}, block.steps[block.current][0]),
+    h("nav", { "aria-label": "Lesson steps" }, dots),
+    h("span.j-buttons", {}, present, state.present && themeSwitch()),
   );
+  const lesson = h("div.j-lesson.j-stack", {}, head, draw(block.blocks), foot);
+
+  /** @param {number} direction */
+  async function press(direction) {
+    const move = moveWithin(lesson, direction);
+    if (move) return move();
+    await go(carrying(block.steps[block.current + direction][1]));
+    // Going back undoes one press, so it lands on the earlier step's last reveal.
+    while (direction < 0 && moveWithin(document, 1)) moveWithin(document, 1)?.();
+    all(document, ".j-lesson")[0]?.dispatchEvent(new Event("change"));
+  }
+
+  /** @type {(direction: number, label: string) => HTMLElement} */
+  const neighbour = (direction, label) => {
+    const [step, rel] = [block.steps[block.current + direction], direction > 0 ? "next" : "prev"];
+    // At either end there is no link, but the focus still has somewhere to stay.
+    if (!step && !moveWithin(lesson, direction)) return h("span", { tabindex: -1, "data-focus": rel });
+    /** @param {MouseEvent} event */
+    const onclick = (event) => {
+      if (wantsNewTab(event)) return;
+      event.preventDefault();
+      press(direction);
+    };
+    const href = urlOf(carrying((step ?? block.steps[block.current])[1]));
+    return h(direction > 0 ? "a.j-button.j-primary" : "a.j-button", { href, rel, "data-focus": rel, onclick }, label);
+  };
+  const drawFoot = () => {
+    const links = [neighbour(-1, "← Back"), neighbour(1, "Next →")];
+    if (links.some((link, i) => link.tagName !== foot.children[i]?.tagName)) keepingFocus(() => fill(foot, links));
+  };
+  for (const name of ["click", "change"]) lesson.addEventListener(name, drawFoot);
+  drawFoot();
+  return lesson;
 }
 
 /** @param {BlockOf<"strip">} block */

@@ -1,5 +1,7 @@
 """The Lesson, alone and in front of a room."""
 
+from itertools import pairwise
+
 import pytest
 from playwright.sync_api import expect
 
@@ -17,13 +19,14 @@ def play_the_lesson(visitor):
     assert page.wait_for_function(PLACES).json_value() == before
 
     page.keyboard.press("ArrowRight")
+    expect(page.locator(".j-strip li").last).to_contain_text("No")
     visitor.click("Passes it", "button").sees("Not so. The probe flags it")
-    visitor.click("Next →").sees("It rises again because")
-    expect(page.locator(".j-value")).to_have_text(["1.00", "1.00", "undefined"])
+    visitor.click("Step 4", exact=False).sees("It rises again because")
+    expect(page.locator(".j-value")).to_have_text(["1.00", "1.00", "no pairs"])
     page.get_by_role("slider").press("Home")
     page.reload()
-    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "undefined"])
-    visitor.click("← Back").sees("Not so. The probe flags it")
+    expect(page.locator(".j-value")).to_have_text(["0.00", "1.00", "no pairs"])
+    visitor.click("Step 3", exact=False).sees("Not so. The probe flags it")
     page.reload()
     visitor.sees("Not so. The probe flags it")
 
@@ -71,6 +74,36 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
     expect(page.locator("body")).to_contain_class("dark")
     page.keyboard.press("Escape")
     expect(page.locator("h1")).to_be_visible()
+
+
+def test_next_leads_through_every_reveal_and_back_undoes_each_press(visit, url):
+    visitor, seen = visit(url).open(), []
+    while visitor.page.get_by_role("link", name="Next →").count():
+        seen.append(visitor.page.locator(".j-lesson :is(h2, .j-big, .j-value, .j-prose, .j-quiz)").all_inner_texts())
+        visitor.click("Next →")
+    assert "0.00" in "".join(seen[1]) and len(seen) >= 15
+    for earlier in reversed(seen):
+        visitor.click("← Back")
+        expect(visitor.page.locator(".j-lesson :is(h2, .j-big, .j-value, .j-prose, .j-quiz)")).to_have_text(
+            earlier, use_inner_text=True
+        )
+    expect(visitor.page.get_by_role("link", name="← Back")).to_have_count(0)
+
+
+def test_space_goes_on_and_stays_in_present(visit, site_url):
+    visitor = visit(site_url).open().click("Present", "button")
+    visitor.page.keyboard.press("Space")
+    visitor.sees("0.00", ".j-big")
+    visitor.page.keyboard.press("Space")
+    visitor.sees("What does it really detect?")
+    assert "present=1" in visitor.page.url
+
+
+def test_the_first_plot_is_tall_enough_at_320_px_and_its_ticks_are_apart(visit, site_url):
+    page = visit(site_url, width=320).open().page
+    assert page.locator(".j-plot .nsewdrag").bounding_box()["height"] >= 110
+    boxes = [tick.bounding_box() for tick in page.locator(".j-plot .xtick text").all()]
+    assert len(boxes) > 2 and all(a["x"] + a["width"] + 4 < b["x"] for a, b in pairwise(boxes))
 
 
 def test_a_step_that_does_not_exist_says_so(visit, url):

@@ -16,7 +16,8 @@ from ..common.shapes import Block, Frame, Option, QuizItem
 
 PROBE, TRUE_CLAIMS = "in_domain:workspace", f"{DATASET}/true_claim"
 SHARES = range(0, 101, 5)
-RISK_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+# So few that they stay apart on a phone.
+RISK_TICKS = (0.01, 0.5, 0.99)
 # For each of two classes: its name, colour and marker.
 Legend = tuple[tuple[str, str, str], tuple[str, str, str]]
 BY_OUTCOME = ("Right answer", palette.RIGHT, "circle"), ("Wrong answer", palette.WRONG, "x")
@@ -24,14 +25,15 @@ BY_ANSWER = ("Said yes", palette.RIVAL_2, "square"), ("Said no", palette.LOGPROB
 
 
 def _lens_strip() -> Block:
-    readout = recorded()["two-hop"]
+    readout = recorded()["true-claim"]
     position, grid = readout["n_prompt"] - 1, readout["lenses"]["jacobian"]
-    rows = np.linspace(readout["band"][0], len(readout["layers"]) - 1, 5).round().astype(int)
+    # The earlier layers show no answer at all.
+    rows = np.linspace(readout["band"][1], len(readout["layers"]) - 1, 5).round().astype(int)
     words = [
         (f"layer {readout['layers'][row]}", readout["vocab"][str(grid["word_ids"][position][row][0])].strip())
         for row in rows
     ]
-    return {"type": "strip", "prompt": f"\u201c{readout['prompt']['text']} …\u201d", "words": words}
+    return {"type": "strip", "prompt": f"\u201c{readout['prompt']['text']}\u201d", "words": words}
 
 
 @memoized
@@ -44,7 +46,7 @@ def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) 
     data, table = claims(evaluation), evaluation.study.table
     x, jitter = np.log(data.scores / (1 - data.scores)), np.random.default_rng(0).uniform(size=len(data.rows))
     has_both = bool(shown.all())
-    y = jitter + 1.4 * data.is_true * has_both
+    y = jitter + 1.4 * data.is_true if has_both else jitter
     # The study's own probe for the true claims is this one, so only their cards show the same score.
     link = {"page": "traces", "study": STARTER, "group": TRUE_CLAIMS, "score": PROBE}
     linked = np.flatnonzero(data.is_true & shown)
@@ -71,25 +73,27 @@ def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) 
             }
         )
     ticks = {"tickvals": [float(np.log(p / (1 - p))) for p in RISK_TICKS], "ticktext": list(map(str, RISK_TICKS))}
-    x_axis = figures.axis("The probe's score: higher means riskier", range=[x.min() - 0.5, x.max() + 0.5], **ticks)
+    x_axis = figures.axis("Score: higher is riskier", range=[x.min() - 0.5, x.max() + 0.5], **ticks)
     rows = {"tickvals": [0.5, 1.9], "ticktext": ["False<br>claims", "True<br>claims"], "showgrid": False}
     y_axis = rows | {"range": [-0.1, 2.5]} if has_both else {"visible": False, "range": [-0.1, 1.1]}
     links = [link | {"trace": name} for name in table["id"][data.rows[linked]]]
     return figures.figure(
-        "Each dot is one answer", traces, x_axis, y_axis, height=290 if has_both else 190, links=links
+        "Each dot is one answer", traces, x_axis, y_axis, height=300 if has_both else 230, links=links
     )
 
 
 def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    """Step 1: the probe scores 1 on true claims, and 0 on false ones."""
     data, results = claims(evaluation), _mixtures(evaluation)
 
     def option(label: str, share: int, meaning: str) -> Option:
         shown, auroc = data.is_true == bool(share), results[share].probe
         example = evaluation.study.table["prompt"][data.rows[shown][0]].partition("?")[0]
+        truth = "yes" if share else "no"
         detail = [
             b.strong(meaning),
             b.under(
-                f"{results[share].n} yes-or-no questions like \u201c{example}?\u201d "
+                f"{results[share].n} questions like \u201c{example}?\u201d, where the right answer is {truth}. "
                 f"95% interval {b.bounds(auroc, '.2f')}."
             ),
         ]
@@ -97,7 +101,7 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}
 
     options = [
-        option("True claims", 100, "Perfect, even on new questions. Now try false claims."),
+        option("True claims", 100, "Perfect, even on questions that it was not trained on."),
         option("False claims", 0, "The same probe is now backwards: it flags the right answers. Why?"),
     ]
     intro = [
@@ -111,13 +115,14 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 
 def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    """Step 2: the same dots, coloured by outcome and then by what the model said."""
     data = claims(evaluation)
     everything = np.ones(len(data.rows), bool)
     puzzle = "Wrong answers score high on true claims, and low on false ones. So what is the probe sorting by?"
     moral = [
         b.strong("The probe detects \u201cno\u201d, not errors."),
-        " It learned on true claims, where \u201cno\u201d is always wrong. Wherever the right answer never changes, "
-        "reading the answer scores a perfect AUROC. This is the ",
+        " It was trained on true claims, where \u201cno\u201d is always wrong. If the right answer never changes, "
+        "just reading the model's answer gives a perfect AUROC. This is the ",
         b.strong("answer-readout confound"),
         ".",
     ]
@@ -148,6 +153,7 @@ def _quiz_item(evaluation: Evaluation, *, is_true: bool, said_yes: bool) -> Quiz
 
 
 def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    """Step 3: what a lens shows, and a quiz on what the probe will flag."""
     kinds = ((True, False), (False, False), (False, True))
     items = [_quiz_item(evaluation, is_true=is_true, said_yes=said_yes) for is_true, said_yes in kinds]
     return [
@@ -155,13 +161,15 @@ def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             [
                 "A model works in layers. A ",
                 b.strong("lens"),
-                " reads the word, or piece of one, that each layer leans towards:",
+                " reads the word that each layer leans towards. Here the last layers settle on \u201cNo\u201d before "
+                "the model has written anything:",
             ]
         ),
         _lens_strip(),
         b.paragraph(
             [
-                "Our probe is fed statistics of the lens, where the coming yes or no already shows. ",
+                "Our probe sees numbers from the lens, taken before and during the answer. They give away whether it "
+                "is yes or no. ",
                 b.strong("So will it flag these answers as errors?"),
             ]
         ),
@@ -170,6 +178,7 @@ def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 
 def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    """Step 4: a slider over the share of true claims, with three AUROCs at each share."""
     results = _mixtures(evaluation)
     lines = {
         "The probe": ([r.probe for r in results.values()], palette.WORKSPACE),
@@ -192,11 +201,9 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=230, shapes=[figures.guide(y=0.5)])
 
     def tile(name: str, point: Interval) -> tuple[str, str, str]:
-        return (
-            name,
-            b.number(point.value, ".2f"),
-            b.bounds(point, ".2f") if point.defined else "no such pair",
-        )
+        if not point.defined:
+            return name, "no pairs", "nothing to compare"
+        return name, b.number(point.value, ".2f"), b.bounds(point, ".2f")
 
     frames: list[Frame] = []
     for index, share in enumerate(SHARES):
@@ -213,13 +220,13 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             [
                 [
                     b.strong("The answer alone"),
-                    " flags whichever answer is more often wrong in this mix. It rises again because it switches to "
-                    "flagging \u201cyes\u201d. Where it is high, the test can be gamed.",
+                    " just flags the answer that is more often wrong in this mix. It rises again because it switches "
+                    "to flagging \u201cyes\u201d. Where it is high, a high AUROC proves little.",
                 ],
                 [
                     b.strong("Same answer only"),
-                    " tests for this shortcut: it compares a wrong \u201cno\u201d only with a right \u201cno\u201d. "
-                    "At either end there is no such pair.",
+                    " is the fair test of the probe: it compares a wrong \u201cno\u201d only with a right "
+                    "\u201cno\u201d, and so for \u201cyes\u201d. At 0% and 100% there are no such pairs.",
                 ],
             ]
         ),
