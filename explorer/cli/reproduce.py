@@ -10,7 +10,8 @@ def reproduce(as_json: Json = False) -> None:
     """The preregistered gates beside their published figures. Exits 1 unless Gate D matches."""
     from ..importers import campaign
     from ..pages.common import blocks as b
-    from ..pages.gates.page import REGISTERED, reproduction
+    from ..pages.gates.page import reproduction
+    from ..pages.gates.registered import REGISTERED
     from ..stats.intervals import Interval
 
     result = reproduction(open_catalog().open(campaign.NAME))

@@ -28,6 +28,10 @@ NO_VERDICT = "NO VERDICT"
 
 @dataclass(frozen=True)
 class Gate:
+    """A gate's verdict, and the mean gain that it rests on. `left_out` gives the reason for each dataset that never
+    counts.
+    """
+
     verdict: str
     mean: Interval
     # By source: every dataset's figure, whether or not it is among those `counted` in the mean.
@@ -36,17 +40,24 @@ class Gate:
     left_out: dict[str, str]
 
     @property
+    def dropped(self) -> list[str]:
+        """The datasets that the registered test counts, and that the reader took out."""
+        return [name for name in self.figures if name not in self.counted and name not in self.left_out]
+
+    @property
     def n_positive(self) -> int:
         return sum(self.figures[name].value > 0 for name in self.counted)
 
 
 def sources(evaluation: Evaluation, stage: str) -> dict[str, Group]:
+    """The datasets of a stage, by their names without it."""
     return {
         g.name.split("/", 1)[1]: g for g in evaluation.study.datasets if evaluation.study.info(g.name).cohort == stage
     }
 
 
 def verify_classifiers(evaluation: Evaluation) -> None:
+    """Refuse to go on unless the frozen classifiers are intact and the campaign has what the gates need."""
     for name in released.FILES:
         upstream.verified_path(evaluation.cache, name)
     if "frozen" not in evaluation.scorers or "lodo" not in evaluation.scorers:
@@ -54,6 +65,7 @@ def verify_classifiers(evaluation: Evaluation) -> None:
 
 
 def aurocs(evaluation: Evaluation, method: str, group: Group) -> dict[str, float]:
+    """The AUROC of each family of features on the group, under the scorer named `method`."""
     return {
         family: evaluation.estimate(evaluation.scores[f"{method}:{family}"], group).auroc.value for family in FAMILIES
     }
@@ -69,7 +81,10 @@ def _undefined(figures: dict[str, Interval]) -> dict[str, str]:
 
 
 def gate_a(evaluation: Evaluation, dropped: Collection[str] = ()) -> Gate:
-    """Dropping a dataset takes it out of the mean. The others' probes were still trained on it."""
+    """The AUROC that combined gains over logprob on Stage 1, leaving one dataset out.
+
+    Dropping a dataset takes it out of the mean. The others' probes were still trained on it.
+    """
     figures = _increments(evaluation, "lodo", "stage1")
     left_out = _undefined(figures)
     counted = [name for name in figures if name not in left_out and name not in dropped]
@@ -129,7 +144,7 @@ def _with_percentiles(value: float, draws: list[float]) -> Interval:
 
 
 def gate_b(evaluation: Evaluation, dropped: Collection[str] = (), budget: float = B_BUDGET) -> Gate:
-    """In percentage points of errors caught. It uses Gate A's fits."""
+    """The percentage points of errors that combined gains among the riskiest answers. It uses Gate A's fits."""
     gains = {
         name: _routing_gain(evaluation, group, budget, seed)
         for seed, (name, group) in enumerate(sources(evaluation, "stage1").items())
@@ -145,6 +160,7 @@ def gate_b(evaluation: Evaluation, dropped: Collection[str] = (), budget: float 
 
 
 def gate_d(evaluation: Evaluation, dropped: Collection[str] = ()) -> Gate:
+    """The AUROC that the frozen combined classifier gains over the frozen logprob one, on Stage 2."""
     figures = _increments(evaluation, "frozen", "stage2")
     left_out = _undefined(figures)
     for name, group in sources(evaluation, "stage2").items():
@@ -156,13 +172,14 @@ def gate_d(evaluation: Evaluation, dropped: Collection[str] = ()) -> Gate:
     counted = [name for name in figures if name not in left_out and name not in dropped]
     mean = mean_of([figures[name] for name in counted])
     # With sources dropped by the reader, "4 of 5" is kept as a proportion.
-    needed = ceil(len(counted) * D_MIN_POSITIVE / D_SOURCES) if set(dropped) & set(figures) else D_MIN_POSITIVE
+    is_reduced = any(name in figures and name not in left_out for name in dropped)
+    needed = ceil(len(counted) * D_MIN_POSITIVE / D_SOURCES) if is_reduced else D_MIN_POSITIVE
     hit = mean.value >= MIN_INCREMENT and sum(figures[name].value > 0 for name in counted) >= needed
     return Gate(("HIT" if hit else "MISS") if counted else NO_VERDICT, mean, figures, counted, left_out)
 
 
 def matches_published(evaluation: Evaluation) -> bool:
-    """Gate D decides, since A and B were run with rows that are not public."""
+    """Whether Gate D's figures are the published ones. A and B were run with rows that are not public."""
     published, groups = upstream.published()["gate_d"], sources(evaluation, "stage2")
     if set(groups) != set(published["datasets"]):
         return False

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ...detectors.evaluation import Evaluation
 from ...experiments import gates
-from ...experiments.early_reads import ADDED, early_reads
+from ...experiments.early_reads import ADDED, EarlyReads, early_reads
 from ...experiments.gates import Gate
+from ...formatting import listed
 from ...importers import campaign
 from ...plots import figures, palette
 from ...stats.intervals import Interval
@@ -19,9 +19,17 @@ from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import Page, PageRequest
-from . import transfer
+from . import caveats, transfer
+from .registered import REGISTERED, Registered
 
-BUDGETS = (5, 10, 20, 30, 50)
+# The percentage of answers that Gate B flags: as registered, and the others on offer.
+BUDGET, BUDGETS = "20", (5, 10, 20, 30, 50)
+INTRODUCTION = (
+    "The campaign is a study of Gemma's wrong answers. Its authors preregistered these tests, or gates: they wrote "
+    "down the pass marks before seeing the results. HIT is a pass and MISS a failure. Each compares two probes. "
+    "Logprob sees only the model's confidence in its own words, and combined also sees the lens."
+)
+READS = ("The first token's logprob", "And the lens at the start", "And at the midpoint", "And at the end")
 SECTIONS = [
     ("Preregistered gates", {"page": "gates"}),
     ("Where does a detector transfer?", {"page": "gates", "section": "transfer"}),
@@ -29,83 +37,26 @@ SECTIONS = [
 
 
 @dataclass(frozen=True)
-class Registered:
-    letter: str
-    title: str
-    rule: str
-    stage: str
-    unit: str
-    spec: str
-    threshold: float
+class _Recomputed:
+    """A gate as the reader has it, perhaps with datasets dropped or with another budget."""
+
+    registered: Registered
+    gate: Gate
+    budget: str = BUDGET
 
     @property
-    def scorer(self) -> str:
-        return "frozen" if self.stage == "stage2" else "lodo"
-
-    def published(self) -> tuple[str, Interval, dict[str, float]]:
-        gate = published()[f"gate_{self.letter.lower()}"]
-        if self.letter == "B":
-            return gate["verdict"], Interval(gate["mean_delta_pp"], *gate["ci"]), gate["delta_pp"]
-        by_source = gate.get("increment") or {name: row["increment"] for name, row in gate["datasets"].items()}
-        return gate["verdict"], Interval(gate["mean_increment"]), by_source
-
-
-@dataclass(frozen=True)
-class Deviation:
-    """How the reader's version of a gate differs from the registered one."""
-
-    is_any: bool = False
-    budget: str = "20"
-
-
-REGISTERED = (
-    Registered(
-        "A",
-        "Does the workspace add to logprobs?",
-        "on Stage 1, leaving one dataset out, combined beats logprob by at least 0.02 AUROC on average, and on at "
-        "least 70% of datasets.",
-        "stage1",
-        "AUROC gained",
-        "+.3f",
-        gates.MIN_INCREMENT,
-    ),
-    Registered(
-        "B",
-        "Does it catch more errors?",
-        "routing the riskiest 20% of answers, combined catches at least 5 points more of the errors on average, with "
-        "a 95% interval above 0.",
-        "stage1",
-        "Points of errors caught, gained",
-        "+.2f",
-        gates.B_MIN_POINTS,
-    ),
-    Registered(
-        "D",
-        "Does it hold on new data?",
-        "on Stage 2, the frozen classifiers gain at least 0.02 AUROC on average over five new sources, and gain on "
-        "at least four.",
-        "stage2",
-        "AUROC gained",
-        "+.3f",
-        gates.MIN_INCREMENT,
-    ),
-)
+    def is_changed(self) -> bool:
+        return bool(self.gate.dropped) or self.budget != BUDGET
 
 
 def view(request: PageRequest) -> list[Block]:
+    """The gates, or the section on transfer."""
     section = request.choose("section", "Section", {"gates": "the gates", "transfer": "transfer"})["value"]
     tabs = b.buttons(SECTIONS, current=SECTIONS[section == "transfer"][0], label="Sections")
     if section == "transfer":
         return [tabs, *transfer.section(request)]
     body = b.when_ready(lambda: _recomputed(request)) if campaign.NAME in request.studies else _published_only()
-    return [
-        tabs,
-        *body,
-        b.heading("The authors' caveats"),
-        _caveats(),
-        _label_correction(),
-        b.note(f"Published figures: {published()['source']}."),
-    ]
+    return [tabs, *body, *caveats.section(), b.note(f"Published figures: {published()['source']}.")]
 
 
 def _published_only() -> list[Block]:
@@ -115,10 +66,10 @@ def _published_only() -> list[Block]:
         b.code("python app.py fetch"),
         ".",
     ]
-    blocks = [b.finding(["As published: ", b.strong(said), "."]), b.warning(fetch)]
+    blocks = [b.finding(["As published: ", b.strong(said), "."]), b.note(INTRODUCTION), b.warning(fetch)]
     for registered in REGISTERED:
-        blocks += _gate(registered, None, [], Deviation())
-    return [*blocks, *_gate_c(None)]
+        blocks += _gate(registered, None, [])
+    return [*blocks, *_gate_c(None, [])]
 
 
 def _recomputed(request: PageRequest) -> list[Block]:
@@ -126,223 +77,147 @@ def _recomputed(request: PageRequest) -> list[Block]:
     gates.verify_classifiers(evaluation)
     names = [group.name for group in evaluation.study.datasets]
     dropped = list(request.choose_several("drop", names, ","))
-    budget = request.choose("budget", "Gate B's budget", {str(n): f"{n}%" for n in BUDGETS}, "20")
-
-    def of(stage: str) -> list[str]:
-        return [name.removeprefix(f"{stage}/") for name in dropped if name.startswith(stage)]
-
-    results = [
-        gates.gate_a(evaluation, of("stage1")),
-        gates.gate_b(evaluation, of("stage1"), int(budget["value"]) / 100),
-        gates.gate_d(evaluation, of("stage2")),
-    ]
-    is_changed = {"A": bool(of("stage1")), "B": bool(of("stage1")) or budget["value"] != "20", "D": bool(of("stage2"))}
-
-    def said(*, changed: bool) -> str:
-        both = zip(REGISTERED, results, strict=True)
-        return ", ".join(f"Gate {r.letter} {gate.verdict}" for r, gate in both if is_changed[r.letter] == changed)
-
-    match = (
-        "match the published ones within 0.002" if gates.matches_published(evaluation) else "are not the published ones"
+    budget = request.choose("budget", "Share of answers that Gate B flags", {str(n): f"{n}%" for n in BUDGETS}, BUDGET)
+    first, second = (
+        [source for source, group in gates.sources(evaluation, stage).items() if group.name in dropped]
+        for stage in ("stage1", "stage2")
     )
-    if not any(is_changed.values()):
-        blocks = [b.finding(["Recomputed: ", b.strong(said(changed=False)), f". Gate D's figures {match}."])]
-    else:
-        changes = [f"without {', '.join(dropped)}"] * bool(dropped) + [f"at a {budget['value']}% budget"] * (
-            budget["value"] != "20"
-        )
-        unchanged = f"Still as registered: {rest}. " if (rest := said(changed=False)) else ""
-        back = b.link("Back to the registered test", {"page": "gates"})
-        blocks = [
-            b.warning(
-                [
-                    b.strong("Not preregistered."),
-                    f" Recomputed {' and '.join(changes)}: {said(changed=True)}. ",
-                    unchanged,
-                    back,
-                ]
-            )
-        ]
-    blocks.append(b.fold("How fragile is a verdict?", b.controls(budget), *_drop_buttons(request, names, dropped)))
-    for registered, gate in zip(REGISTERED, results, strict=True):
-        combined, groups = (
-            evaluation.scores[f"{registered.scorer}:combined"],
-            gates.sources(evaluation, registered.stage),
-        )
-        flags = [badges.flag(evaluation, combined, groups[name]) for name in gate.figures]
-        deviation = Deviation(is_changed[registered.letter], budget["value"] if registered.letter == "B" else "20")
-        blocks += _gate(registered, gate, flags, deviation)
+    results = [
+        _Recomputed(REGISTERED[0], gates.gate_a(evaluation, first)),
+        _Recomputed(REGISTERED[1], gates.gate_b(evaluation, first, int(budget["value"]) / 100), budget["value"]),
+        _Recomputed(REGISTERED[2], gates.gate_d(evaluation, second)),
+    ]
+    blocks = [
+        _headline(evaluation, results, dropped),
+        b.note(INTRODUCTION),
+        b.fold("How fragile is a verdict?", b.controls(budget), *_drop_buttons(request, names, dropped)),
+    ]
+    for result in results:
+        combined = evaluation.scores[f"{result.registered.scorer}:combined"]
+        groups = gates.sources(evaluation, result.registered.stage)
+        flags = [badges.flag(evaluation, combined, groups[name]) for name in result.gate.figures]
+        blocks += _gate(result.registered, result, flags)
     return [
         *blocks,
-        *b.when_ready(lambda: _gate_c(evaluation)),
+        *b.when_ready(lambda: _gate_c(early_reads(evaluation, first), first)),
         *(b.note(text) for text in [*evaluation.study.about.notes, evaluation.study.about.credit]),
     ]
+
+
+def _headline(evaluation: Evaluation, results: list[_Recomputed], dropped: list[str]) -> Block:
+    """The verdicts. A warning instead, if the reader's changes touch a gate."""
+    changed, unchanged = (
+        ", ".join(f"Gate {one.registered.letter} {one.gate.verdict}" for one in results if one.is_changed == wanted)
+        for wanted in (True, False)
+    )
+    if not changed:
+        is_same = gates.matches_published(evaluation)
+        match = "match the published ones within 0.002" if is_same else "are not the published ones"
+        no_effect = f" No gate counts {listed(dropped, 'or')}, so dropping that changes nothing." if dropped else ""
+        return b.finding(["Recomputed: ", b.strong(unchanged), f". Gate D's figures {match}.{no_effect}"])
+    changes = [f"without {', '.join(dropped)}"] if dropped else []
+    changes += [f"at a {one.budget}% budget" for one in results if one.budget != BUDGET]
+    rest = f"Still as registered: {unchanged}. " if unchanged else ""
+    back = b.link("Back to the registered test", {"page": "gates"})
+    return b.warning([b.strong("Not preregistered."), f" Recomputed {' and '.join(changes)}: {changed}. {rest}", back])
 
 
 def _drop_buttons(request: PageRequest, names: list[str], dropped: list[str]) -> list[Block]:
     def toggled(name: str) -> Link:
         others = [other for other in dropped if other != name and request.exported is None]
-        return {
-            "page": "gates",
-            "budget": request.chosen("budget"),
-            "drop": ",".join(others + [name] * (name not in dropped)),
-        }
+        drop = others if name in dropped else [*others, name]
+        return {"page": "gates", "budget": request.chosen("budget"), "drop": ",".join(drop)}
 
     items = [(f"{'Restore' if name in dropped else 'Drop'} {name}", toggled(name)) for name in names]
-    limit = " The site drops one at a time; the app drops any set." * (request.exported is not None)
+    limit = "" if request.exported is None else " The site drops one at a time; the app drops any set."
     return [
         b.buttons(items, label="Datasets"),
-        b.note("A dropped dataset leaves the mean; nothing is retrained." + limit),
+        b.note("A dropped dataset leaves the mean. Nothing is retrained." + limit),
     ]
 
 
-def _gate(registered: Registered, gate: Gate | None, flags: list[figures.Flag], deviation: Deviation) -> list[Block]:
+def _gate(registered: Registered, ours: _Recomputed | None, flags: list[figures.Flag]) -> list[Block]:
+    """One gate's rule, verdicts, chart and table. Without `ours`, only what was published."""
     verdict, mean, theirs = registered.published()
+    gate, is_changed, budget = (ours.gate, ours.is_changed, ours.budget) if ours else (None, False, BUDGET)
     spec, names = registered.spec, list(gate.figures if gate else theirs)
     published_points = [Interval(theirs.get(name, np.nan)) for name in names]
     # The published figure is always the registered test's, whatever the reader changed.
-    at, published_at = (f" at {budget}%" * (registered.letter == "B") for budget in (deviation.budget, "20"))
+    at, published_at = (f" at {budget}%", f" at {BUDGET}%") if registered.letter == "B" else ("", "")
+    scope = ", all datasets" if is_changed else ""
     series = [figures.Series(f"Published{published_at}", (palette.MUTED, "circle-open"), published_points)]
-    tiles: list[tuple[str, str, Text]] = [
-        (
-            f"Published{published_at}{', all datasets' * deviation.is_any}: {verdict}",
-            b.number(mean.value, spec),
-            b.bounds(mean, spec),
-        )
-    ]
-    notes = []
+    tiles = [(f"Published{published_at}{scope}: {verdict}", b.number(mean.value, spec), b.bounds(mean, spec))]
+    title, notes = f"Gate {registered.letter}: how far combined beats logprob on each dataset", []
+    uncounted = {gates.D_APART: "it is not a new source"} if registered.letter == "D" else {}
     if gate:
-        series.insert(
-            0, figures.Series(f"Recomputed{at}", figures.FAMILY_STYLES["combined"], list(gate.figures.values()))
-        )
+        points = list(gate.figures.values())
+        series.insert(0, figures.Series(f"Recomputed{at}", figures.FAMILY_STYLES["combined"], points))
+        origin = "Not preregistered" if is_changed else "Recomputed"
         detail = f"{b.bounds(gate.mean, spec)}; positive on {gate.n_positive} of {len(gate.counted)} datasets"
-        tiles.insert(
-            0,
-            (
-                f"{'Not preregistered' if deviation.is_any else 'Recomputed'}{at}: {gate.verdict}",
-                b.number(gate.mean.value, spec),
-                detail,
-            ),
-        )
+        tiles.insert(0, (f"{origin}{at}: {gate.verdict}", b.number(gate.mean.value, spec), detail))
+        title += ", with the audit's finding for combined"
         notes = [b.note(f"{name} is not in the mean: {why}.") for name, why in gate.left_out.items()]
-    uncounted = set(names) - set(gate.counted) if gate else {gates.D_APART} if registered.letter == "D" else set()
+        uncounted = gate.left_out | dict.fromkeys(gate.dropped, "dropped by the reader")
+
     labels = [f"{name} (not counted)" if name in uncounted else name for name in names]
-    links = [
-        {
-            "page": "datasets",
-            "study": campaign.NAME,
-            "scorer": registered.scorer,
-            "group": f"{registered.stage}/{name}",
-            "at": "detail",
-        }
-        for name in names
-    ]
-    plot = figures.forest(
-        f"Gate {registered.letter} by dataset: combined less logprob" + ", with combined's finding" * bool(gate),
-        labels,
-        series,
-        figures.axis(registered.unit),
-        reference=0,
-        flags=flags,
-        links=links if gate else (),
-    )
-    ours, whys = (gate.figures, gate.left_out) if gate else ({}, {gates.D_APART: "it is not a new source"})
-    rows = [
-        [
-            b.link(label, link) if gate else label,
-            *([b.interval_cell(ours[name], spec)] if gate else []),
-            b.number(point.value, spec),
-        ]
-        for name, label, link, point in zip(names, labels, links, published_points, strict=True)
-    ]
-    csv = [
-        {"dataset": name, "published": theirs.get(name)}
-        | (b.interval_fields("recomputed", ours[name]) if gate else {})
-        | {
+    to = {"page": "datasets", "study": campaign.NAME, "scorer": registered.scorer, "at": "detail"}
+    links = [to | {"group": f"{registered.stage}/{name}"} for name in names]
+    axis = figures.axis(registered.unit)
+    plot = figures.forest(title, labels, series, axis, reference=0, flags=flags, links=links if gate else ())
+    rows: list[list[Text]] = []
+    csv: list[Record] = []
+    for name, label, link, point in zip(names, labels, links, published_points, strict=True):
+        own: list[Text] = [[b.link(label, link)], b.interval_cell(gate.figures[name], spec)] if gate else [label]
+        rows.append([*own, b.number(point.value, spec)])
+        csv.append({"dataset": name, "published": theirs.get(name)})
+        if gate:
+            csv[-1] |= b.interval_fields("recomputed", gate.figures[name])
+        csv[-1] |= {
             "counted": name not in uncounted,
-            "why_not": whys.get(name, "dropped by the reader") * (name in uncounted),
-            "preregistered": not deviation.is_any,
+            "why_not": uncounted.get(name, ""),
+            "preregistered": not is_changed,
         }
-        | ({"published_budget": 0.2, "budget": int(deviation.budget) / 100} if registered.letter == "B" else {})
-        for name in names
-    ]
-    numbers = b.fold(
-        f"Gate {registered.letter}'s numbers",
-        b.table(f"Gate {registered.letter}", ["Dataset", *(s.name for s in series)], rows, csv),
-    )
+        if registered.letter == "B":
+            csv[-1] |= {"published_budget": int(BUDGET) / 100, "budget": int(budget) / 100}
+    table = b.table(f"Gate {registered.letter}", ["Dataset", *(one.name for one in series)], rows, csv)
+    numbers = b.fold(f"Gate {registered.letter}'s numbers", table)
     return [
         b.heading(f"Gate {registered.letter}. {registered.title}"),
-        b.columns(b.stack(b.paragraph(f"Registered: {registered.rule}"), b.stats(*tiles), *notes, numbers), plot),
+        b.columns(b.stack(b.paragraph(registered.rule), b.stats(*tiles), *notes, numbers), plot),
     ]
 
 
-def _gate_c(evaluation: Evaluation | None) -> list[Block]:
+def _gate_c(ours: EarlyReads | None, dropped: list[str]) -> list[Block]:
     theirs = published()["gate_c"]
-    ours = early_reads(evaluation) if evaluation else None
     rows: list[list[Text]] = []
-    for step in ADDED:
+    for step, name in zip(ADDED, READS, strict=True):
         recomputed = [b.interval_cell(ours.mean_aurocs[step])] if ours else []
-        rows.append(
-            [step.replace("_", " ").capitalize(), *recomputed, b.number(theirs["exploratory_lodo_mean_auroc"][step])]
-        )
-    follow_up = theirs["follow_up"]
+        rows.append([name, *recomputed, b.number(theirs["exploratory_lodo_mean_auroc"][step])])
     text = [
         b.paragraph(
-            "Registered: the read at half the answer keeps 90% of the full increment. The campaign did not test it, "
-            "and the public traces allow only this exploratory comparison, which has no verdict."
-        ),
-        b.note(
-            f"The authors' later test on {follow_up['rows']:,} {follow_up['population']} was published as "
-            f"{follow_up['logistic']} with logistic regression and {follow_up['lightgbm']} with LightGBM."
-        ),
+            "Reading the lens halfway through an answer must give 90% of the gain of reading it to the end. "
+            "The campaign did not test this. The public traces allow only a rougher comparison, which has no verdict."
+        )
     ]
+    header = ["What the probe sees", "Published, all datasets" if dropped else "Published"]
     if ours:
-        kept = (
-            "The full increment is too near zero for a ratio."
-            if np.isnan(ours.share_kept)
-            else f"By the midpoint, {ours.share_kept:.0%} of the full increment is there."
+        header.insert(1, f"Without {listed(dropped)}" if dropped else "Recomputed")
+        kept = f"By the midpoint, {ours.share_kept:.0%} of the whole gain is there."
+        if np.isnan(ours.share_kept):
+            kept = "The whole gain is too near zero to take a share of."
+        partial = (
+            "" if ours.has_full_reads else " Without the raw traces, the later reads have only their mean entropy."
         )
-        partial = " Without the raw traces, the later reads have only their mean entropy." * (not ours.has_full_reads)
-        text.insert(
-            1, b.paragraph(f"{kept} {ours.share_too_short:.0%} of answers are too short to have a midpoint.{partial}")
+        text.append(
+            b.paragraph(f"{kept} {ours.share_too_short:.0%} of answers are too short to have a midpoint.{partial}")
         )
-    title = "Mean AUROC on Stage 1, logistic, leaving one dataset out"
-    table = b.table(title, ["Features", *["Recomputed"] * bool(ours), "Published"], rows)
-    return [b.heading("Gate C. How early is the signal there?"), b.columns(b.stack(*text), table)]
-
-
-def _caveats() -> Block:
-    routing, d = published()["gate_b"], published()["gate_d"]
-    fixed, (first, fewer, corrected) = published()["label_correction"], _variants("gate_a_mean_increment")
-    dropping, flipping = fewer - first, corrected - fewer
-    return b.bullets(
-        [
-            f"Gate D is a miss. As published, the frozen classifiers gained on {d['positive'].replace('/', ' of ')} "
-            "new sources.",
-            "On some Stage 2 tasks the frozen score points the wrong way. Why the sign flips is an open hypothesis.",
-            f"Gate B rests on medhallu: without it, the published gain is {routing['without_medhallu_pp']} points.",
-            f"The first grader made mistakes. On regrading, {fixed['flipped']} labels flipped "
-            f"and {fixed['lost_label']} "
-            f"rows lost theirs. {dropping / (dropping + flipping):.0%} of Gate A's rise below comes from "
-            "dropping those rows, and the rest from the corrected labels. The frozen classifiers were not rescored.",
-            "Gates A and B also trained on 499 ESConv rows that are not public, so recomputed figures are close to "
-            "them, not equal.",
-        ]
+    follow_up = theirs["follow_up"]
+    later = (
+        f"The authors' later test on {follow_up['rows']:,} {follow_up['population']} was published as "
+        f"{follow_up['logistic']} with logistic regression and {follow_up['lightgbm']} with LightGBM."
     )
-
-
-def _variants(key: str) -> list[Any]:
-    return [published()["label_correction"][key][name] for name in ("published", "selection_control", "corrected")]
-
-
-def _label_correction() -> Block:
-    figures = zip(*map(_variants, ("variants", "gate_a_mean_increment", "gate_b_mean_delta_pp")), strict=True)
-    rows: list[list[Text]] = [
-        [name.capitalize(), b.number(a, "+.4f"), b.interval_cell(Interval(*routing), "+.2f")]
-        for name, a, routing in figures
-    ]
-    title = "As published after the label correction. The gates above use the first variant"
-    return b.table(title, ["Variant", "Gate A", "Gate B, in points"], rows)
+    table = b.table("Mean AUROC on Stage 1, of a logistic probe trained on the other datasets", header, rows)
+    return [b.heading("Gate C. How early is the signal there?"), b.columns(b.stack(*text, b.note(later)), table)]
 
 
 def reproduction(evaluation: Evaluation) -> Record:

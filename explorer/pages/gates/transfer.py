@@ -23,6 +23,7 @@ from ..common.blocks import Block, Link, Text
 from ..common.request import PageRequest
 
 FAMILY_NAMES = {"workspace": "Workspace", "logprob": "Logprob", "combined": "Combined"}
+# A larger matrix has no room for figures in its cells.
 MAX_LABELLED = 14
 SCALE = [[0, palette.WRONG], [0.5, palette.STRIPE], [1, palette.HEAT]]
 
@@ -32,6 +33,7 @@ def _targets(evaluation: Evaluation) -> list[Group]:
 
 
 def section(request: PageRequest) -> list[Block]:
+    """The transfer matrix, and the curve of AUROC against labels for one target dataset."""
     evaluation = request.evaluation
     if not (targets := _targets(evaluation)):
         reason = "Transfer needs the lens's features, and a dataset with at least 30 graded rows and 5 of each outcome."
@@ -59,17 +61,17 @@ def _matrix(request: PageRequest, family: str) -> list[Block]:
     away = [result.cells[i][j] for i in size for j in size if i != j]
     n_surviving = sum(result.findings[i][j] is Finding.SURVIVES for i in size for j in size if i != j)
     sentence = [
-        "These probes average AUROC ",
+        "A probe trained on one dataset averages AUROC ",
         b.strong(b.number(fmean(home))),
-        " on their own dataset and ",
+        " on that dataset, and ",
         b.strong(b.number(fmean(cell.value for cell in away))),
-        f" on the others. {sum(map(sentences.is_inverted, away))} of {len(away)} transfers are clearly inverted, "
+        f" on the others. {sum(map(sentences.is_inverted, away))} of {len(away)} such transfers point the wrong way, "
         f"and {n_surviving} survive the audit.",
     ]
     names = [group.name for group in result.groups]
     rows: list[list[Text]] = [
         [
-            b.link(names[i], request.to("datasets", group=names[i], at="detail")),
+            b.link(names[i], request.to("datasets", scorer="in_domain", group=names[i], at="detail")),
             *([*b.interval_cell(result.cells[i][j]), badges.chip(result.findings[i][j])] for j in size),
         ]
         for i in size
@@ -86,9 +88,10 @@ def _matrix(request: PageRequest, family: str) -> list[Block]:
         for j in size
     ]
     how = (
-        f"Logistic regression on the {result.n_features} features that all these datasets have, z-scored per model. No "
+        f"Each probe is a logistic regression on the {result.n_features} features that all these datasets have. No "
         "answer is scored by a probe that saw its question. \u2713 marks a score that survives the audit, and "
-        "\u2715 an interval wholly below 0.5."
+        "\u2715 one that points the wrong way: its 95% interval is below 0.5. Workspace features come from the lens, "
+        "logprob ones from the model's confidence, and combined has both. Each model's are put on one scale."
     )
     header = ["Trained on", *(f"{name} (n = {n:,})" for name, n in zip(names, result.sizes, strict=True))]
     return [
@@ -108,12 +111,10 @@ def _heatmap(result: Matrix) -> Block:
         return figures.literal(f"{names[i]} \u2192 {names[j]}") + f"<br>{auroc}, n = {result.sizes[j]:,}; {finding}"
 
     def mark(i: int, j: int) -> str:
-        sign = (
-            "\u2713"
-            if result.findings[i][j] is Finding.SURVIVES
-            else "\u2715" * sentences.is_inverted(result.cells[i][j])
-        )
-        return sign + b.number(result.cells[i][j].value, ".2f").removeprefix("0") * labelled
+        figure = b.number(result.cells[i][j].value, ".2f").removeprefix("0") if labelled else ""
+        if result.findings[i][j] is Finding.SURVIVES:
+            return "\u2713" + figure
+        return "\u2715" + figure if sentences.is_inverted(result.cells[i][j]) else figure
 
     hover, text = ([[cell(i, j) for j in size] for i in size] for cell in (tooltip, mark))
     trace = {
@@ -173,15 +174,16 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
     all_counts = sorted({n for row in rows for n in row})
     table: list[list[Text]] = [
         [
-            f"{n:,}" if n else "0 (other datasets)",
-            *(b.interval_cell(row[n]) if n in row else b.UNDEFINED for row in rows),
+            f"{n:,}" if n else "None: other datasets only",
+            *(b.interval_cell(row[n]) if n in row else "too few rows" for row in rows),
         ]
         for n in all_counts
     ]
     x = figures.axis("Labels from the target dataset", type="log", tickvals=all_counts[1:])
     how = (
-        f"Each point trains on that many labels of {target.name} alone, and averages AUROC over 5 held-out folds. Its "
-        f"band is the range over {N_DRAWS} draws of the labels; with no labels, it is a 95% interval."
+        f"Each point is a probe trained on that many graded answers of {target.name}, and tested on others. Its band "
+        f"is the range over {N_DRAWS} random choices of those answers. A dashed line is a probe trained only on other "
+        "datasets, and the table gives its 95% interval."
     )
     probe = evaluation.scorers["in_domain"].focus
     badge = badges.badge(evaluation, probe, target, request.to("confounds", group=target.name, score=probe.id))
@@ -197,6 +199,7 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
 
 
 def choices(request: PageRequest) -> Iterator[Link]:
+    """Every set of this section's choices that the site carries."""
     for study in request.studies:
         yield {"section": "transfer", "study": study}
         for family in FAMILY_NAMES:

@@ -9,6 +9,7 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.detectors import fits
 from jspace_explorer.explorer.detectors.learners import Learner
 from jspace_explorer.explorer.experiments import gates
+from jspace_explorer.explorer.experiments.early_reads import early_reads
 from jspace_explorer.explorer.experiments.verdict import pair_split
 from jspace_explorer.explorer.importers import campaign
 from jspace_explorer.explorer.store import upstream
@@ -129,3 +130,29 @@ def test_a_dataset_that_the_next_scorer_does_not_cover_gives_way_without_a_warni
 def test_the_pair_split_says_when_it_holds_slices_fixed_and_shows_only_some_rows(standin):
     text = text_of(render(standin, "confounds", group=campaign.SQUAD))
     assert "Within one slice and answer" in text and "970 of 1,500 rows" in text
+
+
+def test_a_dropped_dataset_changes_gate_c_and_one_that_never_counted_changes_nothing(standin):
+    evaluation = standin.open("campaign")
+    whole, less = (early_reads(evaluation, dropped).mean_aurocs["plus_end"] for dropped in ([], ["medhallu"]))
+    assert whole.value != less.value
+    text = text_of(render(standin, "gates", drop="stage1/medhallu"))
+    assert "Without medhallu" in text and f"{less.value:.3f}" in text
+    assert gates.gate_d(evaluation, ["squad_v2"]) == gates.gate_d(evaluation)
+    text = text_of(render(standin, "gates", drop=campaign.SQUAD))
+    assert "Not preregistered" not in text and "changes nothing" in text
+
+
+def test_stage_1_has_a_score_on_traces_and_the_frozen_one_points_to_it(standin):
+    chosen = {"study": "campaign", "group": "stage1/popqa"}
+    assert "lack this score" not in text_of(render(standin, "traces", **chosen))
+    text = text_of(render(standin, "traces", score="frozen:combined", **chosen))
+    assert "training data" in text and "Use another score" in text
+
+
+def test_a_link_of_the_transfer_table_opens_its_own_dataset(standin):
+    view = render(standin, "gates", study="campaign", section="transfer", family="logprob")
+    [fold] = [block for block in view["blocks"] if block["type"] == "fold"]
+    link = fold["blocks"][0]["rows"][0][0]["link"]
+    assert link["group"].startswith("stage1/")
+    assert render(standin, link.pop("page"), **link)["state"]["group"] == link["group"]
