@@ -86,14 +86,13 @@ async function findTraces(index, values, query) {
   /** @type {number[]} */
   let rows = await load(index.groups[String(query.group)]);
   rows = rows.filter((row) => tests.every((test) => test(row)));
-  const needle = (query.q ?? "").trim().toLowerCase();
-  if (needle) {
+  const words = (query.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length) {
     const texts = await Promise.all(rows.map((row) => rowOf(index.text, row)));
-    rows = rows.filter(
-      (_, i) =>
-        texts[i].id === query.q?.trim() ||
-        [texts[i].prompt || texts[i].id, texts[i].answer, texts[i].reference].join("\n").toLowerCase().includes(needle),
-    );
+    rows = rows.filter((_, i) => {
+      const text = [texts[i].prompt || texts[i].id, texts[i].answer, texts[i].reference].join("\n").toLowerCase();
+      return texts[i].id === query.q?.trim() || words.every((word) => text.includes(word));
+    });
   }
   const sign = query.sort === "safest" ? 1 : -1;
   /** @type {(a: number, b: number) => number} */

@@ -31,7 +31,10 @@ def _searched_text(study: Study) -> list[str]:
 
 
 def find_traces(evaluation: Evaluation, score: Detector, group: Group, query: Mapping[str, str]) -> Rows:
-    """Rows in display order. `min` is inclusive and `below` is not; rows without a score come last."""
+    """The matching rows, in display order. Those without a score come last.
+
+    `q` matches a row that has each of its words, in any order. `min` is inclusive and `below` is not.
+    """
     study, values = evaluation.study, evaluation.values(score, group.partition)
     keep = np.ones(len(study), dtype=bool)
     if query.get("outcome") in OUTCOMES:
@@ -47,9 +50,9 @@ def find_traces(evaluation: Evaluation, score: Detector, group: Group, query: Ma
             keep &= classes(evaluation.study, column).matches(query[name])
     if query.get("column"):
         keep &= filter_strata(evaluation, query["column"]).matches(query.get("value", ""))
-    if needle := query.get("q", "").strip().lower():
+    if words := query.get("q", "").lower().split():
         is_named = study.table["id"] == query["q"].strip()
-        keep &= is_named | np.array([needle in text for text in _searched_text(study)], dtype=bool)
+        keep &= is_named | np.array([all(word in text for word in words) for text in _searched_text(study)], dtype=bool)
     rows = group.rows[keep[group.rows]]
     if query.get("sort") == "order":
         return rows

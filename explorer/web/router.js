@@ -8,7 +8,9 @@ import { source } from "./source.js";
 /** @type {Readonly<State>} */
 export let state = {};
 
-/** @type {(options?: { toTop?: boolean }) => Promise<void>} */
+/** @typedef {{ scroll: number, height: number }} Place Where the reader was, and how tall the view then was. */
+
+/** @type {(options?: { toTop?: boolean, place?: Place }) => Promise<void>} */
 let show;
 
 // The URL that `go` was last given, while the page still shows it.
@@ -17,10 +19,17 @@ let lastAsked = "";
 /** @param {typeof show} listener Draws the view that the URL now names. */
 export function onNavigate(listener) {
   show = listener;
+  // The browser would restore the position before the view is there to scroll.
+  history.scrollRestoration = "manual";
+  window.addEventListener("pagehide", keepPlace);
   window.addEventListener("popstate", () => {
     lastAsked = "";
-    show();
+    show({ place: history.state ?? undefined });
   });
+}
+
+function keepPlace() {
+  history.replaceState({ scroll: scrollY, height: document.querySelector(".j-view")?.clientHeight ?? 0 }, "");
 }
 
 /**
@@ -46,7 +55,8 @@ export function stateOfUrl() {
 export function remember(changes, { push = false, from = state } = {}) {
   const url = urlOf({ ...from, ...changes });
   if (from === state) lastAsked = "";
-  history[push ? "pushState" : "replaceState"](null, "", url);
+  if (push) keepPlace();
+  history[push ? "pushState" : "replaceState"](push ? null : history.state, "", url);
   state = stateOfUrl();
   // A Space runs in a frame, and copies this to the address bar.
   if (source.isApp && window.parent !== window)
@@ -56,6 +66,7 @@ export function remember(changes, { push = false, from = state } = {}) {
 /** @param {State} wanted */
 export function go(wanted, { stay = false } = {}) {
   const samePage = wanted.page === state.page && wanted.step === state.step;
+  keepPlace();
   // One tap can arrive twice, as a touch and as a click. Asking again for the same view adds nothing to the history.
   history[urlOf(wanted) === lastAsked ? "replaceState" : "pushState"](null, "", (lastAsked = urlOf(wanted)));
   return show({ toTop: !stay && !samePage });

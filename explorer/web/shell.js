@@ -53,7 +53,8 @@ async function watchDownloads(wasDownloading = false) {
   else if (wasDownloading && parts.main.querySelector(".j-warning")) show();
 }
 
-async function show({ toTop = false } = {}) {
+/** @param {{ toTop?: boolean, place?: import("./router.js").Place }} options */
+async function show({ toTop = false, place } = {}) {
   const mine = ++latestRequest;
   clearTimeout(polling);
   const wanted = stateOfUrl();
@@ -108,6 +109,9 @@ async function show({ toTop = false } = {}) {
   const anchor = all(parts.main, "[data-anchor]").find((node) => node.dataset.anchor === wanted.at);
   if (anchor instanceof HTMLDetailsElement) anchor.open = true;
   anchor?.scrollIntoView();
+  // Lists and cards arrive later, so their room is kept for them.
+  parts.main.style.minHeight = place ? `${place.height}px` : "";
+  if (place) window.scrollTo(0, place.scroll);
   if (waiting) polling = setTimeout(show, 300);
 }
 
@@ -139,6 +143,6 @@ export function start(host, top, body) {
   fill(body, h("div.j-root", {}, parts.main, h("p.j-note.j-footer", {}, spans(credit))));
   restoreTheme();
   onNavigate(show);
-  show();
+  show({ place: history.state ?? undefined });
   watchDownloads();
 }

@@ -9,14 +9,19 @@ import { remember, state, urlOf, wantsNewTab } from "./router.js";
 import { source } from "./source.js";
 import { formatCount, formatNumber } from "./text.js";
 
-// A shortcut sets some of these and clears the rest. It leaves the search as it is.
+// A preset sets some of these and clears the rest. It leaves the search as it is.
 const FILTERS = ["outcome", "sort", "min", "below", "column", "value", "answer", "truth", "scored"];
+const NO_FILTERS = Object.fromEntries(FILTERS.map((name) => [name, null]));
 
 /** @param {BlockOf<"traces">} block */
 export function traces(block) {
   const [results, cardSlot, chips] = [h("div.j-table"), h("div"), h("div.j-buttons")];
   const query = () => ({ ...state, partition: block.partition, page_size: String(block.page_size) });
-  const [shortcuts, meaning] = [h("div.j-buttons", { role: "group", "aria-label": "Shortcuts" }), h("p.j-note")];
+  const [presets, meaning] = [h("div.j-buttons", { role: "group", "aria-label": "Presets" }), h("p.j-note")];
+  // A preset outlives a change of dataset or score, whose own bounds it then takes.
+  const carried = block.presets.find(([label]) => label === state.preset);
+  const lost = state.preset && !carried && problem(`“${state.preset}” does not apply here, so this lists all traces.`);
+  if (state.preset) remember({ ...NO_FILTERS, ...carried?.[1], sort: state.sort });
   let latest = 0;
   /** @type {{ id: string, top: number } | undefined} The row that opened the card, and where it was on screen. */
   let opener;
@@ -28,9 +33,10 @@ export function traces(block) {
     if (!wanted) return fill(cardSlot);
     const card = await source.card(query()).catch(messageOf);
     if (wanted !== state.trace) return;
-    const shown = typeof card === "string" ? problem(card) : traceCard(card, close);
+    // A card's own badge knows nothing of an added control. The one above the list does.
+    const shown = typeof card === "string" ? problem(card) : traceCard(state.control ? { ...card, flag: [] } : card, close);
     fill(cardSlot, shown);
-    if (focus) shown.focus();
+    if (focus) shown.focus({ preventScroll: true });
     if (focus) cardSlot.scrollIntoView({ block: "nearest" });
   }
 
@@ -52,25 +58,27 @@ export function traces(block) {
   /** @param {State} changes */
   function filter(changes) {
     remember({ p: null, trace: null, ...changes });
+    if (lost) lost.remove();
     fill(cardSlot);
-    search();
+    return search();
   }
 
-  function showShortcuts() {
-    /** @type {typeof block.shortcuts} */
-    const offered = [["All", {}, ""], ...block.shortcuts];
+  function showPresets() {
+    /** @type {typeof block.presets} */
+    const offered = [["All", {}, ""], ...block.presets];
     const current = offered.find(([, wanted]) =>
       FILTERS.every((name) => name === "sort" || state[name] === wanted[name]),
     );
+    remember({ preset: current === offered[0] ? null : current?.[0] });
     /** @param {State} wanted */
     const apply = (wanted) => {
-      filter({ ...Object.fromEntries(FILTERS.map((name) => [name, null])), ...wanted });
+      filter({ ...NO_FILTERS, ...wanted });
       for (const name of FILTERS)
         all(filters, `[name=${name}]`).forEach((node) => Object.assign(node, { value: wanted[name] ?? "" }));
     };
     const item = (/** @type {(typeof offered)[number]} */ [label, wanted]) =>
       button(label, () => apply(wanted), { "aria-pressed": String(label === current?.[0]), "data-focus": label });
-    keepingFocus(() => fill(shortcuts, offered.map(item)));
+    keepingFocus(() => fill(presets, offered.map(item)));
     fill(meaning, current?.[2]);
   }
 
@@ -97,12 +105,12 @@ export function traces(block) {
 
   async function search() {
     const mine = ++latest;
-    showShortcuts();
+    showPresets();
     /** @type {Record<string, string>} */
     const labels = {
       answer: `answer: ${state.answer}`,
       truth: `truth: ${state.truth}`,
-      column: state.column?.startsWith("check:") ? "one stratum of a check" : `${state.column}: ${state.value}`,
+      column: state.column?.startsWith("check:") ? "one group of rows that a check compares" : `${state.column}: ${state.value}`,
       scored: "graded and scored",
     };
     const active = Object.keys(labels).filter((name) => state[name]);
@@ -120,7 +128,7 @@ export function traces(block) {
     const pages = Math.max(1, Math.ceil(found.total / block.page_size));
     /** @type {(label: string, page: number) => HTMLElement} */
     const turn = (label, page) =>
-      button(label, () => filter({ p: String(page) }), { disabled: page < 1 || page > pages, "data-focus": label });
+      button(label, () => filter({ p: String(page) }).then(() => results.scrollIntoView()), { disabled: page < 1 || page > pages, "data-focus": label });
     const save = async () => downloadCsv("traces", (await source.search({ ...query(), p: "all" })).rows);
     const header = ["Prompt", "Answer", ...(block.has_references ? ["Reference"] : []), "Outcome", "Score"].map(
       (name) => h(name === "Reference" ? "th.j-wide-only" : "th", { scope: "col" }, name),
@@ -192,5 +200,5 @@ export function traces(block) {
   );
   search();
   showCard({ focus: true });
-  return h("div.j-stack", {}, shortcuts, meaning, filters, chips, cardSlot, results);
+  return h("div.j-stack", {}, lost, presets, meaning, filters, chips, cardSlot, results);
 }

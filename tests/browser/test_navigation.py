@@ -25,7 +25,7 @@ def test_the_theme_outlives_a_reload(visit, url):
     expect(visitor.settle().page.locator("body")).to_contain_class("dark")
 
 
-def test_a_shortcut_keeps_the_search_shows_that_it_is_on_and_closes_the_old_card(visit, url, starter):
+def test_a_preset_keeps_the_search_shows_that_it_is_on_and_closes_the_old_card(visit, url, starter):
     visitor = visit(url).open("traces", study="starter", q="capital of", trace="arithmetic-1")
     page = visitor.page
     visitor.sees("arithmetic-1", ".j-card")

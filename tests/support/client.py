@@ -43,7 +43,7 @@ class Client:
     def upload(self, name, content):
         """A CSV with the columns is_wrong and risk."""
         opened = self.post("open", json=self.send(name, content)["chosen"] | {"meaning": ["wrong"]})
-        assert opened["state"] == "open", opened
+        assert opened["opened"], opened
 
     def call(self, request):
         """The readout, or what there is of it, that a call to the model adds up to."""

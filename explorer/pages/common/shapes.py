@@ -188,7 +188,7 @@ class TraceBrowser(TypedDict):
     page_size: int
     has_references: bool
     # Each is a name, the filters that it sets, and what it means.
-    shortcuts: Sequence[tuple[str, Link, str]]
+    presets: Sequence[tuple[str, Link, str]]
 
 
 class Driver(TypedDict):

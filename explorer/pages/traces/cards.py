@@ -21,6 +21,7 @@ MAX_DETAILS = 12
 
 
 def outcome_of(wrong: float) -> Outcome:
+    """A label as the word that the page shows."""
     return "ungraded" if np.isnan(wrong) else "wrong" if wrong else "right"
 
 
@@ -56,6 +57,7 @@ def _drivers_by_row(evaluation: Evaluation, score: Detector, partition: str, row
 
 @memoized
 def card_context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
+    """What the cards of one dataset or slice share: its typical profiles, its finding and how it was scored."""
     study = evaluation.study
     group = study.group(name)
     dataset, info = study.group(group.dataset), study.info(group.dataset)
@@ -70,6 +72,7 @@ def card_context(evaluation: Evaluation, score: Detector, partition: str, name: 
 
 
 def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -> list[Card]:
+    """The card of each of these rows."""
     study, table = evaluation.study, evaluation.study.table
     values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
     columns = [name for name in table if name.startswith(META)][:MAX_DETAILS]

@@ -1,4 +1,4 @@
-"""The Traces page: its controls and shortcuts, and one page of search results at a time."""
+"""The Traces page: its controls and presets, and one page of search results at a time."""
 
 from collections.abc import Iterator
 
@@ -9,14 +9,20 @@ from ...detectors.evaluation import Evaluation
 from ...errors import UserError
 from ...experiments import filters
 from ...experiments.search import find_traces
+from ...formatting import listed
 from ...stats.arrays import Rows
 from ...stats.curves import Curve
+from ...store.memo import memoized
+from ...traces.features import label_of
+from ...traces.shortcuts import possible_controls
 from ...traces.study import Group
 from ..common import badges
 from ..common import blocks as b
-from ..common.blocks import Block, Link
+from ..common.blocks import Block, Link, Span
 from ..common.request import Page, PageRequest
 from ..common.shapes import Card, Choice, ListedTrace, SearchResult
+from ..confounds import offer
+from ..confounds.offer import SEPARATOR
 from ..datasets.routing import DEFAULT_BUDGET, risk_label
 from .cards import cards, outcome_of
 
@@ -28,66 +34,90 @@ BOUNDS = ["min", "below", "p"]
 def _selection(request: PageRequest) -> tuple[list[Choice], Detector, Group]:
     study = request.evaluation.study
     options = {name: name for name in study.pools | study.groups}
-    group = request.choose("group", "Dataset or slice", options, resets=[*BOUNDS, "trace", "column", "value"])
-    score_choice, score = request.choose_score(request.evaluation.default_score, resets=BOUNDS)
-    return [request.study_choice, group, score_choice], score, study.group(group["value"])
+    choice = request.choose(
+        "group", "Dataset or slice", options, resets=[*BOUNDS, "trace", "column", "value", "control"]
+    )
+    group = study.group(choice["value"])
+    score_choice, score = request.choose_score(_default_score(request.evaluation, group), resets=[*BOUNDS, "control"])
+    return [request.study_choice, choice, score_choice], score, group
+
+
+@memoized
+def _default_score(evaluation: Evaluation, group: Group) -> Detector:
+    """The study's default score, unless it was not made for some of this group's datasets and an untrained one is."""
+    study, score = evaluation.study, evaluation.default_score
+    if score.is_trained and not score.trains_within_groups:
+        datasets = map(study.group, study.datasets_in(group.rows))
+        if not all(score.plan(study, dataset) for dataset in datasets):
+            return _untrained_score(evaluation, group) or score
+    return score
+
+
+def _untrained_score(evaluation: Evaluation, group: Group) -> Detector | None:
+    """The first scorer's main score that needs no training and covers some of the group."""
+    untrained = (scorer.focus for scorer in evaluation.scorers.values() if not scorer.focus.is_trained)
+    return next((score for score in untrained if len(evaluation.scored_rows(group, score))), None)
 
 
 def view(request: PageRequest) -> list[Block]:
+    """The menus, one sentence on the chosen rows, and the browser of their traces."""
     choices, score, group = _selection(request)
-    return [b.controls(*choices), *b.when_ready(lambda: _browser(request, score, group)), *request.credit()]
+    offered = possible_controls(request.evaluation.study)
+    added = request.choose_several("control", offered, SEPARATOR, "is not a column that can be held fixed.")
+    return [b.controls(*choices), *b.when_ready(lambda: _browser(request, score, group, added)), *request.credit()]
 
 
-def _browser(request: PageRequest, score: Detector, group: Group) -> list[Block]:
+def _browser(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
     evaluation = request.evaluation
     wrong, scored = evaluation.study.wrong[group.rows], evaluation.scored_rows(group, score)
     n_ungraded, n_wrong = int(np.isnan(wrong).sum()), int(np.nansum(wrong))
-    n_unscored = len(wrong) - n_ungraded - len(scored)
-    sentence = [
-        b.strong(f"{n_wrong:,} of {len(wrong) - n_ungraded:,}"),
-        " graded answers are wrong.",
-        f" {n_ungraded:,} more are ungraded." * bool(n_ungraded),
-        f" {n_unscored:,} of the graded ones lack this score." * bool(n_unscored),
-    ]
+    sentence: list[Span] = [b.strong(f"{n_wrong:,} of {len(wrong) - n_ungraded:,}"), " graded answers are wrong."]
+    if n_ungraded:
+        sentence.append(f" {n_ungraded:,} more are ungraded.")
+    if n_unscored := len(wrong) - n_ungraded - len(scored):
+        sentence.append(f" {n_unscored:,} of the graded ones lack this score.")
     if group.dataset and (auroc := evaluation.estimate(score, group).auroc).defined:
-        to = request.to("confounds", group=group.name, score=score.id)
-        sentence += [
-            f" The score's AUROC is {b.with_bounds(auroc, '.2f')}.",
-            *badges.badge(evaluation, score, group, to),
-        ]
+        to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
+        sentence.append(f" The score's AUROC is {b.with_bounds(auroc, '.2f')}.")
+        sentence += badges.badge(evaluation, score, group, to, added)
+        if added:
+            sentence.append(f" That finding also holds {listed([label_of(name) for name in added])} fixed.")
+    blocks = [b.finding(sentence)]
+    if n_unscored > len(scored) and (other := _untrained_score(evaluation, group)) and other != score:
+        reason = (
+            f"No row here has this score: {score.why_unscored(evaluation.study, group)}. " if not len(scored) else ""
+        )
+        to = request.to("traces", group=group.name, score=other.id)
+        blocks.append(b.warning([reason, b.link(f"Use another score: {other.label}", to)]))
+    if not evaluation.study.has_text:
+        blocks.append(b.warning("This study has no prompts or answers, so only ids can be searched."))
     browser: Block = {
         "type": "traces",
         "score_label": risk_label(score),
         "partition": group.partition,
         "page_size": PAGE_SIZE,
         "has_references": bool((evaluation.study.table["reference"][group.rows] != "").any()),
-        "shortcuts": _shortcuts(evaluation, score, group),
+        "presets": _presets(evaluation, score, group),
     }
-    no_text = b.warning("This study has no prompts or answers, so only ids can be searched.")
-    return [
-        b.finding(sentence),
-        *[no_text] * (not evaluation.study.has_text),
-        browser,
-        b.note(score.how),
-    ]
+    return [*blocks, browser, b.note(f"Each row is a trace: one answer, with its grade and its score. {score.how}")]
 
 
-def _shortcuts(evaluation: Evaluation, score: Detector, group: Group) -> list[tuple[str, Link, str]]:
-    """Rows with unreliable labels are in none of them."""
-    study, shortcuts = evaluation.study, list[tuple[str, Link, str]]()
+def _presets(evaluation: Evaluation, score: Detector, group: Group) -> list[tuple[str, Link, str]]:
+    """Each preset's name, filters and meaning. Rows with unreliable labels are in none of them."""
+    study, presets = evaluation.study, list[tuple[str, Link, str]]()
     rows = evaluation.scored_rows(group, score)
     rows = rows[study.is_sound[rows]]
     if (confidence := filters.confidence_of(evaluation)) and study.is_sound[group.rows].any():
         wanted = {"outcome": "wrong", "column": filters.CONFIDENCE, "value": filters.CONFIDENT, "sort": "safest"}
         meaning = f"Wrong answers in the more confident half of their own dataset, by {confidence.label}."
-        shortcuts.append(("Confidently wrong", wanted, meaning))
+        presets.append(("Confidently wrong", wanted, meaning))
     if len(rows):
         curve = Curve.of(study.wrong[rows], evaluation.values(score, group.partition)[rows])
         cut = repr(float(curve.thresholds[curve.at_budget(DEFAULT_BUDGET / 100)]))
         sound = {} if study.is_sound[group.rows].all() else {"column": filters.LABELS, "value": filters.SOUND}
         routed = f"the riskiest {DEFAULT_BUDGET}% by this score."
-        shortcuts += [
-            ("Caught errors", sound | {"outcome": "wrong", "min": cut}, f"Wrong answers among {routed}"),
+        presets += [
+            ("Flagged errors", sound | {"outcome": "wrong", "min": cut}, f"Wrong answers among {routed}"),
             ("False alarms", sound | {"outcome": "right", "min": cut}, f"Right answers among {routed}"),
             (
                 "Missed errors",
@@ -95,7 +125,7 @@ def _shortcuts(evaluation: Evaluation, score: Detector, group: Group) -> list[tu
                 f"Wrong answers outside {routed}",
             ),
         ]
-    return shortcuts
+    return presets
 
 
 def listing(evaluation: Evaluation, rows: Rows) -> list[ListedTrace]:
@@ -129,6 +159,7 @@ def search(request: PageRequest) -> SearchResult:
 
 
 def card(request: PageRequest) -> Card:
+    """The card of the trace that the request names."""
     _, score, group = _selection(request)
     wanted = request.params.get("trace", "")
     rows = np.flatnonzero(request.evaluation.study.table["id"] == wanted)
@@ -143,6 +174,8 @@ def _choices(request: PageRequest) -> Iterator[Link]:
         for group in evaluation.study.pools | evaluation.study.groups:
             yield {"study": study, "group": group}
             yield from ({"study": study, "group": group, "score": score} for score in evaluation.headline_scores)
+    # Confounds links here with its added control.
+    yield from (choices for choices in offer.exported_choices(request) if choices.get("control"))
 
 
 PAGE = Page("traces", "Traces", "What happened in this answer?", view, _choices)

@@ -40,15 +40,15 @@ def test_a_control_can_be_added_and_its_strata_open_their_traces(starter):
 
 def test_confidently_wrong_is_judged_within_each_dataset_and_keeps_the_score(real):
     [browser] = blocks_of(render(real, "traces"), "traces")
-    shortcuts = {label: filters for label, filters, _ in browser["shortcuts"]}
+    presets = {label: filters for label, filters, _ in browser["presets"]}
     frame = real.open("cross-model").study.to_frame()
     median = frame.groupby("dataset")["bl_first_token_logprob"].transform("median")
     is_sound = ~frame["dataset"].str.match("fake|tools")
     expected = frame["id"][is_sound & (frame["wrong"] == 1) & (frame["bl_first_token_logprob"] >= median)]
-    found = {label: ask(real, "search", p="all", **filters)["rows"] for label, filters in shortcuts.items()}
+    found = {label: ask(real, "search", p="all", **filters)["rows"] for label, filters in presets.items()}
     assert {row["id"] for row in found["Confidently wrong"]} == set(expected)
     assert not any(row["dataset"].startswith(("fake", "tools")) for rows in found.values() for row in rows)
-    card = ask(real, "card", trace=expected.iloc[0], **shortcuts["Confidently wrong"])
+    card = ask(real, "card", trace=expected.iloc[0], **presets["Confidently wrong"])
     assert card["drivers"] and "references were not published" in card["caveat"] and not browser["has_references"]
 
 
