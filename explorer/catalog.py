@@ -36,6 +36,8 @@ class _Opening:
 
 
 class Catalog:
+    """The named studies in one cache, and the way to open a user's file."""
+
     def __init__(
         self,
         cache: Path,
@@ -47,26 +49,27 @@ class Catalog:
         """`report` is told of progress, and `warn` of how a user's file was read."""
         self._warn = warn
         self.cache, self.jobs = cache, Jobs(patience=patience, report=report)
-        # Of the downloads.
-        self.progress = ""
+        self.download_progress = ""
         self.problems: list[str] = []
         self._opened: dict[str, _Opening] = {}
 
     def titles(self) -> dict[str, str]:
+        """The title of each study at hand by its name, with the default first."""
         return {name: named_studies.TITLES[name] for name in named_studies.available(self.cache)}
 
     def version(self) -> tuple[object, ...]:
-        """Changes when a fetch brings anything."""
+        """A key that changes when a fetch brings anything."""
         files = upstream.local_path(self.cache, "").glob("*")
         return named_studies.version_of(self.cache, campaign.NAME), *sorted(path.name for path in files)
 
     def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
-        """The scores of a private study, such as a visitor's upload, are never written to disk."""
+        """The study with its detectors. The scores of a private one, such as an upload, are never written to disk."""
         shipped = named_studies.STARTER_SCORES if study.about.name == named_studies.STARTER else None
         results = None if private else ResultCache(derived_dir(self.cache) / "fits", shipped)
         return Evaluation(study, self.cache, self.jobs, results)
 
     def open(self, name: str) -> Evaluation:
+        """The named study with its detectors. It may raise `Pending` while the study is read."""
         scorers = (released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS))
         version = named_studies.version_of(self.cache, name), *scorers
         if name not in self._opened or self._opened[name].version != version:
@@ -77,7 +80,7 @@ class Catalog:
         return self.evaluate(named_studies.open_study(self.cache, name))
 
     def open_source(self, source: str, roles: ColumnRoles) -> Evaluation:
-        """A study by name, or a file by path. Only the command line may name a path."""
+        """The study of that name or the file at that path, with these roles. Only the command line may name a path."""
         if source in named_studies.TITLES:
             named = waiting_for(lambda: self.open(source))
             if replace(roles, by="") == ColumnRoles():
@@ -95,10 +98,11 @@ class Catalog:
         return self.evaluate(study)
 
     def fetch_in_background(self) -> threading.Thread:
+        """Start the downloads on a thread, and return it. It keeps `download_progress` and `problems` up to date."""
         from .store.fetch import fetch
 
         def note(message: str) -> None:
-            self.progress = message
+            self.download_progress = message
 
         def work() -> None:
             try:
@@ -106,7 +110,7 @@ class Catalog:
             except OSError as error:
                 self.problems = [f"Could not write to the cache ({first_line(error)}). Set JSPACE_CACHE elsewhere."]
             finally:
-                self.progress = ""
+                self.download_progress = ""
 
         note("Checking for downloads")
         thread = threading.Thread(target=work, daemon=True)

@@ -16,12 +16,16 @@ def _refuse_repeats(command: TyperCommand | TyperGroup, context: Any, args: list
 
 
 class StrictCommand(TyperCommand):
+    """A command that refuses a repeated flag."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _refuse_repeats(self, ctx, args)
         return super().parse_args(ctx, args)
 
 
 class StrictGroup(TyperGroup):
+    """The same for the flags that come before any command."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _refuse_repeats(self, ctx, args)
         return super().parse_args(ctx, args)

@@ -29,6 +29,8 @@ HOW = (
 
 
 class ActivationProbe(ColumnDetector):
+    """The out-of-fold score that `with_probe` added to the study."""
+
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
         return "out of fold"
 

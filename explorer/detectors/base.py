@@ -66,6 +66,8 @@ class TrainedDetector(Detector):
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Detectors that are shown together, as one entry of the menu."""
+
     id: str
     label: str
     how: str
@@ -76,20 +78,25 @@ class Scorer:
 
     @classmethod
     def of_families(cls, name: str, label: str, how: str, detectors: Iterable[Detector]) -> "Scorer":
+        """A scorer with one detector for each family of features. Combined challenges logprob."""
         by_family = {detector.family: detector for detector in detectors}
         return cls(name, label, how, list(by_family.values()), by_family.get("combined"), by_family.get("logprob"))
 
     @property
     def focus(self) -> Detector:
+        """The detector that headlines speak of."""
         return self.challenger or self.detectors[-1]
 
 
 def families_of(study: Study) -> list[str]:
+    """The families of features that the study has, and "combined" if it has both."""
     families = [family for family in ("logprob", "workspace") if any(map(study.has, FAMILIES[family]))]
-    return families + ["combined"] * (len(families) == 2)
+    return [*families, "combined"] if len(families) == 2 else families
 
 
 class Naming(TypedDict):
+    """The fields that name and describe a detector."""
+
     id: str
     family: str
     short: str

@@ -29,6 +29,8 @@ from .registry import scorers_for
 
 @dataclass(frozen=True)
 class Estimate:
+    """A score's AUROC on a group, with the counts of rows that it used and left out."""
+
     auroc: Interval
     n: int
     n_wrong: int
@@ -38,6 +40,8 @@ class Estimate:
 
 
 class Evaluation:
+    """A study with its `scorers`. It trains and scores on demand, and remembers each result."""
+
     def __init__(self, study: Study, cache: Path, jobs: Jobs | None = None, results: ResultCache | None = None) -> None:
         """`cache` holds the downloads. With no `results`, as for a visitor's upload, nothing is written to disk."""
         self.study, self.cache, self.jobs, self.results = study, cache, jobs or Jobs(), results or ResultCache()
@@ -47,14 +51,17 @@ class Evaluation:
 
     @cached_property
     def headline_scores(self) -> dict[str, Detector]:
+        """The detectors of every scorer, by id."""
         return {score.id: score for scorer in self.scorers.values() for score in scorer.detectors}
 
     @cached_property
     def scores(self) -> dict[str, Detector]:
+        """Every detector by id: those of the scorers, and one for each single feature."""
         return self.headline_scores | {name: feature_detector(name) for name in FEATURES if self.study.has(name)}
 
     @property
     def default_score(self) -> Detector:
+        """The main detector of the first scorer."""
         return next(iter(self.scorers.values())).focus
 
     def under_label(self, name: str) -> "Evaluation":
@@ -67,6 +74,7 @@ class Evaluation:
 
     @background
     def fits(self, score: Detector, partition: str) -> list[Fitted]:
+        """The detector's finished fit for each group of a partition, where it applies."""
         if partition.startswith("by:"):
             groups = groups_by(self.study, partition.removeprefix("by:"))
         else:
@@ -74,6 +82,7 @@ class Evaluation:
         return run_fits(self, (score.plan(self.study, group) for group in groups), f"Scoring ({score.label})")
 
     def fits_of(self, score: Detector, partition: str = "dataset") -> list[Fitted]:
+        """The fits behind a detector's scores, of which an untrained one has none."""
         return self.fits(score, partition if score.trains_within_groups else "dataset") if score.is_trained else []
 
     @memoized
@@ -92,6 +101,7 @@ class Evaluation:
 
     @memoized
     def estimate(self, score: Detector, group: Group) -> Estimate:
+        """The score's AUROC on the group, or the reason why it has none."""
         rows, graded = self.scored_rows(group, score), self.scored_rows(group)
         ranking = self.ranking(score, group.partition, rows)
         outcomes = np.unique(self.study.wrong[rows if len(rows) else graded])
@@ -103,6 +113,7 @@ class Evaluation:
 
     @memoized
     def increment(self, challenger: Detector, baseline: Detector, group: Group) -> Interval:
+        """The challenger's AUROC less the baseline's, paired on the rows that have both."""
         rows = self.scored_rows(group, challenger, baseline)
         return self.ranking(challenger, group.partition, rows).minus(self.ranking(baseline, group.partition, rows))
 

@@ -16,6 +16,7 @@ CONFIDENCE, ENTROPY = "bl_first_token_logprob", "ws_mean_entropy"
 
 
 def feature_detector(name: str) -> Detector:
+    """The untrained detector that is this one feature."""
     label, direction, _ = FEATURES[name]
     how = f"One feature, untrained; {'higher' if direction > 0 else 'lower'} is taken as likelier wrong."
     family = "logprob" if name in FAMILIES["logprob"] else "workspace"
@@ -23,7 +24,7 @@ def feature_detector(name: str) -> Detector:
 
 
 class MeanRank(Detector):
-    """Of confidence and entropy, each ranked within its dataset."""
+    """The mean of two ranks within the row's dataset: by confidence and by entropy."""
 
     def values(self, study: Study, fits: Sequence[Fitted]) -> Floats:
         both, values = (
@@ -36,10 +37,12 @@ class MeanRank(Detector):
 
 
 def has_both(study: Study) -> bool:
+    """Whether the study has the first token's logprob and the mean entropy."""
     return study.has(CONFIDENCE) and study.has(ENTROPY)
 
 
 def single_features(study: Study, _cache: Path) -> Scorer | None:
+    """The scorer of logprob, entropy and their mean rank, or None if the study lacks either."""
     how = "One feature per family, in a direction fixed in advance; combined is their mean rank. Nothing is trained."
     label = "Mean rank of logprob and entropy"
     both = MeanRank(id="single:combined", family="combined", short="Mean rank of both", label=label, how=how)

@@ -15,13 +15,14 @@ from ..traces.study import Study
 from .learners import LOGISTIC, Learner, Probe
 
 N_FOLDS = 5
+# With fewer rows, or fewer of one outcome than there are folds, some fold would have nothing to learn from.
 MIN_TRAINING_ROWS = 30
 MIN_PER_CLASS = 5
 HIDDEN = "hidden_onset"
 
 
 def matrix(study: Study, features: list[str], rows: Rows) -> Floats:
-    """[len(rows), n_features]. The hidden state is one column that holds a whole vector."""
+    """The features as [len(rows), n_features]. The hidden state is one column that holds a whole vector."""
     if features == [HIDDEN]:
         return np.array(study.table[HIDDEN][rows].tolist(), dtype=float)
     return np.column_stack([study.numbers(name)[rows] for name in features])
@@ -38,6 +39,7 @@ def shared_features(study: Study, wanted: list[str], *row_sets: Rows) -> list[st
 
 
 def can_train(wrong: Floats) -> bool:
+    """Whether these labels are enough, and have enough of each outcome, to train on."""
     return len(wrong) >= MIN_TRAINING_ROWS and min(wrong.sum(), len(wrong) - wrong.sum()) >= MIN_PER_CLASS
 
 
@@ -140,7 +142,7 @@ class Fitted:
 
 
 def apply_probe(study: Study, rows: Rows, probe: Probe) -> Fit | None:
-    """None unless most of these rows have all its features."""
+    """A fit that scores these rows with a trained probe, or None unless most of them have all its features."""
     if shared_features(study, probe.features, rows) != probe.features:
         return None
     return Fit(study, complete_rows(study, probe.features, rows), probe.features, probe)

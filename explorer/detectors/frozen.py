@@ -14,6 +14,8 @@ from .fits import Fit, Fitted, apply_probe
 
 @dataclass(frozen=True, kw_only=True)
 class Frozen(TrainedDetector):
+    """One of the released classifiers, applied as it is."""
+
     cache: Path
 
     def plan(self, study: Study, group: Group) -> Fit | None:
@@ -29,6 +31,7 @@ class Frozen(TrainedDetector):
 
 
 def frozen(study: Study, cache: Path) -> Scorer | None:
+    """The scorer of the frozen classifiers, or None outside the campaign or without their files."""
     if study.about.name != campaign.NAME or not released.is_cached(cache, *released.FILES):
         return None
     about = "frozen", "Frozen", "The preregistered LightGBM classifiers, trained on Stage 1 and applied to Stage 2."

@@ -22,12 +22,15 @@ IN_DOMAIN = "Trained within each dataset or slice, in 5 folds; every score is ou
 
 
 def learner_for(study: Study, n_rows: int) -> Learner:
+    """The learner that suits this many training rows."""
     enough = BOOST_CAMPAIGN_FROM if study.about.name == campaign.NAME else BOOST_FROM
     return LIGHTGBM if n_rows >= enough else LOGISTIC
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeDetector(TrainedDetector):
+    """A probe on these features. `held_out` says in a few words what it never trained on."""
+
     features: tuple[str, ...]
     is_cross_validated: bool = True
     held_out: ClassVar[str]
@@ -42,6 +45,8 @@ class ProbeDetector(TrainedDetector):
 
 @dataclass(frozen=True, kw_only=True)
 class InDomain(ProbeDetector):
+    """Trained within each group, and scored out of fold."""
+
     shuffle_labels: bool = False
     trains_within_groups = True
     held_out = "out of fold"
@@ -60,6 +65,8 @@ class InDomain(ProbeDetector):
 
 
 class LeaveOneOut(ProbeDetector):
+    """Trained on the other datasets of the same cohort."""
+
     held_out = "dataset held out"
 
     def plan(self, study: Study, group: Group) -> Fit | None:
@@ -71,7 +78,7 @@ class LeaveOneOut(ProbeDetector):
 
 
 def leave_out(study: Study, target: Group, wanted: list[str], learner: Learner | None = None) -> Fit | None:
-    """Train on the other datasets of the target's cohort whose labels can be trusted."""
+    """A fit that trains on the other sound datasets of the target's cohort, or None if it cannot."""
     cohort = study.info(target.dataset).cohort
     others = {group: study.info(group.name) for group in study.datasets if group.name != target.dataset}
     peers = [group for group, info in others.items() if info.cohort == cohort and not info.caveat]
@@ -81,7 +88,7 @@ def leave_out(study: Study, target: Group, wanted: list[str], learner: Learner |
 def transfer(
     study: Study, sources: list[Group], rows: Rows, wanted: list[str], learner: Learner | None = None
 ) -> Fit | None:
-    """Train on the sources, less every row that shares a split group with the target rows."""
+    """A fit that trains on the sources, less any question that `rows` have too. None if it cannot."""
     if not sources or not (features := shared_features(study, wanted, rows, *(g.rows for g in sources))):
         return None
     training = complete_rows(study, features, np.sort(np.concatenate([group.rows for group in sources])))
@@ -99,9 +106,11 @@ def _by_family(study: Study, kind: type[InDomain | LeaveOneOut], *about: str) ->
 
 
 def in_domain(study: Study, _cache: Path) -> Scorer | None:
+    """The scorer of in-domain probes, or None if the study has no features."""
     return _by_family(study, InDomain, "in_domain", "In-domain", IN_DOMAIN)
 
 
 def leave_one_out(study: Study, _cache: Path) -> Scorer | None:
+    """The scorer that leaves one dataset out, or None if the study has only one, or no features."""
     how = "Trained on the other datasets of the same model, less any shared question."
     return _by_family(study, LeaveOneOut, "lodo", "Leave one dataset out", how) if len(study.datasets) > 1 else None

@@ -23,7 +23,7 @@ SCORERS: tuple[Callable[[Study, Path], Scorer | None], ...] = (
 
 
 def scorers_for(study: Study, cache: Path) -> list[Scorer]:
-    """The first is the default."""
+    """The scorers that apply to the study, with the default first."""
     scorers = [scorer for make in SCORERS if (scorer := make(study, cache))]
     if study.about.name == campaign.NAME and scorers and scorers[0].id == "in_domain":
         # Without the frozen classifiers, the campaign opens on scores that need no training.

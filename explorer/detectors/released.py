@@ -16,12 +16,13 @@ E4B = "gemma-4-e4b-it"
 
 
 def is_cached(cache: Path, *names: str) -> bool:
+    """Whether all these files have been fetched."""
     return all(upstream.local_path(cache, name).is_file() for name in names)
 
 
 @lru_cache(maxsize=3)
 def frozen(cache: Path, family: str) -> Probe:
-    """Refuses a classifier whose SHA-256 is not the preregistered one."""
+    """The frozen classifier of a family. One whose SHA-256 is not the preregistered one is refused."""
     meta = json.loads(upstream.verified_path(cache, FROZEN_META).read_bytes())["families"][family]
     trees = upstream.verified_path(cache, FROZEN_FILES[family]).read_text()
     return Probe(meta["feature_names"], meta["scaler_mean"], meta["scaler_scale"], trees=trees)
@@ -29,7 +30,7 @@ def frozen(cache: Path, family: str) -> Probe:
 
 @lru_cache(maxsize=8)
 def routers(cache: Path, family: str, weights_of: str = "") -> dict[str, Probe]:
-    """By model. With `weights_of`, that model's weights go with each model's own standardisation."""
+    """Each model's router. With `weights_of`, that model's weights go with each model's own standardisation."""
     released = json.loads(upstream.verified_path(cache, ROUTERS).read_bytes())
     probes = {}
     for model, stats in released["norm_stats"].items():

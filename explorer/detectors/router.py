@@ -17,6 +17,8 @@ from .fits import Fit, Fitted, apply_probe
 
 @dataclass(frozen=True, kw_only=True)
 class Router(TrainedDetector):
+    """A published logistic router, applied as it is."""
+
     cache: Path
     # The model whose weights every model gets. If empty, each gets its own.
     weights_of: str
@@ -47,10 +49,12 @@ def _routers(study: Study, cache: Path, about: tuple[str, str, str], weights_of:
 
 
 def own_router(study: Study, cache: Path) -> Scorer | None:
+    """The scorer in which each model has its own router, or None if no model of the study has one."""
     how = "Each model's router, fitted on its trivia rows: in-sample there."
     return _routers(study, cache, ("router", "Published router", how))
 
 
 def e4b_router(study: Study, cache: Path) -> Scorer | None:
+    """The scorer in which every model has E4B's weights, or None if no model of the study has a router."""
     how = "E4B's router on each model's z-scores; in-sample on E4B's trivia rows."
     return _routers(study, cache, ("router_e4b", "Published E4B router", how), released.E4B)

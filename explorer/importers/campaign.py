@@ -31,6 +31,7 @@ NO_TEXT = (
 
 
 def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
+    """The campaign's study, from the feature tables in `folder` and the text in any `raw_files` there."""
     rows: list[Record] = []
     for stage, name in FEATURE_TABLES.items():
         for record in stream_records(folder / name):
@@ -74,8 +75,10 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
 
 def _describe(dataset: str) -> Dataset:
     stage, source = dataset.split("/", 1)
-    verdict = "contains_fixed_truth" if dataset in (LEGAL, SQUAD) else "open_answers" * (source in OPEN_SOURCES)
-    return Dataset(cohort=stage, model=MODEL, declared_verdict=verdict, note=HALUBENCH_NOTE * (source == HALUBENCH))
+    verdict = "open_answers" if source in OPEN_SOURCES else ""
+    if dataset in (LEGAL, SQUAD):
+        verdict = "contains_fixed_truth"
+    return Dataset(stage, MODEL, declared_verdict=verdict, note=HALUBENCH_NOTE if source == HALUBENCH else "")
 
 
 def _join(rows: list[Record], paths: Iterable[Path]) -> int:
@@ -83,11 +86,11 @@ def _join(rows: list[Record], paths: Iterable[Path]) -> int:
     positions = defaultdict(list)
     for position, row in enumerate(rows):
         positions[row["id"]].append(position)
-    best: dict[int, tuple[int, Record]] = {}
+    best: dict[int, tuple[tuple[bool, bool], Record]] = {}
     for path in paths:
         for record in stream_records(path):
             graded = (record.get("deterministic_grade") or {}).get("correct") is not None
-            rank = 2 * bool(record.get("judge_grades")) + graded
+            rank = bool(record.get("judge_grades")), graded
             for position in positions.get(record.get("example_id"), ()):
                 if _same_run(record, rows[position]) and (position not in best or rank > best[position][0]):
                     best[position] = rank, trace_text(record)

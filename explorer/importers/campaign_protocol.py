@@ -33,14 +33,17 @@ HALUBENCH_NOTE = (
     "answers; the grader saw them, so some labels may be wrong."
 )
 
+# The campaign takes no label from a judge who is less sure than this.
 MIN_JUDGE_CONFIDENCE = 0.7
 
 
 def judge_note(verdict: object, confidence: object) -> str:
+    """A sentence or two for a trace's card, on what the LLM judge said."""
     if not isinstance(confidence, int | float):
         return f"Judge's verdict: {verdict}."
+    verdict_note = f"Judge's verdict: {verdict}, with confidence {confidence:g}."
     doubt = (
         f" Below {MIN_JUDGE_CONFIDENCE} the judge found the reference unclear or the answer borderline, so the study "
         "treats the verdict as ambiguous and takes no label from it."
     )
-    return f"Judge's verdict: {verdict}, with confidence {confidence:g}." + doubt * (confidence < MIN_JUDGE_CONFIDENCE)
+    return verdict_note + doubt if confidence < MIN_JUDGE_CONFIDENCE else verdict_note

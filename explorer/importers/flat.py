@@ -25,7 +25,7 @@ MIN_DISTINCT = 10
 
 
 def flatten(table: Table) -> Table:
-    """Spread nested objects over columns named `outer.inner`."""
+    """The table with its nested objects spread over columns named `outer.inner`."""
     nested = [name for name, cells in table.columns.items() if table.is_typed and _has_objects(cells)]
     columns = {name: cells for name, cells in table.columns.items() if name not in nested}
     for name in nested:
@@ -54,7 +54,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def first_match(columns: Iterable[str], *patterns: str) -> str:
-    """The first column that matches the earliest pattern that any does."""
+    """The first column that matches the earliest pattern that any does, or an empty name if none does."""
     names = list(columns)
     return next((name for pattern in patterns for name in names if re.search(pattern, name, re.I)), "")
 

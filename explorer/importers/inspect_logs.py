@@ -34,6 +34,7 @@ MAX_COMPARED = 100
 
 
 def recognises(table: Table) -> bool:
+    """Whether the table has the fields of this log."""
     return table.is_typed and {"id", "epoch", "input", "target", "output"} <= table.columns.keys()
 
 

@@ -33,6 +33,7 @@ def _profile(entropies: list[float] | None) -> Record:
 
 
 def feature_row(record: Record) -> Record:
+    """A study's row, from a line of the campaign's feature tables, which have no text."""
     trajectory = (record.get("prefix_entropy_traj") or [])[1:]
     return {
         "id": record["example_id"],
@@ -48,7 +49,7 @@ def feature_row(record: Record) -> Record:
 
 
 def trace_text(record: Record) -> Record:
-    """What a raw trace adds to its row of the feature table."""
+    """The text, grading notes and later reads that a raw trace adds to its row of the feature table."""
     grade = record.get("deterministic_grade") or {}
     metadata = record.get("metadata")
     references = _strings(record.get("references")) + _strings(record.get("aliases"))
@@ -70,6 +71,7 @@ def trace_text(record: Record) -> Record:
         if is_campaign
         else {}
     )
+    cut_note = [protocol.CUT_NOTE] if is_cut else []
     later_reads = (record.get("prefix_workspace_features") or [])[1:]
     return {
         **{key: record.get(key) for key in ("system", "prompt", "context", "answer")},
@@ -78,7 +80,7 @@ def trace_text(record: Record) -> Record:
         "truth": ABSTAIN if unanswerable else next(iter(references), ""),
         "asserted": grade.get("choice"),
         "grader": "judge" if judged else grade.get("method"),
-        "grade_note": " ".join([*_strings(grade.get("reason")), *judged, *[protocol.CUT_NOTE] * is_cut]),
+        "grade_note": " ".join([*_strings(grade.get("reason")), *judged, *cut_note]),
         **_scalars(metadata if isinstance(metadata, dict) else {}),
         **_scalars({key: record.get(key) for key in ("domain", "task_type")}),
         **{
@@ -90,6 +92,7 @@ def trace_text(record: Record) -> Record:
 
 
 def trace_row(record: Record) -> Record:
+    """A study's row, from a raw trace of the campaign or of a capture."""
     grade = record.get("deterministic_grade") or {}
     onset = record.get("onset_workspace_features") or {}
     rivals = record.get("rivals") or {}
@@ -109,10 +112,12 @@ def trace_row(record: Record) -> Record:
 
 
 def cut_run_on(answer: str) -> str:
+    """The answer up to the end of the model's turn."""
     return next(filter(None, map(str.strip, _RUN_ON.split(answer))), "")
 
 
 def cross_model_row(record: Record) -> Record:
+    """A study's row, from a line of a cross-model file."""
     raw = str(record["answer"])
     answer = cut_run_on(raw)
     used = {"q", "answer", "correct", "system", *SCALARS, *FAMILIES["logprob"]}

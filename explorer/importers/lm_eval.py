@@ -26,6 +26,7 @@ MAX_LISTED_CHARACTERS = 100_000
 
 
 def recognises(table: Table) -> bool:
+    """Whether the table has the fields of this log."""
     return table.is_typed and {"doc_id", "resps", "filtered_resps", "arguments"} <= table.columns.keys()
 
 

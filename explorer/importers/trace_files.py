@@ -15,11 +15,14 @@ from ..traces.study import META, UNDIVIDED, About, Dataset, Study
 from . import cross_model
 from .layouts import cross_model_row, feature_row, trace_row
 
+# A field `task` with more values than this describes questions, and does not divide them into tasks.
 MAX_SLICES = 12
 
 
 @dataclass(frozen=True)
 class TraceLayout:
+    """An importer for one layout of traces. `row_of` turns a record into a study's row."""
+
     row_of: Callable[[Record], Record]
     # A file has this layout if it has all the fields of one of these sets.
     signatures: tuple[set[str], ...]

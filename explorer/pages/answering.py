@@ -66,6 +66,6 @@ class Requests:
                 case "card":
                     return to_json(traces.card(asked))
                 case _:
-                    return to_json({"progress": self.catalog.progress, "problems": self.catalog.problems})
+                    return to_json({"progress": self.catalog.download_progress, "problems": self.catalog.problems})
         except (UserError, Pending) as error:
             return to_json({"error": str(error)})

@@ -9,6 +9,7 @@ FORMAT_VERSION = 2
 
 
 def cache_dir() -> Path:
+    """JSPACE_CACHE if it is set, or a checkout's data_cache, or else the user's cache folder."""
     import platformdirs
 
     if override := os.environ.get("JSPACE_CACHE"):
@@ -18,8 +19,10 @@ def cache_dir() -> Path:
 
 
 def downloads_dir(cache: Path) -> Path:
+    """The folder of verified originals."""
     return cache / "downloads"
 
 
 def derived_dir(cache: Path) -> Path:
+    """The folder of tables and trained scores, which can all be rebuilt."""
     return cache / f"derived-v{FORMAT_VERSION}"

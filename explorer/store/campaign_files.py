@@ -20,17 +20,21 @@ MAX_RECORD_BYTES = 2**24
 
 
 def folder(cache: Path) -> Path:
+    """Where the campaign's files lie in the cache."""
     return downloads_dir(cache) / "campaign"
 
 
 @dataclass
 class Manifest:
+    """The campaign's files in the cache, with the SHA-256 of each. It is `complete` once it has raw traces too."""
+
     hashes: dict[str, str] = field(default_factory=dict)
     from_hub: bool = True
     complete: bool = False
 
     @classmethod
     def read(cls, cache: Path) -> "Manifest":
+        """The cache's manifest, or an empty one if it is missing or damaged."""
         try:
             return cls(**json.loads((folder(cache) / "manifest.json").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
@@ -45,6 +49,7 @@ class Manifest:
         return [name for name in self.hashes if name not in FEATURE_TABLES.values()]
 
     def damaged(self, cache: Path) -> list[str]:
+        """The listed files that are missing or altered."""
         paths = {name: folder(cache) / name for name in self.hashes}
         return [name for name, path in paths.items() if not path.is_file() or sha256(path) != self.hashes[name]]
 
@@ -68,7 +73,7 @@ def _ids(path: Path) -> set[str]:
 
 
 def copy_in(cache: Path, files: list[Path], report: Callable[[str], None]) -> int:
-    """Take the feature tables and any raw traces of theirs from among these files."""
+    """Copy the feature tables and their raw traces from among these files, and return how many were copied."""
     tables = {path.name: path for path in files if path.name in FEATURE_TABLES.values()}
     manifest = Manifest(from_hub=False) if len(tables) == len(FEATURE_TABLES) else Manifest.read(cache)
     if tables and not manifest.hashes and len(tables) < len(FEATURE_TABLES):
@@ -90,6 +95,7 @@ def copy_in(cache: Path, files: list[Path], report: Callable[[str], None]) -> in
 
 
 def download(cache: Path, report: Callable[[str], None]) -> None:
+    """Download the campaign from the Hugging Face Hub, unless the cache has all of it intact."""
     import httpx2
     from huggingface_hub import constants, get_session, hf_hub_download, list_repo_files
 

@@ -12,11 +12,12 @@ from cachetools import LRUCache
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
+# For each owner. It is more than any one page asks for.
 MAX_RESULTS = 2000
 
 
 def key_of(*args: Any, **options: Any) -> Hashable:
-    """An array counts by its contents."""
+    """A hashable key for these arguments, in which an array counts by its contents."""
     return *(hash(arg.tobytes()) if isinstance(arg, np.ndarray) else arg for arg in args), *options.items()
 
 

@@ -21,6 +21,7 @@ UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.
 
 
 def digest(description: str, *arrays: NDArray[Any]) -> str:
+    """A key that changes with the description and with any of the arrays' bytes."""
     hasher = hashlib.sha256(description.encode())
     for array in arrays:
         hasher.update(np.ascontiguousarray(array).data)
@@ -28,6 +29,8 @@ def digest(description: str, *arrays: NDArray[Any]) -> str:
 
 
 class ResultCache:
+    """Named arrays by key, on disk or in memory."""
+
     def __init__(self, folder: Path | None = None, shipped: Path | None = None) -> None:
         """With no folder, as for a visitor's upload, results stay in memory. `shipped` is a zip to look in first."""
         self.folder, self.shipped = folder, shipped
@@ -36,7 +39,7 @@ class ResultCache:
         self._in_memory: dict[str, Arrays] = {}
 
     def find(self, key: str, *names: str) -> list[Any] | None:
-        """None if the result is missing or damaged."""
+        """The named arrays of a result, or None if it is missing or damaged."""
         if self.folder is None:
             return [self._in_memory[key][name] for name in names] if key in self._in_memory else None
         path = self.folder / f"{key}.npz"
@@ -49,6 +52,7 @@ class ResultCache:
         return None
 
     def arrays(self, key: str, compute: Callable[[], Arrays], *names: str) -> list[Any]:
+        """The named arrays of a result, which is computed and stored if it is not there."""
         if (found := self.find(key, *names)) is not None:
             return found
         arrays = compute()
@@ -60,7 +64,7 @@ class ResultCache:
         return [arrays[name] for name in names]
 
     def json(self, key: str, compute: Callable[[], Any]) -> Any:
-        """For a result that JSON can hold. NaN stays NaN."""
+        """As `arrays`, for a result that JSON can hold. NaN stays NaN."""
         [text] = self.arrays(key, lambda: {"json": np.array(json.dumps(compute()).encode())}, "json")
         return json.loads(text.item())
 

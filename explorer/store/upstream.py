@@ -40,6 +40,7 @@ class Repository:
         return f"https://github.com/{self.name}/tree/{self.commit}"
 
     def url_of(self, name: str) -> str:
+        """Where to download the file of that name."""
         path = quote(self.files[name][1])
         if mirror := os.environ.get("JSPACE_UPSTREAM"):
             return f"{mirror}/{self.mirror_folder}{path}"

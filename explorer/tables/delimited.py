@@ -24,6 +24,7 @@ class _Misquoted(UserError):
 
 
 def read_delimited(path: Path, reading: Reading) -> Table:
+    """A table of text cells. The delimiter is the one that gives the most rows of equal width."""
     file = TextFile.open(path, reading)
     with _long_cells_allowed():
         delimiter = max(",;\t|", key=lambda candidate: _regularity(file, candidate))

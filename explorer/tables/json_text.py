@@ -18,6 +18,7 @@ USUAL_KEYS = ("samples", "results", "data", "rows", "records", "predictions", "e
 
 
 def read_json(path: Path, reading: Reading) -> Table:
+    """A typed table, from JSON Lines or from one JSON document."""
     file = TextFile.open(path, reading)
     first = [line.strip() for line in islice(filter(str.strip, file.lines()), 2)]
     says_lines = ".json" not in map(str.lower, path.suffixes[-2:]) and not "".join(first[:1]).startswith("[")
@@ -30,6 +31,7 @@ def read_json(path: Path, reading: Reading) -> Table:
 
 
 def records_table(numbered: Iterable[tuple[int, Record]], n_rows: int, name: str, reading: Reading) -> Table:
+    """A typed table from records with their row numbers, less the columns that `reading` leaves unread."""
     reading.check_shape(name, n_rows)
     records = iter(numbered)
     first = list(islice(records, SAMPLE_ROWS))

@@ -13,6 +13,7 @@ from .table import Table
 
 
 def read_parquet(path: Path, reading: Reading) -> Table:
+    """A typed table, from one file or from a folder's parts."""
     import pyarrow as pa
 
     files = path.glob("[!.]*") if path.is_dir() else [path]

@@ -13,7 +13,9 @@ from ..errors import UserError, first_line
 from .table import Table
 
 MB = 2**20
+# A wider table is a matrix of activations, which belongs in an array.
 MAX_COLUMNS = 2_000
+# The first rows, from which the layout and the cost of each column are judged.
 SAMPLE_ROWS = 50
 # A list longer than this is an embedding or a list of tokens, which is of no use as a column.
 LONG_LIST = 32
@@ -21,10 +23,12 @@ LONG_LIST = 32
 
 @dataclass(frozen=True)
 class Limits:
-    # Of the file, once unpacked.
+    """The most that a host will read, and its advice to a user whose file is larger."""
+
+    # The size of the file, once unpacked.
     n_bytes: int = 500 * MB
     rows: int = 1_000_000
-    # Of the columns that are needed, in memory.
+    # The bytes in memory of the columns that are needed.
     memory: int = 2000 * MB
     # The other columns are read too, cheapest first, up to this much: any of them may explain a score.
     spare_memory: int = 250 * MB
@@ -33,6 +37,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Reading:
+    """How to read one file: which columns, in what encoding, and within what limits. Each `check_` may refuse it."""
+
     # Given the first rows, the names of the columns that must be read.
     needed: Callable[[Table], Iterable[str]] = lambda sample: sample.columns
     encoding: str = ""
@@ -74,13 +80,15 @@ def cost_of(cell: Any) -> int:
     """About how many bytes a value takes in memory, with the pointer to it."""
     if isinstance(cell, str | bytes):
         return 8 if len(cell) < 2 else 64 + len(cell)
-    if isinstance(cell, dict | list | tuple):
-        cells = cell.values() if isinstance(cell, dict) else cell
-        return 64 + 32 * len(cell) * isinstance(cell, dict) + sum(map(cost_of, cells))
+    if isinstance(cell, dict):
+        return 64 + 32 * len(cell) + sum(map(cost_of, cell.values()))
+    if isinstance(cell, list | tuple):
+        return 64 + sum(map(cost_of, cell))
     return 8 if cell is None or isinstance(cell, bool) else 40
 
 
 def costs_of(sample: Table, n_rows: int) -> dict[str, float]:
+    """About how many bytes each column would take in memory at `n_rows`, judging by the sample."""
     return {name: n_rows * sum(map(cost_of, cells)) / max(1, len(cells)) for name, cells in sample.columns.items()}
 
 
@@ -96,6 +104,7 @@ class TextFile:
 
     @classmethod
     def open(cls, path: Path, reading: Reading) -> "TextFile":
+        """The file with its encoding found and its size checked."""
         from bs4.dammit import UnicodeDammit
 
         try:
@@ -117,11 +126,11 @@ class TextFile:
                 "or name its encoding, as in --encoding shift_jis."
             )
         guessed = f"{path.name} is not UTF-8, and was read as Windows-1252. If its text looks wrong, give --encoding."
-        notes = (guessed,) * (encoding == "windows-1252" and not asked)
+        notes = (guessed,) if encoding == "windows-1252" and not asked else ()
         return cls(path, encoding, len(text), 1 + (text.count("\n") or text.count("\r")), notes)
 
     def lines(self) -> Iterator[str]:
-        """With their line ends as they are."""
+        """The file's lines, with their ends as they are."""
         with _opener(self.path)(self.path, "rt", encoding=self.encoding, newline="") as file:
             yield from chain([file.readline().removeprefix("\ufeff")], file)
 

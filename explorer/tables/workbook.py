@@ -22,6 +22,7 @@ NO_VALUES = "its formulas have no saved values. Open the workbook in a spreadshe
 
 
 def read_workbook(path: Path, reading: Reading) -> Table:
+    """A table of text cells, from the one sheet that holds data."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

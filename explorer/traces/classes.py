@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from ..grading.answers import ABSTAIN, MAX_OPTIONS, OTHER, abstains, asserted_option, closed_options, plain, words
 from ..stats.arrays import factorize, rows_by
 
+# A word in this share of a slice's prompts is part of its template, and not of any one question.
 TEMPLATE_SHARE = 0.9
+# Fewer rows than this, graded against what their classes say, may be the grader's mistakes.
 MIN_CONFUSED_ROWS = 5
 
 
@@ -43,8 +45,8 @@ def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_s
                 classes[rows] = ["abstained" if flag else "answered" for flag in gave_up]
         if _are_confused(said[dataset], written[dataset], truth[dataset], table["wrong"][dataset]):
             truth[dataset], options = written[dataset], set(written[dataset]) - {""}
-            is_closed = len(options) <= MAX_OPTIONS
-            classes[dataset] = [(text if text in options else OTHER) * is_closed for text in said[dataset]]
+            chosen = [text if text in options else OTHER for text in said[dataset]]
+            classes[dataset] = chosen if len(options) <= MAX_OPTIONS else ""
 
 
 def said_in(table: dict[str, NDArray[Any]]) -> NDArray[Any]:

@@ -16,7 +16,9 @@ from .study import META, Group, Study
 
 BLANK = "(blank)"
 BINS = ":bins"
+# A column with more values is offered only in fifths. MMLU has 57 subjects.
 MAX_LISTED_VALUES = 60
+# Each group gets an audit of its own, and a column with more values is probably an id.
 MAX_GROUPS = 200
 BUILT_IN = {"answer": "answer_class", "truth": "truth", "dataset": "dataset", "slice": "slice", "grader": "grader"}
 SYNONYMS = {"relation": "prop"}
@@ -24,6 +26,8 @@ SYNONYMS = {"relation": "prop"}
 
 @dataclass(frozen=True, eq=False)
 class Strata:
+    """A division of the rows. Each row's code is the position of its stratum in `labels`."""
+
     codes: Rows
     labels: list[str]
 
@@ -45,27 +49,33 @@ class Strata:
         return cls(codes, [[*labels, BLANK][index] for index in used])
 
     def matches(self, label: str) -> Flags:
+        """Which rows are in the stratum with this label."""
         return np.isin(self.codes, [code for code, own in enumerate(self.labels) if own == label])
 
 
 @memoized
 def classes(study: Study, column: str) -> Strata:
-    """By a column of the study's own table."""
+    """The rows divided by a column of the study's own table."""
     return Strata.of(study.table[column])
 
 
 def check_group_count(column: str, count: int) -> None:
+    """Refuse a column that would make too many groups."""
     if count > MAX_GROUPS:
         raise UserError(f"Column {column!r} has {count:,} values, over the limit of {MAX_GROUPS} groups.")
 
 
 def source_columns(study: Study) -> list[str]:
+    """The names of the columns that came with the source."""
     return [name.removeprefix(META) for name in study.table if name.startswith(META)]
 
 
 @memoized
 def stratify(study: Study, name: str) -> Strata:
-    """`name:bins` cuts a numeric column into fifths. The source's own columns outrank built-in names."""
+    """The rows divided by the column of that name. `name:bins` cuts a numeric one into fifths.
+
+    The source's own columns outrank the built-in names.
+    """
     table = study.table
     if name.endswith(BINS):
         column = find_column(source_columns(study), name.removesuffix(BINS))
@@ -96,7 +106,7 @@ def _fifths(values: Floats) -> Strata:
 
 
 def answer_lengths(study: Study) -> tuple[Floats, str]:
-    """With their unit."""
+    """Each answer's length, and its unit: tokens if the study has them, and else characters."""
     if study.has("bl_answer_len"):
         return study.numbers("bl_answer_len"), "tokens"
     return np.fromiter(map(len, study.table["answer"]), float, len(study)), "characters"
@@ -129,6 +139,7 @@ def stratum_names(study: Study) -> list[str]:
 
 @memoized
 def groups_by(study: Study, column: str) -> list[Group]:
+    """One group for each value of the column."""
     strata = stratify(study, column)
     check_group_count(column, len(strata.labels))
     return [_part(study, label, np.flatnonzero(strata.codes == i), column) for i, label in enumerate(strata.labels)]
