@@ -13,7 +13,7 @@ from ..traces.strata import BLANK, SYNONYMS, check_group_count, source_columns
 from ..traces.study import META, QUESTION_KEY, Study
 from . import logs
 from .columns import ColumnRoles
-from .flat import combined, lookalikes
+from .flat import check_classes, combined
 from .joining import columns_to_add
 from .labels import has_labels, read_labels, with_labels
 from .scores import read_scores
@@ -92,7 +92,7 @@ def _with_divisions(study: Study, roles: ColumnRoles) -> Study:
         name = " and ".join(texts)
         if len(texts) > 1:
             table[META + name] = np.array(combined(list(texts.values())), object)
-        notes = [note for column, cells in texts.items() for note in lookalikes(column, cells)]
+        notes = [note for column, cells in texts.items() for note in check_classes(column, cells)]
         about = replace(about, slice_column=name, columns=about.columns | {"slice": name}, notes=about.notes + notes)
     return Study(about, table)
 

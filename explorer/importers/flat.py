@@ -80,7 +80,7 @@ def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
         if named[name] not in scores.values:
             notes += column_notes
     for name in filter(None, [roles.by, *roles.slice]):
-        notes += lookalikes(named[name], texts[name])
+        notes += check_classes(named[name], texts[name])
 
     # Row labels and the labels' own columns say nothing about shortcuts, so they are kept only if they have a role.
     dropped = {UNNAMED_INDEX, *(label.own_column for label in labels)} - set(named.values())
@@ -130,8 +130,10 @@ def combined(columns: list[list[str]]) -> list[str]:
     return [" / ".join(text or BLANK for text in texts) for texts in zip(*columns, strict=True)]
 
 
-def lookalikes(column: str, texts: list[str]) -> list[str]:
-    """A note if two values of a column differ only in letter case or in Unicode form."""
+def check_classes(column: str, texts: list[str]) -> list[str]:
+    """Refuse a column of classes that is empty. Return a note if two of its values only look different."""
+    if not any(texts):
+        raise UserError(f"Column {column!r} is empty, so it cannot divide the rows. Fill it, or leave it out.")
     first_spelling: dict[str, str] = {}
     for text in dict.fromkeys(texts):
         other = first_spelling.setdefault(unicodedata.normalize("NFKC", text).casefold(), text)

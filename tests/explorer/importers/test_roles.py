@@ -191,3 +191,8 @@ def test_a_study_remembers_that_its_scores_are_cross_validated():
     }.items():
         assert jx.load_study(path, cross_validated=True, **roles).about.is_cross_validated
         assert not jx.load_study(path, **roles).about.is_cross_validated
+
+
+def test_an_empty_slice_column_is_refused():
+    with pytest.raises(UserError, match="'lang' is empty"):
+        study_of(FRAME.assign(lang=None), wrong="a<b", slice=["gold", "lang"])
