@@ -146,12 +146,7 @@ export function table(block) {
       "aria-label": `Download as CSV: ${block.title}`,
     });
   const caption = block.title && h("div.j-caption", {}, h("span", {}, block.title), save);
-  return h(
-    "div.j-table",
-    {},
-    caption,
-    scroller(block.title || "Counts", table),
-  );
+  return h("div.j-table", {}, caption, scroller(block.title || "Counts", table));
 }
 
 /** @param {BlockOf<"slider">} block */

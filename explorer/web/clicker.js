@@ -43,7 +43,8 @@ function directionOf(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && state.page === "lesson" && state.present) go({ ...state, present: null }, { stay: true });
+  if (event.key === "Escape" && state.page === "lesson" && state.present)
+    go({ ...state, present: null }, { stay: true });
   const direction = directionOf(event);
   if (!direction) return;
   event.preventDefault();

@@ -34,7 +34,8 @@ export function traces(block) {
     const card = await source.card(query()).catch(messageOf);
     if (wanted !== state.trace) return;
     // A card's own badge knows nothing of an added control. The one above the list does.
-    const shown = typeof card === "string" ? problem(card) : traceCard(state.control ? { ...card, flag: [] } : card, close);
+    const shown =
+      typeof card === "string" ? problem(card) : traceCard(state.control ? { ...card, flag: [] } : card, close);
     fill(cardSlot, shown);
     if (focus) shown.focus({ preventScroll: true });
     if (focus) cardSlot.scrollIntoView({ block: "nearest" });
@@ -110,7 +111,9 @@ export function traces(block) {
     const labels = {
       answer: `answer: ${state.answer}`,
       truth: `truth: ${state.truth}`,
-      column: state.column?.startsWith("check:") ? "one group of rows that a check compares" : `${state.column}: ${state.value}`,
+      column: state.column?.startsWith("check:")
+        ? "one group of rows that a check compares"
+        : `${state.column}: ${state.value}`,
       scored: "graded and scored",
     };
     const active = Object.keys(labels).filter((name) => state[name]);
@@ -128,7 +131,10 @@ export function traces(block) {
     const pages = Math.max(1, Math.ceil(found.total / block.page_size));
     /** @type {(label: string, page: number) => HTMLElement} */
     const turn = (label, page) =>
-      button(label, () => filter({ p: String(page) }).then(() => results.scrollIntoView()), { disabled: page < 1 || page > pages, "data-focus": label });
+      button(label, () => filter({ p: String(page) }).then(() => results.scrollIntoView()), {
+        disabled: page < 1 || page > pages,
+        "data-focus": label,
+      });
     const save = async () => downloadCsv("traces", (await source.search({ ...query(), p: "all" })).rows);
     const header = ["Prompt", "Answer", ...(block.has_references ? ["Reference"] : []), "Outcome", "Score"].map(
       (name) => h(name === "Reference" ? "th.j-wide-only" : "th", { scope: "col" }, name),
