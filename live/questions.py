@@ -23,7 +23,7 @@ SHORT_ANSWER_WORDS = 5
 
 @dataclass(frozen=True)
 class Question:
-    line: int
+    line: int | str
     # The fields that its trace starts with.
     record: dict[str, Any]
 

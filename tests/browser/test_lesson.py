@@ -30,7 +30,7 @@ def play_the_lesson(visitor):
     page.reload()
     visitor.sees("Not so. The probe flags it")
 
-    for step, text in ((5, "cannot tell: one answer"), (6, "as published"), (7, "survives")):
+    for step, text in ((5, "cannot tell: one answer"), (6, "as published"), (7, "survives"), (8, "QAGS falls")):
         visitor.click(f"Step {step}", exact=False).sees(text)
     visitor.click("Audit your own file").sees("Audit your own file", "h1")
 
@@ -63,7 +63,7 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
         assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('.j-lesson p')).fontSize)") >= 24
         page.keyboard.press("PageDown")
         visitor.settle()
-    assert len(seen) == 2 + 2 + 4 + 3 + 2 + 2 + 1
+    assert len(seen) == 2 + 2 + 4 + 3 + 2 + 2 + 1 + 1
     expect(page.get_by_role("button", name="Present")).to_be_focused()
 
     page.goto(seen[3])
