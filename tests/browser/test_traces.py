@@ -53,7 +53,7 @@ def test_an_added_control_comes_along_and_gives_the_same_finding(visit, url):
         "control": "bl_first_token_logprob",
     }
     visitor = visit(url).open("traces", **chosen)
-    visitor.sees("also holds first-token logprob fixed", ".j-finding")
+    visitor.sees("Also held fixed: First-token logprob", ".j-finding")
     badge = visitor.page.locator(".j-finding a").first
     sentence = badge.get_attribute("title")
     badge.click()

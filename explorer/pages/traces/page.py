@@ -81,7 +81,7 @@ def _browser(request: PageRequest, score: Detector, group: Group, added: tuple[s
         sentence.append(f" The score's AUROC is {b.with_bounds(auroc, '.2f')}.")
         sentence += badges.badge(evaluation, score, group, to, added)
         if added:
-            sentence.append(f" That finding also holds {listed([label_of(name) for name in added])} fixed.")
+            sentence.append(f" Also held fixed: {listed([label_of(name) for name in added])}.")
     blocks = [b.finding(sentence)]
     if n_unscored > len(scored) and (other := _untrained_score(evaluation, group)) and other != score:
         reason = (
