@@ -198,7 +198,7 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
         figures.axis("Share of claims that are true", ticksuffix="%", range=[-3, 103]),
         figures.axis("AUROC", range=[-0.05, 1.05]),
     )
-    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=230, shapes=[figures.guide(y=0.5)])
+    chart = figures.figure("AUROC, with 95% intervals", traces, x, y, height=280, shapes=[figures.guide(y=0.5)])
 
     def tile(name: str, point: Interval) -> tuple[str, str, str]:
         if not point.defined:

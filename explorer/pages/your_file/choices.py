@@ -46,11 +46,11 @@ def roles_of(chosen: Mapping[str, list[str]], join: str = "") -> ColumnRoles:
 
 
 def inverted_scores(evaluation: Evaluation, roles: ColumnRoles) -> list[str]:
-    """The chosen scores whose whole interval lies below 0.5, in most of the datasets where they have an AUROC."""
+    """The chosen scores whose whole interval lies below 0.5 in more datasets than it lies above."""
     names = []
     for score in evaluation.scores.values():
         if score.family == "own" and score.label in roles.all_scores:
             aurocs = [evaluation.estimate(score, group).auroc for group in evaluation.study.datasets]
-            if 2 * sum(auroc.high < 0.5 for auroc in aurocs) > sum(auroc.defined for auroc in aurocs):
+            if sum(auroc.high < 0.5 for auroc in aurocs) > sum(auroc.low > 0.5 for auroc in aurocs):
                 names.append(score.label)
     return names
