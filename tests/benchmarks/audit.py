@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import jspace_explorer as jx
-from tests.benchmarks import Figure, at_most, medians
-from tests.support import probes, random_studies
+from tests.benchmarks import Figure, at_most, medians, size
+from tests.benchmarks.own_files import capped
+from tests.support import SHARED, probes, random_studies
 
 N_ROWS = 25_000
 
@@ -38,6 +40,63 @@ def audit(folder):
         lambda: jx.evaluate(frame, scores=list(scores), controls=["control"], **flags).to_frame(),
     )
     yield at_most("twenty scores of one group", twenty, "one score", single, 3)
+
+
+def table(folder):
+    files, flags = sorted((SHARED / "data/atlas/raw").glob("*.csv")), {"answer": "answer", "truth": "correct_answer"}
+    frame = pd.concat(map(pd.read_csv, files)).drop_duplicates(["model", "item_id"], ignore_index=True)
+
+    def together():
+        return jx.evaluate(frame, correct="is_correct", confidences="confidence", by="model", slice="subject", **flags)
+
+    def apart():
+        for _, own in frame.groupby("model"):
+            jx.audit(~own["is_correct"], -own["confidence"], own["answer"], own["correct_answer"], own["subject"])
+
+    ours, separate = medians(3, lambda: together().to_frame(), apart)
+    yield at_most("the atlas's 33 rows", ours, "33 calls of jx.audit", separate, 1.5)
+    yield size("their report", len(together().to_html().encode()), 2)
+
+
+def million(folder):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({f"c{i}": rng.normal(size=10**6).round(4) for i in range(5)})
+    frame["wrong"] = frame["c0"] * frame["c1"] + rng.logistic(size=10**6) > 1
+    frame["score"] = (frame["wrong"] + frame["c2"] + rng.normal(size=10**6)).round(4)
+    frame.to_csv(folder / "million.csv", index=False)
+    command = [
+        "audit",
+        folder / "million.csv",
+        "--wrong=wrong",
+        "--score=score",
+        *(f"--control=c{i}" for i in range(5)),
+    ]
+    seconds, peak, errors = capped(command, folder)
+    assert "Error" not in errors, errors
+    yield size(f"a million rows with five controls, in {seconds:.0f} s", peak, 4000)
+
+
+def real_probes(folder):
+    """Probes that see only the shortcuts, trained on half of each atlas model's answers and audited on the rest."""
+    frame, findings = pd.concat(map(pd.read_csv, sorted((SHARED / "data/atlas/raw").glob("*.csv")))), []
+    for _, own in frame.drop_duplicates(["model", "item_id"]).fillna({"answer": ""}).groupby("model"):
+        wrong, length = ~own["is_correct"].to_numpy(), own["question"].str.len().to_numpy()
+        is_training, score = own["item_id"].to_numpy() % 2 == 0, 0
+        # One forest for each, as the answer and the truth together are the label.
+        for side in ("answer", "correct_answer"):
+            x = np.column_stack([pd.get_dummies(own[["subject", "domain", side]]), length])
+            forest = RandomForestClassifier(50, min_samples_leaf=3, random_state=0).fit(
+                x[is_training], wrong[is_training]
+            )
+            score = score + forest.predict_proba(x)[:, 1]
+        columns = (
+            np.asarray(column)[~is_training]
+            for column in (wrong, score, own["answer"], own["correct_answer"], own["subject"])
+        )
+        findings.append(jx.audit(*columns, controls={"question length": length[~is_training]}))
+    n_cleared = sum(result.finding == "survives" for result in findings)
+    work = f"{len(findings)} probes on real shortcuts, of mean AUROC {np.mean([r.auroc for r in findings]):.2f}, that survive"
+    yield Figure(work, "", "", str(n_cleared), "at most 1", n_cleared <= 1)
 
 
 def simulation(_):

@@ -164,7 +164,7 @@ def in_the_campaign(request: PageRequest, _: Evaluation) -> list[Block]:
         evaluation = request.open(campaign.NAME)
         if campaign.LEGAL + "/case_existence" not in evaluation.study.groups:
             return _as_published()
-        how = f"Computed here, each answer by a probe that was not trained on it. Select a point for its audit. {evaluation.study.about.credit}"
-        return _tasks("Computed", _computed(evaluation), b.note(how))
+        how = "Computed here, each answer by a probe that was not trained on it. Select a point for its audit."
+        return _tasks("Computed", _computed(evaluation), b.note(f"{how} {evaluation.study.about.credit}"))
 
     return b.when_ready(computed, _as_published) if campaign.NAME in request.studies else _as_published()

@@ -124,7 +124,7 @@ def test_the_report_stands_alone_and_says_what_was_used(cli, table, tmp_path):
     out, flags = tmp_path / "report.html", (*FLAGS, "--confidence", "<i>sure", "--control", "control")
     results = cli("audit", table, *flags, "--report", out, "--json").results
     text = out.read_text(encoding="utf-8")
-    assert all(html.escape(record["sentence"]) in text for record in results.values()) and text.count("<svg") == 4
+    assert all(html.escape(record["sentence"]) in text for record in results.values()) and text.count("<svg") == 5
     for fact in (hashlib.sha256(table.read_bytes()).hexdigest(), jx.__version__, "0 left out", "van Elteren"):
         assert fact in text
     assert "&lt;i&gt;sure" in text and not re.search(r"<i>|<script|src=|href=", text)
