@@ -3,6 +3,7 @@
 import json
 import re
 from math import isnan
+from typing import NamedTuple
 
 from .stats.intervals import Interval
 
@@ -11,6 +12,13 @@ UNDEFINED = "undefined"
 _UP_TO_NAN = re.compile(r'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"|-(?!I))*+)(NaN|-?Infinity|\Z)')
 # JSON allows these raw, but a terminal obeys the first and UTF-8 cannot hold the second.
 _UNPRINTABLE = re.compile("[\x80-\x9f\ud800-\udfff]")
+
+
+class Cell(NamedTuple):
+    """A table's cell: its text, and the bounds that go with a figure, in smaller type."""
+
+    text: str
+    bounds: str = ""
 
 
 def to_json(value: object) -> str:

@@ -80,8 +80,8 @@ def audit(
     `wrong` is 1 or True for a wrong answer, and a higher `score` means likelier wrong. `answer` is what the model said,
     `truth` the right answer and `slice` the task. Rows that are equal in `cluster` share a question. `controls` maps
     names to further columns, of numbers, dates or classes. The answer's length is always one. Pass
-    `cross_validated=True` for an out-of-fold score, such as that of `probe`. A row with a missing label or score is
-    left out and counted. The result has `finding`, `sentence`, `auroc`, `adjusted_auroc`, `checks` and `plot()`.
+    `cross_validated=True` for an out-of-fold score. That of `probe` says so itself. A row with a missing label or score is
+    left out and counted. The result has `finding`, `sentence`, `adjusted_auroc`, `checks` and `plot()`.
 
     This score only reads whether the model says no, and most of the claims are true:
 
@@ -92,6 +92,7 @@ def audit(
     >>> result.auroc, result.adjusted_auroc, result.finding, result.explained_by
     (0.8, 0.5, 'shortcut', 'answer')
     """
+    cross_validated = cross_validated or getattr(score, "is_cross_validated", False)
     roles = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}
     study, [scores] = study_of_arrays(wrong, {"score": score}, roles, controls)
     rows = np.flatnonzero(~np.isnan(study.wrong + scores))

@@ -105,6 +105,7 @@ def compare(
     named = {str(name): own for name, own in scores.items()} if hasattr(scores, "items") else {}
     if len(named) < 2:
         raise UserError('scores must map two or more names to columns, as in {"probe": a, "logprob": b}.')
+    cross_validated = cross_validated or any(getattr(own, "is_cross_validated", False) for own in named.values())
     roles = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}
     study, arrays = study_of_arrays(wrong, {f"score {name!r}": own for name, own in named.items()}, roles, controls)
     found = []

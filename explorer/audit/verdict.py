@@ -6,6 +6,7 @@ wrong-right pairs that share a stratum and w is their share of all pairs.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +25,23 @@ N_PERMUTATIONS = 999
 MAX_CLASSES = 500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClassOnly:
     """The AUROC of each class's own error rate: the most that knowing the class can give."""
 
     auroc: float = np.nan
-    p_value: float = np.nan
+    # The rows of each class, and the errors in all.
+    sizes: Rows | None = None
+    n_wrong: int = 0
+
+    @cached_property
+    def p_value(self) -> float:
+        """The figure is in-sample, so it comes with a seeded permutation test."""
+        if self.sizes is None:
+            return np.nan
+        # Shuffling the labels deals the errors out to the classes hypergeometrically.
+        shuffled = np.random.default_rng(0).multivariate_hypergeometric(self.sizes, self.n_wrong, size=N_PERMUTATIONS)
+        return float(1 + np.sum(_auroc_of_rates(shuffled, self.sizes) >= self.auroc - 1e-12)) / (1 + N_PERMUTATIONS)
 
     def reaches(self, level: float) -> bool:
         return self.auroc >= level and self.p_value < SIGNIFICANCE
@@ -37,6 +49,8 @@ class ClassOnly:
 
 @dataclass(frozen=True)
 class Split:
+    """The AUROC of the pairs that share a stratum and of those that do not, and the share of the first kind."""
+
     within: float = np.nan
     between: float = np.nan
     pair_share: float = np.nan
@@ -49,15 +63,12 @@ def class_error_rates(wrong: Floats, classes: Rows) -> Floats:
 
 
 def class_only(wrong: Floats, classes: Rows) -> ClassOnly:
-    """The figure is in-sample, so it comes with a seeded permutation test."""
+    """Return the figure, or an undefined one if there is one outcome or there are too many classes."""
     codes = np.unique(classes, return_inverse=True)[1]
     sizes, n_wrong = np.bincount(codes), int(wrong.sum())
     if n_wrong in (0, len(wrong)) or len(sizes) > MAX_CLASSES:
         return ClassOnly()
-    # Shuffling the labels deals the errors out to the classes hypergeometrically.
-    shuffled = np.random.default_rng(0).multivariate_hypergeometric(sizes, n_wrong, size=N_PERMUTATIONS)
-    aurocs = _auroc_of_rates(np.vstack([np.bincount(codes, wrong), shuffled]), sizes)
-    return ClassOnly(float(aurocs[0]), float(np.mean(aurocs >= aurocs[0] - 1e-12)))
+    return ClassOnly(float(_auroc_of_rates(np.bincount(codes, wrong)[None], sizes)[0]), sizes, n_wrong)
 
 
 def _auroc_of_rates(errors: NDArray[np.number], sizes: Rows) -> Floats:

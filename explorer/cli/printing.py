@@ -51,7 +51,7 @@ def _point(point: OperatingPoint) -> str:
 
 def _guarantee(point: OperatingPoint) -> str:
     if point["guaranteed_threshold"] is None:
-        return "too few rows"
+        return "none"
     return (
         f"{point['guaranteed_errors_flagged']:.0%} ({point['guaranteed_flag_if']} {point['guaranteed_threshold']:.6g})"
     )

@@ -34,6 +34,9 @@ class ActivationProbe(ColumnDetector):
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
         return "out of fold"
 
+    def interval(self, wrong: Floats, values: Floats, clusters: Rows) -> Interval:
+        return probe_interval(wrong, values, clusters)
+
 
 def own_scores(study: Study, cache: Path) -> Scorer | None:
     """The file's own columns, and after them the probe if there is one."""

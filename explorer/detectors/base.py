@@ -8,6 +8,7 @@ from typing import ClassVar, TypedDict
 import numpy as np
 
 from ..stats.arrays import Floats, Rows
+from ..stats.intervals import Interval
 from ..traces.features import FAMILIES
 from ..traces.study import Group, Study
 from .fits import Fit, Fitted
@@ -47,6 +48,14 @@ class Detector(ABC):
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
         """A few words to stand beside its AUROC on these rows."""
         return "untrained"
+
+    def interval(self, wrong: Floats, values: Floats, clusters: Rows) -> Interval | None:
+        """Its AUROC on these rows with an interval of its own kind, or None if the usual one holds."""
+        return None
+
+    def was_fitted_on(self, study: Study, rows: Rows) -> bool:
+        """Whether the labels of any of these rows went into their own scores."""
+        return False
 
     def why_unscored(self, study: Study, group: Group) -> str:
         return "no row has this score"

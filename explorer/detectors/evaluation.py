@@ -109,7 +109,10 @@ class Evaluation:
             reason = f"every row is {'wrong' if 1 in outcomes else 'right'}"
         else:
             reason = "" if len(rows) else score.why_unscored(self.study, group) if len(graded) else "no row is graded"
-        return Estimate(ranking.interval(), len(rows), ranking.n_wrong, len(group.rows) - len(rows), reason)
+        own = score.interval(
+            self.study.wrong[rows], self.values(score, group.partition)[rows], self.study.clusters[rows]
+        )
+        return Estimate(own or ranking.interval(), len(rows), ranking.n_wrong, len(group.rows) - len(rows), reason)
 
     @memoized
     def increment(self, challenger: Detector, baseline: Detector, group: Group) -> Interval:

@@ -27,11 +27,18 @@ class Router(TrainedDetector):
         probe = released.routers(self.cache, self.family, self.weights_of).get(study.info(group.dataset).model)
         return apply_probe(study, group.rows, probe) if probe else None
 
-    def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
-        fitted_on = {
+    def _fitted_datasets(self, study: Study, rows: Rows) -> set[bool]:
+        """For each dataset of these rows, whether the router was fitted on it."""
+        return {
             name.split("/")[0] in ("trivia", "shape") and self.weights_of in ("", study.info(name).model)
-            for name in study.datasets_in(rows[~np.isnan(self.values(study, fits)[rows] + study.wrong[rows])])
+            for name in study.datasets_in(rows)
         }
+
+    def was_fitted_on(self, study: Study, rows: Rows) -> bool:
+        return any(self._fitted_datasets(study, rows))
+
+    def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
+        fitted_on = self._fitted_datasets(study, rows[~np.isnan(self.values(study, fits)[rows] + study.wrong[rows])])
         where = "other data" if not any(fitted_on) else "in-sample" if all(fitted_on) else "partly in-sample"
         return f"published router, {where}"
 

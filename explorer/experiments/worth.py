@@ -57,7 +57,7 @@ def guarantee_of(evaluation: Evaluation, score: Detector, group: Group, max_fals
     """Return a threshold that holds this false-alarm rate on new answers, or None if the rows cannot support one."""
     (wrong, values), clusters = _scored(evaluation, score, group), evaluation.study.clusters
     of_right, clusters = values[wrong == 0], clusters[evaluation.scored_rows(group, score)][wrong == 0]
-    if not 0 < max_false_alarm < 1:
+    if not 0 < max_false_alarm < 1 or score.was_fitted_on(evaluation.study, group.rows):
         return None
     cut = thresholds.for_false_alarm_rate(
         of_right[thresholds.independent_rows(of_right, clusters)], max_false_alarm, RISK

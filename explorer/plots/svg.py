@@ -61,7 +61,7 @@ def forest(
     def x(value: float) -> float:
         return left + PLOT_WIDTH * (10 * value - first) / (10 - first)
 
-    for texts, character, style in (([title], 8.6, 'font-size="14" font-weight="600"'), (notes, 6.6, "")):
+    for texts, character, style in (([title], 8.6, 'font-size="14" font-weight="600"'), (notes, 6.1, "")):
         for line in (line for text in texts for line in textwrap.wrap(text, int(width / character))):
             parts.append(_text(8, top := top + 17, line, "start", style))
     start, top = 14.0, top + 24

@@ -1,8 +1,10 @@
 """The table of results as LaTeX. It compiles with plain pdfLaTeX, and uses booktabs's rules if that is loaded."""
 
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
+from ..formatting import Cell
 from ..printable import printable
 
 _COMMANDS = {
@@ -37,6 +39,8 @@ _COMMANDS = {
 # Combining marks, with the accent command of each.
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327", "`'^~=u.\"rvc", strict=True))
 _RULES = "".join(f"\\providecommand{{\\{rule}rule}}{{\\hline}}" for rule in ("top", "mid", "bottom"))
+# In a table with more columns than this, the bounds go under their figures.
+MAX_WIDE_COLUMNS = 8
 SIGNATURE = "% Written by J-space Explorer."
 
 
@@ -54,9 +58,19 @@ def escaped(text: str) -> str:
     return "".join(map(_character, printable(unicodedata.normalize("NFC", text))))
 
 
-def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def _cell(cell: Cell, *, is_stacked: bool) -> str:
+    if not cell.bounds:
+        return escaped(cell.text)
+    text, bounds = escaped(cell.text), f"{{\\scriptsize {escaped(cell.bounds)}}}"
+    return f"\\vtop{{\\hbox{{{text}}}\\hbox{{{bounds}}}}}" if is_stacked else f"{text} {bounds}"
+
+
+def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     """Return a `table` environment. It shrinks to the line's width if graphicx is loaded."""
-    head, *body = (" & ".join(map(escaped, cells)) + r" \\" for cells in (header, *rows))
+    lines_of = (textwrap.wrap(name, 14, break_long_words=False) for name in header)
+    head = " & ".join("\\shortstack[l]{" + r"\\".join(map(escaped, lines)) + "}" for lines in lines_of) + r" \\"
+    is_stacked = len(header) > MAX_WIDE_COLUMNS
+    body = (" & ".join(_cell(cell, is_stacked=is_stacked) for cell in cells) + r" \\" for cells in rows)
     lines = [
         SIGNATURE,
         r"\begin{table}[t]\centering\small" + _RULES,

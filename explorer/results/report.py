@@ -9,7 +9,7 @@ from ..audit.findings import Audit, Check, Finding
 from ..detectors.base import Detector
 from ..detectors.evaluation import Evaluation
 from ..experiments.audit import audit, leads
-from ..formatting import counted, with_bounds
+from ..formatting import Cell, counted, with_bounds
 from ..plots import palette, svg
 from ..plots.audit import PLAIN, check_label, checks_svg, part_of
 from ..printable import printable
@@ -68,8 +68,12 @@ def tag(name: str, text: str) -> str:
     return f"<{name}>{escape(text)}</{name}>"
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [[tag("th", cell) for cell in header], *([tag("td", cell) for cell in row] for row in rows)]
+def _cell(cell: str | Cell) -> str:
+    return tag("td", cell) if isinstance(cell, str) else f"<td>{escape(cell.text)}{tag('small', cell.bounds)}</td>"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str | Cell]]) -> str:
+    lines = [[tag("th", cell) for cell in header], *(list(map(_cell, row)) for row in rows)]
     return "<table>" + "".join(f"<tr>{''.join(cells)}</tr>" for cells in lines if cells) + "</table>"
 
 

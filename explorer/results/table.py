@@ -13,7 +13,7 @@ import numpy as np
 
 from ..audit.findings import Finding
 from ..errors import UserError
-from ..formatting import listed, number, to_json, with_bounds
+from ..formatting import Cell, bounds, listed, number, to_json
 from ..plots.figures import to_plotly
 from ..plots.results import ForestRow, forest_figure, forest_svg
 from ..printable import printable
@@ -33,6 +33,7 @@ SUFFIXES = (".tex", ".csv", ".json", ".svg", ".html")
 MAX_SECTIONS = 100
 # Marks a row whose note follows the table.
 DAGGER = "\u2020"
+FINDING = "Finding"
 # A spreadsheet would run text that starts like this as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
@@ -120,38 +121,43 @@ class ResultTable:
         """Return a Plotly `Figure`: each row's plain and adjusted AUROC, sorted by the adjusted one."""
         return to_plotly(forest_figure(self.title, self.forest_rows(summary.ranked(self.rows))), self.key)
 
-    def cells(self, rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
+    def cells(self, rows: Sequence[ResultRow]) -> tuple[list[str], list[list[Cell]]]:
         """Return the header and the cells that a paper's table shows of these rows. An empty column is left out."""
 
-        def figures(key: str, prefix: str, spec: str = ".3f") -> list[str]:
+        def figures(key: str, prefix: str | None = None, spec: str = ".3f") -> list[Cell]:
+            """With the prefix of its bounds' keys, each figure has those too."""
+            found = (interval_in(row, key, prefix or "") for row in rows)
             return [
-                with_bounds(found, spec) if (found := interval_in(row, key, prefix)).defined else "" for row in rows
+                Cell(number(one.value, spec), "" if prefix is None else bounds(one, spec)) if one.defined else Cell("")
+                for one in found
             ]
 
-        def numbers(key: str) -> list[str]:
-            return [number(value) if (value := interval_in(row, key, "").value) == value else "" for row in rows]
-
-        adjusted_gains = figures("adjusted_difference", "adjusted_difference_", "+.3f")
+        gains = figures("adjusted_difference", "adjusted_difference_", "+.3f")
         baseline = next((row["baseline"] for row in rows if "baseline" in row), "")
         columns = {
-            "n": [f"{row['n']:,}" for row in rows],
+            "": [Cell(self.name_of(row)) for row in rows],
+            "n": [Cell(f"{row['n']:,}") for row in rows],
             "AUROC": figures("auroc", ""),
             "Adjusted": figures("adjusted_auroc", "adjusted_"),
-            "Finding": [sentences.NAMES[Finding(row["finding"])] for row in rows],
-            f"Adjusted gain over {baseline}": adjusted_gains,
-            f"Gain over {baseline}": [] if any(adjusted_gains) else figures("difference", "difference_", "+.3f"),
-            "p (Holm)": ["<0.001" if p == "0.000" else p for p in numbers("p_holm")],
-            f"Beyond {baseline}": figures("beyond_baseline_auroc", "beyond_baseline_"),
+            FINDING: [Cell(sentences.NAMES[Finding(row["finding"])]) for row in rows],
+            f"Adjusted gain over {baseline}": gains,
+            f"Gain over {baseline}": []
+            if any(cell.text for cell in gains)
+            else figures("difference", "difference_", "+.3f"),
+            "p (Holm)": [Cell("<0.001") if cell.text == "0.000" else cell for cell in figures("p_holm")],
+            f"AUROC with {baseline} held fixed": figures("beyond_baseline_auroc", "beyond_baseline_"),
             "Beyond difficulty": figures("beyond_difficulty_auroc", "beyond_difficulty_"),
             "PRR": figures("prr", "prr_", ".2f"),
-            "ECE": numbers("ece"),
+            "ECE": figures("ece"),
         }
-        columns = {"": list(map(self.name_of, rows))} | {name: cells for name, cells in columns.items() if any(cells)}
+        columns = {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
         return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
 
     def to_latex(self) -> str:
         header, cells = self.cells(summary.ranked(self.rows))
-        terms = "PRR is the prediction rejection ratio. Brackets hold 95% intervals."
+        terms = "PRR is the prediction rejection ratio. Small figures are 95% intervals."
+        if "ECE" in header:
+            terms = f"ECE is the expected calibration error, and {terms}"
         return latex.table(" ".join([f"{self.title}.", self.sentence, terms, *self.key]), header, cells)
 
     def to_csv(self) -> str:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_s
     table["template"] = table["slice"].copy()
     said = said_in(table)
     everywhere = closed_options(truth)
+    # Most slices have the same options and the same few answers.
+    option_of = cache(lambda spellings, answer: asserted_option(answer, dict(spellings)))
     for dataset in rows_by(table["dataset"]).values():
         shared, can_abstain = everywhere or closed_options(truth[dataset]), ABSTAIN in truth[dataset]
         templates: dict[frozenset[str], str] = {}
@@ -32,12 +35,12 @@ def add_classes(table: dict[str, NDArray[Any]], *, has_answers: bool, declared_s
             part = dataset[positions]
             known = part[truth[part] != ""]
             if spellings := shared or closed_options(truth[known]):
-                truth[known] = [spellings.get(text, ABSTAIN) for text in truth[known]]
+                truth[known] = list(map(spellings.get, truth[known].tolist(), repeat(ABSTAIN)))
                 is_fixed = len(set(truth[known]) - {ABSTAIN}) == 1
                 if name and is_fixed and not declared_slices and (template := _template(table["prompt"][part])):
                     table["template"][part] = templates.setdefault(template, name)
                 if has_answers:
-                    classes[part] = _each(said[part], partial(asserted_option, spellings=spellings))
+                    classes[part] = _each(said[part], partial(option_of, tuple(spellings.items())))
             if has_answers and can_abstain:
                 rows = known[truth[known] == ABSTAIN] if spellings else part
                 flags = zip(table["abstained"][rows].tolist(), table["answer"][rows], strict=True)

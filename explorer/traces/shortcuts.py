@@ -192,5 +192,5 @@ def shortcuts_of(study: Study, rows: Rows, more_controls: tuple[str, ...]) -> Sh
         controls[TRUTH_SIZE], measured_on[TRUTH_SIZE] = sizes, TRUTH
     slices, column_names = slices_of(study)[rows], _column_names(study)
     if _has_relations(study) and study.present(META + RELATION)[rows].all():
-        column_names.setdefault(SLICE, f"the kind of question ({RELATION})")
+        column_names.setdefault(SLICE, "the kind of question")
     return Shortcuts(study.wrong[rows] == 1, slices, answers, truths, controls, measured_on, column_names)

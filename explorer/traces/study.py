@@ -295,6 +295,8 @@ class Study:
 
 
 def _as_text(cells: Sequence[Any]) -> NDArray[Any]:
+    if set(map(type, cells)) <= {str}:
+        return np.array(cells, object)
     texts = (cell if type(cell) is str else "" if is_missing(cell) else str(cell) for cell in cells)
     return np.fromiter(texts, object, len(cells))
 

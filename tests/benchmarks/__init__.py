@@ -58,4 +58,11 @@ def under(work, seconds, baseline_name, baseline, limit):
 
 
 def size(work, n_bytes, limit_mb):
-    return Figure(work, f"{n_bytes / 1e6:,.0f} MB", "", "", f"under {limit_mb:,} MB", n_bytes < limit_mb * 1e6)
+    return Figure(
+        work,
+        f"{n_bytes / 1e6:,.{0 if n_bytes > 1e7 else 2}f} MB",
+        "",
+        "",
+        f"under {limit_mb:,} MB",
+        n_bytes < limit_mb * 1e6,
+    )

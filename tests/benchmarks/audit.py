@@ -95,7 +95,8 @@ def real_probes(folder):
         )
         findings.append(jx.audit(*columns, controls={"question length": length[~is_training]}))
     n_cleared = sum(result.finding == "survives" for result in findings)
-    work = f"{len(findings)} probes on real shortcuts, of mean AUROC {np.mean([r.auroc for r in findings]):.2f}, that survive"
+    mean = np.mean([result.auroc for result in findings])
+    work = f"{len(findings)} probes on real shortcuts, of mean AUROC {mean:.2f}, that survive"
     yield Figure(work, "", "", str(n_cleared), "at most 1", n_cleared <= 1)
 
 

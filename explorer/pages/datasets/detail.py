@@ -66,7 +66,7 @@ def _threshold_note(evaluation: Evaluation, score: Detector, group: Group) -> st
     if safe and not safe.errors_flagged:
         return f"{fitted} No threshold that flags an error can be promised to keep to that rate on new answers."
     if not safe:
-        return f"{fitted} There are too few right answers to promise that rate on new ones."
+        return f"{fitted} A promise for new answers would take more right ones that the score was not fitted on."
     rule = f"{'above' if score.direction > 0 else 'below'} {score.direction * safe.threshold + 0.0:.6g}"
     return (
         f"{fitted} To keep to that rate on new answers, with {1 - RISK:.0%} confidence, flag scores {rule}. "
@@ -78,7 +78,9 @@ def _threshold_note(evaluation: Evaluation, score: Detector, group: Group) -> st
 def _worth(evaluation: Evaluation, score: Detector, group: Group) -> list[Block]:
     study, rows, found = evaluation.study, evaluation.scored_rows(group, score), rejection_of(evaluation, score, group)
     what = f"{score.label} on {study.name_of(group)}"
-    notes = [f"PRR is {b.with_bounds(found.prr, '.2f')}: 0 is rejecting at random, and 1 perfectly."]
+    notes = [
+        f"The prediction rejection ratio (PRR) is {b.with_bounds(found.prr, '.2f')}, where 0 is random and 1 perfect."
+    ]
     values = evaluation.values(score, group.partition)[rows]
     charts: list[Block] = [
         figures.histogram(f"Right and wrong answers: {what}", risk_label(score), study.wrong[rows], values)
@@ -91,10 +93,6 @@ def _worth(evaluation: Evaluation, score: Detector, group: Group) -> list[Block]
     with_profile, profiles = study.entropies(rows)
     if len(with_profile):
         charts.append(figures.layer_profiles(study.name_of(group), study.wrong[with_profile], profiles))
-    rejection = worth.rejection_figure(f"Rejection: {what}", found)
-    blocks = [b.columns(rejection, charts[0]), b.note(" ".join([*notes, _threshold_note(evaluation, score, group)]))]
-    return (
-        [*blocks, b.fold("More on how right and wrong answers differ", b.columns(*charts[1:]))]
-        if charts[1:]
-        else blocks
-    )
+    rejection, note = worth.rejection_figure(f"Rejection: {what}", found), " ".join(notes)
+    blocks = b.paragraph(note), b.paragraph(_threshold_note(evaluation, score, group)), b.columns(rejection, *charts)
+    return [b.fold("Rejecting risky answers, and choosing a threshold", *blocks, is_open=score.family == "own")]

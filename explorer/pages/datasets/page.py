@@ -25,7 +25,6 @@ from .layers import by_layer
 from .results import results
 from .second_looks import offered, second_looks
 
-MAX_OPEN_ROWS = 16
 WEAK_BASELINE = 0.01
 OWN_SCORES = "columns"
 QUESTIONS = {frank.NAME: "Which factuality metrics survive?", atlas.NAME: "Which models know when they are wrong?"}
@@ -108,7 +107,7 @@ def _overview(request: PageRequest, scorer: Scorer, groups: list[Group], plotted
         *_simpler_baseline(request, scorer, groups),
         *([_forests(evaluation, request.to, scorer, *plotted)] if plotted else []),
         b.note([scorer.how, how, "Select a row for its curves. ", *_not_covered(evaluation, scorer, groups)]),
-        table if len(groups) <= MAX_OPEN_ROWS else b.fold("The same as a table", table),
+        b.fold("The same as a table", table),
     ]
 
 
@@ -187,7 +186,7 @@ def _forests(evaluation: Evaluation, to: Links, scorer: Scorer, *groups: Group) 
     x = figures.auroc_axis([interval for one in series for interval in one.intervals])
     flags = [badges.flag(evaluation, scorer.focus, group) for group in groups]
     aurocs = figures.forest(
-        f"{evaluation.study.about.title}: {scorer.label} scores, with the findings for {scorer.focus.short}",
+        f"{scorer.label} scores, with the findings for {scorer.focus.short}",
         labels,
         series,
         x,

@@ -11,7 +11,7 @@ from ...plots.results import forest_figure
 from ...results import summary
 from ...results.schema import ResultRow
 from ...results.selection import Selection
-from ...results.table import ResultTable, interval_in
+from ...results.table import FINDING, ResultTable, interval_in
 from ...store.jobs import background
 from ..common import badges
 from ..common import blocks as b
@@ -91,12 +91,9 @@ def _difficulty(table: ResultTable, rows: list[ResultRow], links: list[Link]) ->
 def _table(table: ResultTable, rows: list[ResultRow], links: list[Link]) -> Block:
     header, cells = table.cells(rows)
     shown: list[list[Text]] = []
-    for place, (row, (name, *texts)) in enumerate(zip(rows, cells, strict=True)):
-        shown.append([b.link(name, links[place]) if links else name])
-        for column, text in zip(header[1:], texts, strict=True):
-            value, _, bounds = text.partition(" (")
-            if column == "Finding":
-                shown[-1].append(badges.chip(Finding(row["finding"])) | {"title": row["sentence"]})
-            else:
-                shown[-1].append([value, b.under(bounds.removesuffix(")"))])
+    for place, (row, (name, *others)) in enumerate(zip(rows, cells, strict=True)):
+        chip = badges.chip(Finding(row["finding"])) | {"title": row["sentence"]}
+        shown.append([b.link(name.text, links[place]) if links else name.text])
+        for column, cell in zip(header[1:], others, strict=True):
+            shown[-1].append(chip if column == FINDING else [cell.text, b.under(cell.bounds)])
     return b.table("Results", ["Result", *header[1:]], shown)

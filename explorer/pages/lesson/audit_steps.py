@@ -39,7 +39,7 @@ def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) 
     text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", badges.finding_badge(result, to)]
     # The Lesson shows the checks that it has explained. The link leads to the rest.
     shown = replace(result, checks=[check for check in result.checks if check.name in EXPLAINED])
-    title = f"AUROC on {len(result.score)} answers: on all of them, then only among answers that are alike"
+    title = f"AUROC on all {len(result.score)} answers, then among similar ones"
     return [b.paragraph(text), checks_figure(shown, [to] * (1 + len(shown.checks)), title=title, has_key=False)]
 
 
@@ -65,10 +65,12 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     scores, groups = evaluation.scorers["in_domain"].detectors, evaluation.study.datasets
     audits = {(score, group.name): audit(evaluation, score, group) for score in scores for group in groups}
     surviving = [key for key, result in audits.items() if result.finding is Finding.SURVIVES]
-    score, name = max(surviving, key=lambda key: audits[key].adjusted.low)
+    # After the earlier steps, a check with nothing to compare would read as a failure.
+    complete = [key for key in surviving if all(check.interval.defined for check in audits[key].checks)]
+    score, name = max(complete, key=lambda key: audits[key].adjusted.low)
     story = (
         f"On {name.replace('_', ' ')}, a probe on {INPUTS[score.family]} scores {{}}. Compare only answers that are "
-        f"alike in what they say, in the right answer and in length, and {audits[score, name].adjusted.value:.2f} "
+        f"alike in one way after another, and at least {min(check.auroc for check in audits[score, name].checks):.2f} "
         f"remains. It passes on {sum(own == score for own, _ in surviving)} of our {len(groups)} datasets."
     )
     return [
@@ -94,7 +96,7 @@ def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
     links = [("Audit your own file", {"page": "upload"})]
     if frank.NAME in request.studies:
         links.append(("See all the metrics", {"page": "datasets", "study": frank.NAME}))
-    title = f"AUROC on {summary['n']:,} summaries: plain, and adjusted by comparing within one system"
+    title = f"AUROC on {summary['n']:,} summaries: plain, and adjusted for the system"
     source = f"FRANK's authors noted this confound themselves. {summary['credit']}"
     return [b.paragraph(story), forest_figure(title, rows), b.buttons(links), b.note(source)]
 
