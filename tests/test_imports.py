@@ -56,7 +56,11 @@ def faults(module, name):
         yield "gradio"
     if top in ("torch", "transformers", "accelerate") and not module.startswith("live.engine"):
         yield "torch"
-    if module.startswith("explorer.stats") and top not in ("explorer", "numpy", *sys.stdlib_module_names):
+    if module.startswith(("explorer.stats", "explorer.audit")) and top not in (
+        "explorer",
+        "numpy",
+        *sys.stdlib_module_names,
+    ):
         yield "not NumPy"
 
 

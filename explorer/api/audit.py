@@ -80,8 +80,8 @@ def audit(
     `wrong` is 1 or True for a wrong answer, and a higher `score` means likelier wrong. `answer` is what the model said,
     `truth` the right answer and `slice` the task. Rows that are equal in `cluster` share a question. `controls` maps
     names to further columns, of numbers, dates or classes. The answer's length is always one. Pass
-    `cross_validated=True` for an out-of-fold score. That of `probe` says so itself. A row with a missing label or score is
-    left out and counted. The result has `finding`, `sentence`, `adjusted_auroc`, `checks` and `plot()`.
+    `cross_validated=True` for an out-of-fold score. That of `probe` says so itself. A row with a missing label or
+    score is left out and counted. The result has `finding`, `sentence`, `adjusted_auroc`, `checks` and `plot()`.
 
     This score only reads whether the model says no, and most of the claims are true:
 

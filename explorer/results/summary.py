@@ -11,7 +11,7 @@ from .schema import ResultRow
 
 LEVEL = 0.05
 # A sentence names at most this many rows, in this many characters.
-MAX_NAMED, MAX_NAMES_LENGTH = 3, 50
+MAX_NAMED, MAX_NAMES_LENGTH = 3, 65
 
 
 def row_name(row: ResultRow, rows: Sequence[ResultRow]) -> str:
@@ -87,7 +87,8 @@ def difficulty_line(rows: Sequence[ResultRow]) -> str:
     if len(beyond) == 1:
         verdict = "which is above chance" if n_clear else "which cannot be told from chance"
     else:
-        verdict = f"and for {n_clear} of {len(beyond)} that is above chance after Holm's correction"
+        n_above = sum(row["beyond_difficulty_ci_low"] > 0.5 for row in beyond)
+        verdict = f"which is clearly above chance for {n_above} of {len(beyond)} ({n_clear} after Holm's correction)"
     return f"{opening} With that difficulty held fixed too, {left} is left{average}, {verdict}."
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+import jspace_explorer as jx
 from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.datasets import page as datasets
+from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.explorer.plots import figures, palette
 from jspace_explorer.explorer.web import bundle
 from tests.support.synthetic import write_csv
@@ -74,3 +76,18 @@ def test_a_wrapped_label_keeps_its_slash_and_figures_use_the_stylesheet_s_colour
     light = bundle.stylesheet().partition("body.dark")[0]
     colours = {name: value for name, value in vars(palette).items() if name.isupper()}
     assert colours and all(f"--{name.lower().replace('_', '-')}: {value};" in light for name, value in colours.items())
+
+
+def test_a_warning_stands_beside_the_finding_wherever_it_is_shown(starter, tmp_path):
+    rng = np.random.default_rng(0)
+    is_fixed, noise = np.arange(1500) < 900, rng.normal(size=1500)
+    wrong, truth = rng.random(1500) < np.where(is_fixed, 0.6, 0.2), is_fixed | (rng.random(1500) < 0.5)
+    labels = np.where(np.arange(1500) % 5 == 0, "", wrong.astype(str))
+    columns = labels, 2 * wrong + noise, np.where(truth ^ wrong, "yes", "no"), np.where(truth, "yes", "no"), is_fixed
+    path = write_csv(tmp_path / "a.csv", ["bad", "risk", "said", "gold", "task"], zip(*columns, strict=True))
+    roles = ColumnRoles("bad", scores="risk", answer="said", truth="gold", slice="task")
+    own = {"file": starter.open_source(str(path), roles)}
+    for page in PAGES[1:4]:
+        text = text_of(blocks_of(page.render(PageRequest(starter, {}, own)), "text"))
+        assert all(words in text for words in ("survives", "most errors unchecked", "many ungraded")), page.id
+    assert "20% of these answers are ungraded" in jx.evaluate(own["file"].study).rows[0]["note"]
