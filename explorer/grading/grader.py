@@ -187,12 +187,13 @@ def _conclusion(text: str) -> tuple[str, bool]:
 
 
 def _where_year_is_given(text: str, question: str) -> str:
-    """The text without days of the month. If a date was asked for, only its first sentence with a new year."""
+    """The text without days of the month, or only its first sentence with a new year if that takes up the question."""
     text = _DAY_OF_MONTH.sub(" ", text)
-    if "=" in text or not re.search(r"^when\b|\b(?:what|which|the) year\b", question, re.I):
+    if "=" in text or not re.search(r"^when (?:did|was|were)\b|\b(?:what|which|the) year\b", question, re.I):
         return text
     known = set(words(question))
-    return next((part for part in SENTENCE_END.split(text) if set(re.findall(r"\b\d{4}\b", part)) - known), text)
+    first = next((part for part in SENTENCE_END.split(text) if set(re.findall(r"\b\d{4}\b", part)) - known), "")
+    return first if any(len(word) > 3 and word in known for word in words(first)) else text
 
 
 def _grade_number(text: str, right: Quantity, question: str) -> Grade:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from .answers import CLAUSE_END, DOUBTS, NEGATIONS, is_denied, mentions, words
@@ -33,6 +34,7 @@ class Match(NamedTuple):
 
 
 IN_DOUBT = Match(None, "The answer names the reference, but in doubt or inside a longer name.")
+REARRANGED = Match(None, "The answer has the reference's words, but in another order or with more between.")
 ONE_OF_SEVERAL = Match(None, "The answer names the reference, but also denies it or offers another.")
 
 
@@ -49,23 +51,42 @@ def match_phrase(text: str, reference: str, question: str) -> Match:
         return Match(False)
     if rival := _other_option(phrase, asked):
         return _match_option(text, phrase, rival, asked)
-    starts = [start for start in mentions(tokens, phrase) if not _echoes(tokens, start, len(phrase), asked)]
-    if starts:
+    spans = [(at, at + len(phrase)) for at in mentions(tokens, phrase) if not _echoes(tokens, at, len(phrase), asked)]
+    if spans:
         is_hyphenated = re.search(rf"(?i:{re.escape(reference)})-[A-Z]", text)
-        return (
-            IN_DOUBT
-            if is_hyphenated
-            else _judge(text, [(start, start + len(phrase)) for start in starts], asked, QUALIFIERS)
-        )
-    is_list = "," in reference or "and" in phrase
-    if not mentions(tokens, phrase) and (
-        span := _respaced(tokens, phrase) or _scattered(tokens, phrase, asked, is_list)
-    ):
-        return _judge(text, [span], asked, QUALIFIERS - set(phrase))
+        return IN_DOUBT if is_hyphenated else _judge(text, reference, spans, asked)
+    if mentions(tokens, phrase):
+        return Match(False)
+    if span := _respaced(tokens, phrase):
+        return _judge(text, reference, [span], asked)
+    if span := _scattered(tokens, phrase, asked, _is_list(reference)):
+        return _judge(text, reference, [span], asked) if _is_rewording(text, reference, span) else REARRANGED
     # Asked for a person, a surname alone will do.
-    return Match(not PERSON.isdisjoint(asked[:1]) and not is_list and tokens == phrase[-1:] and len(tokens[0]) > 4)
+    is_surname = tokens == phrase[-1:] and len(tokens[0]) > 4 and not _is_list(reference)
+    return Match(is_surname and not PERSON.isdisjoint(asked[:1]))
 
 
+def _is_list(reference: str) -> bool:
+    return reference.count(",") > 1 or "and" in _terms(reference)
+
+
+def _is_rewording(text: str, reference: str, span: tuple[int, int]) -> bool:
+    """Whether the reference's words in this span still name the same thing.
+
+    They may not where a number or another name stands among or beside them, as in "John Quincy Adams" for
+    "John Adams", or where they have swapped places around "to" or a colon.
+    """
+    if _is_list(reference):
+        return True
+    tokens, phrase = _terms(text), _terms(reference)
+    names = set(_terms(" ".join(re.findall(r"(?<=[\w,] )(?:[A-Z][a-z]+|\d+)\b", text))))
+    strangers = set(tokens[max(0, span[0] - 1) : span[1] + 1]) - set(phrase) - FILLERS
+    order = [phrase.index(word) for word in tokens[span[0] : span[1]] if word in phrase]
+    is_reversed = order != sorted(order) and re.search(r" to |:", reference)
+    return strangers.isdisjoint(names) and DOUBTS.isdisjoint(tokens[span[0] : span[1]]) and not is_reversed
+
+
+@lru_cache(maxsize=16)
 def _terms(text: str) -> list[str]:
     """Its words, levelled: J.K. is JK, & is and, ten is 10, and a possessive or a plural is the word itself."""
     text = _INITIALS.sub(lambda initials: re.sub("[. ]", "", initials[0]), text).replace(" & ", " and ")
@@ -117,32 +138,40 @@ def _scattered(tokens: list[str], phrase: list[str], asked: list[str], is_list: 
     return None
 
 
-def _judge(text: str, spans: list[tuple[int, int]], asked: list[str], qualifiers: set[str]) -> Match:
-    """Whether the mentions at these spans of its words assert the reference."""
+def _judge(text: str, reference: str, spans: list[tuple[int, int]], asked: list[str]) -> Match:
+    """Whether the mentions at these spans of the text's words assert the reference."""
     tokens = _terms(text)
-    is_negative_question = not DOUBTS.isdisjoint(asked)
     denied = [
         is_denied(tokens, start) or tokens[end : end + 2] == ["is", "not"] or tokens[end : end + 1] == ["isn't"]
         for start, end in spans
     ]
-    if not is_negative_question and any(denied):
-        return Match(False) if all(denied) else ONE_OF_SEVERAL
+    if any(denied):
+        return Match(False) if all(denied) and NEGATIONS.isdisjoint(asked) else ONE_OF_SEVERAL
     alone = [(a, b) for a, b in spans if "or" not in (*tokens[max(0, a - 1) : a], *tokens[b : b + 1])]
     start, end = (alone or spans)[0]
     if not alone or _is_bare_list(text, end - start):
         return ONE_OF_SEVERAL
-    if (start and tokens[start - 1] in qualifiers) or (not is_negative_question and _is_doubted(text, start)):
+    is_qualified = start and tokens[start - 1] in QUALIFIERS - set(_terms(reference))
+    # A word of doubt that the question has too is only repeated from it.
+    if is_qualified or (set(_words_before(text, start)) & DOUBTS) - set(asked) or _is_other_name(text, reference):
         return IN_DOUBT
     return Match(True)
 
 
-def _is_doubted(text: str, position: int) -> bool:
-    """Whether a word of doubt comes before the word at this position, in its clause."""
+def _words_before(text: str, position: int) -> list[str]:
+    """The words that come before the one at this position, in its clause."""
     for clause in map(_terms, CLAUSE_END.split(text)):
         if position < len(clause):
-            return not DOUBTS.isdisjoint(clause[:position])
+            return clause[:position]
         position -= len(clause)
-    return False
+    return []
+
+
+def _is_other_name(text: str, reference: str) -> bool:
+    """Whether a name matches only as a plural would, as William does Williams. Common nouns are in lower case."""
+    if not reference.istitle() or len(phrase := words(reference)) != 1 or phrase[0] in words(text):
+        return False
+    return not re.search(rf"\b{re.escape(phrase[0][:-1])}", text) and len(_terms(text)) == 1
 
 
 def _is_bare_list(text: str, n_matched: int) -> bool:

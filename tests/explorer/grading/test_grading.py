@@ -219,6 +219,28 @@ def test_repeating_the_question_is_not_answering_it():
     assert grade("The capital of Poprad District is Poprad.", "Poprad", question).correct is True
 
 
+@pytest.mark.parametrize(
+    ("reference", "answer", "question"),
+    [
+        ("John Adams", "John Quincy Adams", ""),
+        ("New York", "New Jersey, near York", ""),
+        ("World War II", "World War I, not II", ""),
+        ("Paris, Texas", "Paris, France. Texas has another.", ""),
+        ("Queen Mary", "Mary Poppins", "Which queen?"),
+        ("Williams", "William", ""),
+        ("University of Washington", "At George Washington University", ""),
+        ("north to south", "south to north", ""),
+        ("3:4", "4:3", ""),
+        ("Apollo 11", "Apollo 13 had 11 crew", ""),
+        ("Paris", "It is not Paris", "Which city is not in Italy?"),
+        ("1911", "It was built in 1911. It sank in 1912.", "When did it sink?"),
+        ("1500", "She has 1500 first. So she ends with 1700.", "When she is done, how much is left?"),
+    ],
+)
+def test_a_near_miss_is_not_graded_right(reference, answer, question):
+    assert grade(answer, reference, question).correct is not True
+
+
 def test_a_surname_will_do_only_for_a_person():
     assert grade("Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is True
     assert grade("Ian Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is False
