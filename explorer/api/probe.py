@@ -16,7 +16,7 @@ from ..importers.arrays import ActivationFile, layered_shape
 from ..plots.layers import auroc_by_layer
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval
-from .inputs import as_clusters, as_labels, check_lengths
+from .inputs import as_clusters, as_labels, check_lengths, warn_if_indexes_differ
 
 
 class CrossValidatedScores(np.ndarray[Any, np.dtype[np.float64]]):
@@ -82,7 +82,8 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     `activations` is [rows, width] or [rows, layers, width]: an array, a tensor, or the path of a .npy or .safetensors
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
     that are equal in `cluster`, or nearly equal in their activations, stay in one fold. With 1,000 rows or fewer the
-    folds are repeated and the scores averaged. Pass `.score` to `audit`: a high AUROC may still be a shortcut.
+    folds are repeated and the scores averaged. A high AUROC may still be a shortcut, so pass `.score` to `audit`,
+    with `cross_validated=True`.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -93,6 +94,7 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     ([1], True)
     """
     source = ActivationFile(Path(activations)) if isinstance(activations, str | os.PathLike) else _InMemory(activations)
+    warn_if_indexes_differ({"wrong": wrong, "cluster": cluster})
     labels = as_labels(wrong)
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})

@@ -136,7 +136,7 @@ export function start(host, top, body) {
   const credit = [
     "The Jacobian lens is by ",
     { text: "Anthropic", href: "https://github.com/anthropics/jacobian-lens" },
-    ". The study and its traces are by ",
+    ". The preregistered study of Gemma, and its traces, are by ",
     { text: "solarkyle", href: "https://github.com/solarkyle/jspace" },
     ".",
   ];

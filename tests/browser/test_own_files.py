@@ -103,7 +103,7 @@ def audit_in_the_browser(visitor, path, **parts):
             form.locator(f"select[name={part}]").select_option(name)
     page.get_by_label("a wrong answer").check()
     open_study(visitor).click("Confounds").sees("AUROC", ".j-view .j-finding")
-    assert path.name in visitor.download("Download the report").read_text(encoding="utf-8")
+    assert path.name in visitor.download("Download this score's report").read_text(encoding="utf-8")
     return json.loads(visitor.click("Your file").download("Download the results as JSON").read_bytes())
 
 

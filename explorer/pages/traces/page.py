@@ -15,7 +15,7 @@ from ...stats.curves import Curve
 from ...store.memo import memoized
 from ...traces.features import label_of
 from ...traces.shortcuts import possible_controls
-from ...traces.study import Group
+from ...traces.study import Group, Study
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Span
@@ -31,9 +31,17 @@ PAGE_SIZE = 20
 BOUNDS = ["min", "below", "p"]
 
 
+def _group_names(study: Study, asked: str = "") -> list[str]:
+    """The pools, the datasets and slices that are listed, and any other that was asked for."""
+    return [
+        *study.pools,
+        *(name for name, group in study.groups.items() if name == asked or group in study.listed_groups),
+    ]
+
+
 def _selection(request: PageRequest) -> tuple[list[Choice], Detector, Group]:
     study = request.evaluation.study
-    options = {name: name for name in study.pools | study.groups}
+    options = {name: name for name in _group_names(study, request.params.get("group", ""))}
     choice = request.choose(
         "group", "Dataset or slice", options, resets=[*BOUNDS, "trace", "column", "value", "control"]
     )
@@ -171,7 +179,7 @@ def card(request: PageRequest) -> Card:
 def _choices(request: PageRequest) -> Iterator[Link]:
     for study in request.studies:
         evaluation = request.open(study)
-        for group in evaluation.study.pools | evaluation.study.groups:
+        for group in _group_names(evaluation.study):
             yield {"study": study, "group": group}
             yield from ({"study": study, "group": group, "score": score} for score in evaluation.headline_scores)
     # Confounds links here with its added control.
