@@ -43,6 +43,7 @@ def is_numeric(vector: NDArray[Any]) -> bool:
 
 
 def as_scores(values: Any, name: str = "score") -> Floats:
+    """Return floats, with NaN where missing. Raises `UserError` on anything but a number."""
     vector = as_vector(values, name)
     if not is_numeric(vector):
         at = next(i for i, cell in enumerate(vector) if not (cell is None or isinstance(cell, Real)))
@@ -51,6 +52,7 @@ def as_scores(values: Any, name: str = "score") -> Floats:
 
 
 def as_labels(values: Any, name: str = "wrong") -> Floats:
+    """Return 1 for wrong, 0 for right and NaN where missing. Raises `UserError` on anything else."""
     vector = as_vector(values, name)
     labels = vector.astype(float) if is_numeric(vector) else vector
     bad = (i for i, label in enumerate(labels.tolist()) if label == label and label not in (0, 1, None))
@@ -63,7 +65,7 @@ def as_labels(values: Any, name: str = "wrong") -> Floats:
 
 
 def as_texts(values: Any, name: str) -> NDArray[Any]:
-    """A missing value is empty, and 1.0 is 1."""
+    """Return each value as text. A missing one is empty, and 1.0 becomes 1."""
     codes, distinct = factorize(map(_text, as_vector(values, name).tolist()))
     return np.array(distinct, dtype=object)[codes]
 
@@ -75,7 +77,7 @@ def _text(cell: object) -> str:
 
 
 def as_clusters(values: Any, n: int) -> Rows:
-    """A row with no cluster stands alone."""
+    """Return a code for each row's cluster. A row with none stands alone."""
     if values is None:
         return np.arange(n)
     texts = as_texts(values, "cluster")
@@ -83,6 +85,7 @@ def as_clusters(values: Any, n: int) -> Rows:
 
 
 def check_lengths(columns: Mapping[str, Sized]) -> None:
+    """Raise `UserError` unless every column is as long as the first."""
     (first, expected), *others = ((name, len(column)) for name, column in columns.items())
     for name, length in others:
         if length != expected:

@@ -81,6 +81,7 @@ def _auroc_of_rates(errors: NDArray[np.number], sizes: Rows) -> Floats:
 
 
 def split(wrong: Floats, score: Floats, strata: Rows) -> Split:
+    """Return the AUROC's exact split into the pairs inside strata and those between them."""
     everywhere, inside = Pairs(wrong, score), Pairs(wrong, score, strata)
     if not everywhere.n_pairs:
         return Split()
@@ -90,6 +91,7 @@ def split(wrong: Floats, score: Floats, strata: Rows) -> Split:
 
 
 def commonest_share(codes: Rows) -> float:
+    """Return the share of the rows that have the commonest code."""
     return float(np.bincount(codes).max() / len(codes)) if len(codes) else np.nan
 
 

@@ -24,6 +24,7 @@ _beside_bar: list[Callable[[str], None]] = []
 
 
 def with_bar(steps: Sequence[Step], unit: str) -> Iterator[Step]:
+    """Yield the steps, with a progress bar if standard error is a terminal."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     progress("")
@@ -47,11 +48,13 @@ def progress(message: str) -> None:
 
 
 def say(text: str) -> None:
+    """Print a result on standard output."""
     progress("")
     out.print(printable(text), soft_wrap=True)
 
 
 def warn(text: str) -> None:
+    """Print a note on standard error."""
     progress("")
     err.print(printable(text))
 

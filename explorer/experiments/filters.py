@@ -26,7 +26,7 @@ MAX_STRATA = 20
 
 
 def check_filter(score: Detector, group: Group, check: str, controls: Sequence[str] = ()) -> str:
-    """Names the strata of one check of one audit. A value is then the place of a stratum in `largest_strata`."""
+    """Return the `column` of a URL that divides the traces into one check's strata, numbered as in `largest_strata`."""
     return CHECK + json.dumps([check, group.name, score.id, *controls], ensure_ascii=False)
 
 
@@ -52,11 +52,13 @@ def largest_strata(shortcuts: Shortcuts) -> dict[str, list[Stratum]]:
 
 
 def confidence_of(evaluation: Evaluation) -> Detector | None:
+    """Return the score that stands for the model's own confidence, if the study has one."""
     axes = quadrant_axes(evaluation)
     return axes[0] if axes else next((s for s in evaluation.headline_scores.values() if s.direction < 0), None)
 
 
 def filter_strata(evaluation: Evaluation, name: str) -> Strata:
+    """Return the division of the study's rows that a URL's `column` names."""
     return _of_check(evaluation, name) if name.startswith(CHECK) else _named(evaluation, name)
 
 

@@ -34,6 +34,7 @@ class FrankSummary(TypedDict):
 
 
 def summarise(evaluation: Evaluation) -> FrankSummary:
+    """Audit the four metrics afresh, and return the figures rounded as they are shipped."""
     study, metrics = evaluation.study, {}
     for name in METRICS:
         result = audit(evaluation, evaluation.scores[name], study.datasets[0])

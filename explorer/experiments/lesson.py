@@ -20,6 +20,8 @@ DATASET = "capital_check"
 
 @dataclass(frozen=True)
 class Mixture:
+    """The AUROCs on one mix of true and false claims: of the probe, of the answer alone, and within an answer."""
+
     probe: Interval
     answer_only: Interval
     within: Interval

@@ -30,7 +30,7 @@ MAX_DATASETS = 30
 
 @memoized
 def trainable(evaluation: Evaluation) -> list[Group]:
-    """The datasets with sound labels, and enough of both outcomes to train on."""
+    """Return the datasets that have sound labels, and enough of both outcomes to train on."""
     study = evaluation.study
     graded = {group: evaluation.scored_rows(group) for group in study.datasets if not study.info(group.name).caveat}
     enough = [
@@ -41,6 +41,8 @@ def trainable(evaluation: Evaluation) -> list[Group]:
 
 @dataclass(frozen=True)
 class Matrix:
+    """The AUROC and the finding of a probe trained on each dataset and tested on each."""
+
     groups: list[Group]
     n_features: int
     sizes: list[int]
@@ -51,7 +53,7 @@ class Matrix:
 
 @background
 def transfer_matrix(evaluation: Evaluation, family: str) -> Matrix | None:
-    """On the features that every dataset has. Models differ in scale, so each one's features are z-scored apart."""
+    """Return the matrix, on the features that all datasets share, or None. Each model's are z-scored apart."""
     study, groups = evaluation.study, trainable(evaluation)
     features = shared_features(study, FAMILIES[family], *(group.rows for group in groups)) if len(groups) > 1 else []
     if not features:

@@ -25,7 +25,7 @@ MAX_RIGHT_BUT_OTHER = 0.05
 
 @dataclass(frozen=True)
 class Verdict:
-    """It describes the data, and never looks at the score."""
+    """Whether a dataset's answers alone could give its labels. It never looks at a score."""
 
     verdict: str
     truth_share: float
@@ -40,6 +40,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class PairSplit:
+    """A dataset's verdict, with a score's AUROC split into the pairs inside strata and those between them."""
+
     truth: Verdict
     split: Split
     stratum_only: ClassOnly
@@ -61,7 +63,7 @@ def _having(strata: Strata, rows: Rows) -> Rows:
 
 
 def verdict_of(evaluation: Evaluation, group: Group, score: Detector | None = None) -> Verdict:
-    """On the rows that have this score, or on all graded rows if none does."""
+    """Return the verdict on the rows that have this score, or on all graded rows if none does."""
     rows = evaluation.scored_rows(group, score) if score else group.rows[:0]
     rows = rows if len(rows) else evaluation.scored_rows(group)
     return _verdict_of(evaluation.study, rows)
@@ -117,7 +119,7 @@ def _verdict_of(study: Study, rows: Rows) -> Verdict:
 
 
 def stratum_codes(evaluation: Evaluation, within: str, rows: Rows) -> Rows | None:
-    """The answer stratum is slice by answer class. None if these rows have open answers and no slices."""
+    """Return each row's stratum, which by default is its slice and its answer. None if no answer has a class."""
     if within != ANSWER:
         return strata_of(evaluation, within).codes[rows]
     answers, parts = classes(evaluation.study, "answer_class"), slices(evaluation.study)
@@ -128,6 +130,7 @@ def stratum_codes(evaluation: Evaluation, within: str, rows: Rows) -> Rows | Non
 
 @memoized
 def pair_split(evaluation: Evaluation, score: Detector, group: Group, within: str = ANSWER) -> PairSplit:
+    """Return the split by this column. Its figures are NaN where there are no strata."""
     rows, truth = evaluation.scored_rows(group, score), verdict_of(evaluation, group, score)
     codes = stratum_codes(evaluation, within, rows)
     has_no_classes = truth.verdict == "open_answers" or truth.is_unreadable
@@ -139,6 +142,7 @@ def pair_split(evaluation: Evaluation, score: Detector, group: Group, within: st
 
 @memoized
 def within_interval(evaluation: Evaluation, score: Detector, group: Group, within: str) -> Interval:
+    """Return the AUROC of the pairs inside strata, each counted once, with its bootstrap interval."""
     if np.isnan(pair_split(evaluation, score, group, within).split.within):
         return Interval()
     rows = evaluation.scored_rows(group, score)

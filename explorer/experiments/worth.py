@@ -41,7 +41,7 @@ def curve_of(evaluation: Evaluation, score: Detector, group: Group) -> Curve:
 
 
 def rejection_of(evaluation: Evaluation, score: Detector, group: Group) -> Rejection:
-    """The score must have an AUROC on this group."""
+    """Return the rejection curve. The score must have an AUROC on this group."""
     clusters = evaluation.study.clusters[evaluation.scored_rows(group, score)]
     return rejection(*_scored(evaluation, score, group), clusters)
 

@@ -41,6 +41,7 @@ def check_label(audit: Audit, name: str) -> str:
 
 
 def part_of(audit: Audit, check: Check) -> str:
+    """Return the check's part in the finding, in the words of the chart's key."""
     return SETS if check == audit.weakest else VOTES if check.decides else INFORMS
 
 

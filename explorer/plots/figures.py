@@ -38,6 +38,8 @@ SCREEN_HEIGHT = 600
 
 
 class Figure(TypedDict):
+    """A chart as a page's block: Plotly's data and layout, with a title and a link for each point."""
+
     type: Literal["figure"]
     title: str
     data: Sequence[Trace]
@@ -57,7 +59,7 @@ class Flag(NamedTuple):
 
 
 def literal(text: str) -> str:
-    """Plotly reads a little HTML in labels, so users' text must be escaped."""
+    """Return text that Plotly shows as it is. Plotly would otherwise read some HTML in it."""
     return html.escape(printable(text), quote=False)
 
 
@@ -77,6 +79,7 @@ def _spare_styles() -> Iterator[tuple[str, str]]:
 
 
 def rounded(values: ArrayLike) -> Floats:
+    """Return the values to four places, which keeps a page's JSON small."""
     return np.round(np.asarray(values, dtype=float), 4)
 
 
@@ -113,6 +116,7 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **more: Any) -> Tra
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Trace:
+    """Return a shaded area between two curves."""
     known = ~np.isnan(rounded(low))
     xs, lows, highs = (rounded(values)[known] for values in (x, low, high))
     outline = {"x": np.r_[xs, xs[::-1]], "y": np.r_[lows, highs[::-1]], "mode": "none", "fill": "toself"}
@@ -149,6 +153,8 @@ def _tick(label: str, flag: Flag | None) -> str:
 
 @dataclass(frozen=True)
 class Series:
+    """One interval for each row of a forest, drawn in one colour and marker."""
+
     name: str
     style: tuple[str, str]
     intervals: Sequence[Interval]
@@ -207,6 +213,7 @@ def by_rows(
     links: Sequence[Link] = (),
     flags: Sequence[Flag | None] = (),
 ) -> Figure:
+    """Return a chart with a striped row for each label, and a dotted line at `reference`."""
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below", "line": {"width": 0}}
     stripes = [{**stripe, "y0": i - 0.5, "y1": i + 0.5, "fillcolor": palette.STRIPE} for i in range(0, len(labels), 2)]
     ticks = [_tick(label, flag) for label, flag in zip(labels, [*flags, *[None] * len(labels)], strict=False)]
@@ -240,11 +247,13 @@ def _with_top_scale(plot: Figure) -> Figure:
 
 
 def auroc_axis(intervals: Sequence[Interval]) -> Layout:
+    """Return an axis that ends at 1, and starts low enough for chance and for all these intervals."""
     lowest = np.nanmin([0.4, *(interval.low for interval in intervals), *(interval.value for interval in intervals)])
     return axis("AUROC, with 95% interval", range=[float(lowest) - 0.03, 1.02])
 
 
 def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Figure:
+    """Return the distributions of the scores of right and of wrong answers, overlaid."""
     finite = score[np.abs(score) < 1e300]
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
     margin = 0.5 * max(1.0, abs(high)) * np.isclose(low, high, rtol=1e-12, atol=0)
@@ -260,6 +269,7 @@ def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Figure:
 
 
 def layer_profiles(dataset: str, wrong: Floats, profiles: Floats) -> Figure:
+    """Return the entropy by layer of right and of wrong answers. `profiles` is [n_rows, n_layers]."""
     data = []
     layers = np.arange(1, profiles.shape[1] + 1)
     for label, name, colour in OUTCOMES:

@@ -39,6 +39,7 @@ def _series(rows: Sequence[ForestRow]) -> list[tuple[figures.Series, float]]:
 
 
 def forest_figure(title: str, rows: Sequence[ForestRow], links: Sequence[Link] = ()) -> Figure:
+    """Return the plot with the rows in the order given. A click on row i follows `links[i]`."""
     names, series = [row.name for row in rows], _series(rows)
     x = figures.auroc_axis([point for one, _ in series for point in one.intervals]) | figures.axis(AXIS)
     data = [figures.points(one, names, offset) for one, offset in series]

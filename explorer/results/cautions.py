@@ -10,6 +10,8 @@ MANY_UNGRADED = 0.1
 
 
 class Caution(NamedTuple):
+    """A warning: two or three words for a badge, and the whole sentence."""
+
     name: str
     text: str
 

@@ -96,7 +96,7 @@ def worth_fields(evaluation: Evaluation, score: Detector, group: Group) -> Worth
 
 
 def difficulty_fields(evaluation: Evaluation, score: Detector, group: Group) -> DifficultyFields:
-    """The p-value is not yet corrected."""
+    """Return no keys where the difficulty is unknown. `rows.py` corrects the p-value for many tests."""
     if not (found := difficulty(evaluation, score, group)):
         return {}
     return {
@@ -109,7 +109,7 @@ def difficulty_fields(evaluation: Evaluation, score: Detector, group: Group) -> 
 
 
 def baseline_fields(baseline: str, found: Gain) -> BaselineFields:
-    """`p_holm` is not yet corrected."""
+    """Return the keys of a comparison. `rows.py` corrects `p_holm` for many tests."""
     return {
         "baseline": baseline,
         "difference": found.plain.value,

@@ -65,6 +65,7 @@ def section_of(
 
 
 def tag(name: str, text: str) -> str:
+    """Return an HTML element that shows this text literally."""
     return f"<{name}>{escape(text)}</{name}>"
 
 
@@ -116,6 +117,7 @@ def styled(body: str) -> str:
 
 
 def fragment(section: Section) -> str:
+    """Return one section as HTML for a notebook."""
     return styled(_body(section))
 
 

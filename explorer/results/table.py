@@ -206,6 +206,7 @@ class ResultTable:
 
 
 def checked_suffix(path: Path) -> str:
+    """Return the path's suffix in lower case. Raises `UserError` if a table cannot be saved under it."""
     if path.suffix.lower() not in SUFFIXES:
         raise UserError(f"Cannot save {path.name}: its name must end in {listed(list(SUFFIXES), 'or')}.")
     return path.suffix.lower()

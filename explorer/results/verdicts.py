@@ -18,6 +18,7 @@ CONFOUNDED = ("fixed_truth", "contains_fixed_truth", "answer_skewed")
 
 
 def in_words(truth: Verdict) -> str:
+    """Return a sentence or two on what the verdict means for this dataset."""
     if truth.verdict == "contains_fixed_truth":
         which = ", ".join(name.rsplit("/", 1)[-1] for name in truth.fixed_slices) or "known from its design"
         return (

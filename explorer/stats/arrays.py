@@ -68,5 +68,6 @@ def percentile_ranks(values: Floats) -> Floats:
 
 
 def expit(log_odds: ArrayLike) -> Floats:
+    """Return the probabilities that these log-odds stand for."""
     with np.errstate(over="ignore"):
         return np.asarray(1 / (1 + np.exp(np.negative(log_odds))))

@@ -53,4 +53,5 @@ class Curve:
 
 
 def budget_size(budget: float, n: int) -> int:
+    """Return how many of n rows a budget flags, which is at least one."""
     return max(1, round(budget * n))

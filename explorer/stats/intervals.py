@@ -17,13 +17,17 @@ from numpy.typing import ArrayLike
 from .arrays import Floats, Rows, expit, renumbered
 from .pairs import Pairs, bootstrap
 
+# With 500 resamples, an interval's width is right to about 3%.
 N_RESAMPLES = 500
 Z = NormalDist().inv_cdf(0.975)
+# With fewer wrong or right rows than this, a normal approximation cannot be trusted.
 MIN_PER_CLASS = 5
 
 
 @dataclass(frozen=True)
 class Interval:
+    """A figure with its 95% bounds. Whatever is undefined is NaN."""
+
     value: float = np.nan
     low: float = np.nan
     high: float = np.nan
@@ -113,7 +117,7 @@ class Ranking:
 
 
 def mean_of(figures: Sequence[Interval]) -> Interval:
-    """The mean of independent figures. It covers sampling within these datasets, not the choice of datasets."""
+    """Return the mean of independent figures. Its interval does not cover the choice of datasets."""
     if not figures:
         return Interval()
     mean = float(np.mean([figure.value for figure in figures]))
@@ -122,6 +126,7 @@ def mean_of(figures: Sequence[Interval]) -> Interval:
 
 
 def newcombe(value: float, n_wrong: float, n_right: float) -> Interval:
+    """Return Newcombe's (2006) score interval for an AUROC, which keeps a width even at 0 and 1."""
     theta = np.linspace(0, 1, 10_001)
     spread = 1 + ((n_wrong + n_right) / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
     inside = theta[np.abs(theta - value) <= Z * np.sqrt(theta * (1 - theta) * spread / (n_wrong * n_right)) + 1e-4]
@@ -129,7 +134,7 @@ def newcombe(value: float, n_wrong: float, n_right: float) -> Interval:
 
 
 def share_interval(count: int, n: int) -> Interval:
-    """Wilson's interval."""
+    """Return a share with Wilson's (1927) interval."""
     if n == 0:
         return Interval()
     centre = (count + Z**2 / 2) / (n + Z**2)

@@ -61,6 +61,7 @@ def flag(evaluation: Evaluation, score: Detector, group: Group) -> Flag:
 
 
 def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None) -> list[Span]:
+    """Return a table cell with the AUROC, its bounds and its finding."""
     estimate = evaluation.estimate(score, group)
     if not estimate.auroc.defined:
         return b.interval_cell(estimate.auroc, reason=estimate.reason)
@@ -68,7 +69,7 @@ def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link
 
 
 def auroc_cell(auroc: Interval, reason: str = "") -> list[Span]:
-    """For an AUROC that is itself part of an audit."""
+    """Return a cell for an AUROC that is itself part of an audit, and so has no finding."""
     cell = b.interval_cell(auroc, reason=reason)
     if sentences.is_inverted(auroc):
         cell.append({"text": "inverted", "style": "badge", "title": "Right answers score higher."})

@@ -40,10 +40,12 @@ def code(text: str) -> Span:
 
 
 def token(text: str, *, marked: bool = False) -> Span:
+    """Return a model's token, set apart so that its edges show."""
     return {"text": text, "style": "piece", "marked": marked}
 
 
 def under(text: str) -> Span:
+    """Return small text that goes on a line under what precedes it."""
     return {"text": text, "style": "under"}
 
 
@@ -60,6 +62,7 @@ def interval_fields(name: str, interval: Interval) -> dict[str, float]:
 
 
 def finding(text: Text) -> Block:
+    """Return the large sentence that opens a page."""
     return {"type": "text", "style": "finding", "text": text}
 
 
@@ -84,6 +87,7 @@ def bullets(items: Sequence[Text]) -> Block:
 
 
 def columns(*blocks: Block) -> Block:
+    """Return blocks side by side. On a narrow screen they stack."""
     return {"type": "columns", "blocks": blocks}
 
 
@@ -96,15 +100,17 @@ def fold(title: str, *blocks: Block, anchor: str = "", is_open: bool = False) ->
 
 
 def controls(*choices: Choice) -> Block:
+    """Return a row of menus. One that offers no choice is left out."""
     return {"type": "controls", "choices": [choice for choice in choices if len(choice["options"]) > 1]}
 
 
 def buttons(items: Sequence[tuple[str, Link]], current: str = "", label: str = "") -> Block:
+    """Return links that look like buttons. The one labelled `current` is marked."""
     return {"type": "buttons", "items": items, "current": current, "label": label}
 
 
 def stats(*items: tuple[str, str, Text]) -> Block:
-    """Large figures, each as (name, value, detail)."""
+    """Return a row of large figures, each given as (name, value, detail)."""
     return {"type": "stats", "items": items}
 
 
@@ -116,12 +122,13 @@ def table(
     *,
     prose: bool = False,
 ) -> TableBlock:
-    """`csv` holds the same results unrounded. A table of `prose` is aligned left."""
+    """Return a table. `csv` holds the same results unrounded, to download. A table of `prose` is aligned left."""
     block = TableBlock(type="table", title=title, header=header, rows=rows, csv=csv)
     return block | {"prose": True} if prose else block
 
 
 def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Slider:
+    """Return a slider that steps through frames, and moves a marker on each figure."""
     return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
 
 
@@ -130,7 +137,7 @@ def download(label: str, name: str, content: str, mime: str = "text/html") -> Bl
 
 
 def needs_app(what: str) -> Block:
-    """On the site: says that this needs Python, with a link to the app."""
+    """Return the site's notice that this needs Python, with a link to the app."""
     return {"type": "needsApp", "what": what}
 
 

@@ -16,6 +16,8 @@ Record = Mapping[str, Any]
 
 
 class StyledText(TypedDict):
+    """Text with a style, a link to a view (`link`) or to another site (`href`), or a tooltip (`title`)."""
+
     text: str
     style: NotRequired[Literal["strong", "muted", "code", "under", "piece", "badge", "chip", "good"]]
     link: NotRequired[Link]
@@ -82,6 +84,8 @@ class Buttons(TypedDict):
 
 
 class Stats(TypedDict):
+    """Large figures, each as a name, a value and a detail."""
+
     type: Literal["stats"]
     items: Sequence[tuple[str, str, Text]]
 
@@ -130,11 +134,15 @@ class NeedsApp(TypedDict):
 
 
 class Waiting(TypedDict):
+    """Progress of slow work. The page asks again until its view has no such block."""
+
     type: Literal["waiting"]
     text: str
 
 
 class Steps(TypedDict):
+    """The Lesson's frame, with the blocks of its current step."""
+
     type: Literal["steps"]
     current: int
     steps: Sequence[tuple[str, Link]]
@@ -147,6 +155,8 @@ class Option(TypedDict):
 
 
 class Reveal(TypedDict):
+    """Buttons that each show their own blocks, one set at a time."""
+
     type: Literal["reveal"]
     ask: str
     options: Sequence[Option]
@@ -176,12 +186,16 @@ class Headline(TypedDict):
 
 
 class Strip(TypedDict):
+    """A prompt, and the word that each of a few layers leans towards."""
+
     type: Literal["strip"]
     prompt: str
     words: Sequence[tuple[str, str]]
 
 
 class TraceBrowser(TypedDict):
+    """The searchable list of traces. Its rows are asked for one page at a time."""
+
     type: Literal["traces"]
     score_label: str
     partition: str
@@ -192,6 +206,8 @@ class TraceBrowser(TypedDict):
 
 
 class Driver(TypedDict):
+    """A feature's value in one trace, and what it adds to the log-odds of that trace's score."""
+
     label: str
     value: float
     push: float
@@ -239,6 +255,8 @@ class View(TypedDict):
 
 
 class Tab(TypedDict):
+    """A page's entry in the navigation bar, and the question that heads it."""
+
     id: str
     name: str
     question: str
@@ -272,6 +290,8 @@ class CardContext(TypedDict):
 
 
 class Card(CardText, CardContext):
+    """Everything that is shown of one trace."""
+
     outcome: Outcome
     score: float | None
     drivers: list[Driver]

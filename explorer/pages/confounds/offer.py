@@ -103,6 +103,7 @@ def linked_filters(request: PageRequest, study: str) -> Iterator[str]:
 
 
 def exported_choices(request: PageRequest) -> Iterator[Link]:
+    """Yield each set of choices that the site carries, with the defaults first."""
     for study in request.studies:
         evaluation = request.open(study)
         yield {"study": study}

@@ -25,6 +25,7 @@ MAX_STRATA_SHOWN = 20
 
 
 def dataset_fold(request: PageRequest, score: Detector, group: Group, *, offer_all: bool) -> Block:
+    """Return the folded section. Without `offer_all`, the pairs can be split only in the default way."""
     evaluation = request.evaluation
     names = strata_for(evaluation, group)
     has_slices = len(np.unique(slices(evaluation.study).codes[group.rows])) > 1

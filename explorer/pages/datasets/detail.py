@@ -21,6 +21,7 @@ MAX_EXPORTED_FALLBACKS = 3
 
 
 def offered_fallbacks(request: PageRequest, evaluation: Evaluation, scorer: Scorer, group: Group) -> list[str]:
+    """Return the names of the fallbacks that the reader may route this group to, the most accurate first."""
     names = fallbacks(evaluation.study, group)
     if request.exported is None:
         return names

@@ -44,6 +44,7 @@ def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) 
 
 
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
+    """Return the step in which a probe reads the truth, or a refusal."""
     truth = (
         "Half of these statements about numbers are true, and a probe scores {}. But the model always says yes, so it "
         "is wrong exactly when the statement is false. The probe may only be reading the truth. To check, we would "
@@ -162,6 +163,8 @@ def _tasks(label: str, rows: list[tuple[str, Interval, str, str, Link]], source:
 
 
 def in_the_campaign(request: PageRequest, _: Evaluation) -> list[Block]:
+    """Return the step on the Gemma campaign: computed if its files are at hand, and else as published."""
+
     def computed() -> list[Block]:
         evaluation = request.open(campaign.NAME)
         if campaign.LEGAL + "/case_existence" not in evaluation.study.groups:
