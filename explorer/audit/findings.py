@@ -105,8 +105,8 @@ def run_audit(plan: Plan, score: Floats, clusters: Rows, plain: Interval, *, is_
     else:
         finding = Finding.CANNOT_TELL
     explanation = _explanation(plan, checks, score, plain.value) if finding is Finding.SHORTCUT else None
-    is_sampled = isinstance(joint := plan.checks.get(TOGETHER), JointCheck) and joint.is_sampled
-    outcome = weakest, finding, explanation, plan.limit, plan.fixing_control, is_sampled
+    is_sampled = TOGETHER in checks and checks[TOGETHER].n_rows < plan.shortcuts.can_check.sum()
+    outcome = weakest, finding, explanation, plan.limit, plan.fixing_control, bool(is_sampled)
     return Audit(plan.shortcuts, score, shared, is_cross_validated, plain, list(checks.values()), *outcome)
 
 

@@ -66,7 +66,7 @@ def _terms(shortcuts: Shortcuts) -> list[Term]:
     terms = [Term(shortcuts.slices.codes)]
     terms += [Term(shortcuts.pooled(classes), side=name) for name, classes in shortcuts.sides.items()]
     for name, codes in shortcuts.control_codes.items():
-        control, side = shortcuts.controls[name], shortcuts.side_of(name)
+        control, side = shortcuts.controls[name], {**shortcuts.measured_on, **shortcuts.repeated_sides}.get(name, "")
         if isinstance(control, Classes) or codes[~np.isnan(control)].max() < 2:
             terms.append(Term(codes, side=side))
         else:
@@ -126,7 +126,6 @@ class JointCheck:
             self.n_pairs += int(n_wrong[block].sum() * (sizes - n_wrong[block]).sum())
         is_kept = freedom[cells] > 0
         self.rows, self._cells, self._freedom = rows[is_kept], cells[is_kept], freedom[cells[is_kept]]
-        self.is_sampled, self.n_bytes = not is_kept.all(), sum(inverse.nbytes for inverse in self._inverses)
 
         label = self._wrong[self.rows].astype(float)
         self._label_left = self._residuals(label)

@@ -41,7 +41,7 @@ class Plan:
     # The name of the check that holds everything fixed: the joint one, or an exact one that makes it needless.
     complete: str = ""
     limit: Limit | None = None
-    # With CONTROL_FIXES_LABEL, the name of that control.
+    # The name of a control that all but fixes the label, if there is one.
     fixing_control: str = ""
 
 
@@ -62,40 +62,37 @@ def exact_checks(shortcuts: Shortcuts) -> dict[str, ExactCheck]:
 def _holding_everything(shortcuts: Shortcuts, checks: dict[str, ExactCheck]) -> str:
     """Return the name of an exact check that makes the joint one needless, or an empty string."""
     sides = shortcuts.sides
+    if not shortcuts.can_check.any():
+        return next(iter(sides))
     if len(sides) == 2 or any(shortcuts.is_rare(side).any() for side in sides.values()):
         return ""
     columns = [*(side.codes for side in sides.values()), *shortcuts.control_codes.values()]
-    candidates = sides if not shortcuts.can_check.all() else checks
+    candidates = checks if shortcuts.can_check.all() else sides
     return next((name for name in candidates if all(determines(checks[name].strata, c) for c in columns)), "")
 
 
 def plan_for(shortcuts: Shortcuts, report: Callable[[str], None] = lambda _: None) -> Plan:
     """Build the checks for these rows. `report` is told of the progress."""
-    exact = exact_checks(shortcuts)
+    exact, wrong = exact_checks(shortcuts), shortcuts.wrong
     if not exact:
         return Plan(shortcuts, {}, [], limit=Limit.NOTHING_TO_HOLD)
     checks = dict[str, ExactCheck | JointCheck](exact)
     if complete := _holding_everything(shortcuts, exact):
         voters = [complete]
-    elif shortcuts.can_check.any():
+    else:
         complete, checks[TOGETHER] = TOGETHER, JointCheck(shortcuts, report)
         bar = MAX_RELATIVE_ERROR**2 * checks[TOGETHER].null_variance
         voters = [name for name, check in checks.items() if check.null_variance <= bar]
-    else:
-        complete, voters = next(iter(shortcuts.sides)), list(checks)
     if BALANCED in voters and exact[BALANCED].n_pairs:
         # It replaces the checks of the answer and the truth, and of any control that only repeats one of them.
-        sides = [shortcuts.pooled(side) for side in shortcuts.sides.values()]
-        repeats = [name for name, codes in shortcuts.control_codes.items() if any(determines(s, codes) for s in sides)]
-        voters = [name for name in voters if name not in (*shortcuts.sides, *repeats)]
+        voters = [name for name in voters if name not in (*shortcuts.sides, *shortcuts.repeated_sides)]
 
-    if min(shortcuts.wrong.sum(), (~shortcuts.wrong).sum()) < MIN_PER_CLASS:
-        return Plan(shortcuts, checks, voters, complete, Limit.TOO_FEW_ROWS)
-    by_slice = ExactCheck.within(shortcuts.slices.codes, shortcuts.wrong).null_variance
-    for name in shortcuts.control_codes:
-        if exact[name].null_variance * MIN_PRECISION_KEPT > by_slice:
-            return Plan(shortcuts, checks, voters, complete, Limit.CONTROL_FIXES_LABEL, name)
-    if checks[complete].null_variance == np.inf:
-        return Plan(shortcuts, checks, voters, complete, Limit.SHORTCUTS_FIX_LABEL)
-    limit = Limit.TOO_MANY_CONTROLS if len(shortcuts.control_codes) > MAX_CONTROLS else None
-    return Plan(shortcuts, checks, voters, complete, limit)
+    worst = ExactCheck.within(shortcuts.slices.codes, wrong).null_variance / MIN_PRECISION_KEPT
+    fixing = next((name for name in shortcuts.control_codes if exact[name].null_variance > worst), "")
+    applies = {
+        Limit.TOO_FEW_ROWS: min(wrong.sum(), (~wrong).sum()) < MIN_PER_CLASS,
+        Limit.CONTROL_FIXES_LABEL: fixing,
+        Limit.SHORTCUTS_FIX_LABEL: checks[complete].null_variance == np.inf,
+        Limit.TOO_MANY_CONTROLS: len(shortcuts.control_codes) > MAX_CONTROLS,
+    }
+    return Plan(shortcuts, checks, voters, complete, next(filter(applies.get, applies), None), fixing)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -91,12 +92,11 @@ class Shortcuts:
         """Return the codes of the answer or the truth, with all the rare ones as one class."""
         return np.where(self.is_rare(side), len(side.labels), side.codes)
 
-    def side_of(self, control: str) -> str:
-        """Return ANSWER or TRUTH if this control only describes that, and else an empty string."""
-        fixing = (
-            name for name, side in self.sides.items() if determines(self.pooled(side), self.control_codes[control])
-        )
-        return next(fixing, self.measured_on.get(control, ""))
+    @cached_property
+    def repeated_sides(self) -> dict[str, str]:
+        """For each control that the answer or the truth determines, ANSWER or TRUTH."""
+        pairs = product(self.control_codes.items(), self.sides.items())
+        return {control: name for (control, codes), (name, side) in pairs if determines(self.pooled(side), codes)}
 
     def never_changes(self, side: Classes) -> Flags:
         """Return which rows are in a slice that has one answer, or one truth, nearly throughout."""

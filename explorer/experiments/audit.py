@@ -12,7 +12,6 @@ from cachetools import LRUCache, cached
 
 from ..audit.exact import ExactCheck, control_check
 from ..audit.findings import Audit, Check, run_audit
-from ..audit.joint import JointCheck
 from ..audit.plan import Limit, Plan, plan_for
 from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
@@ -34,15 +33,14 @@ MAX_SCANNED_ROWS = 10_000
 MAX_RIVAL_SCORES = 5
 MAX_LEADS = 10
 # A plan takes about 2 kB for each row, so only the latest are kept.
-PLAN_CACHE_BYTES = 100 * 2**20
+PLAN_CACHE_ROWS = 60_000
 
 
 def _size_of(plan: Plan) -> int:
-    joint = sum(check.n_bytes for check in plan.checks.values() if isinstance(check, JointCheck))
-    return min(PLAN_CACHE_BYTES, joint + 24 * len(plan.shortcuts.wrong) * len(plan.checks) + 1000)
+    return min(PLAN_CACHE_ROWS, len(plan.shortcuts.wrong) + 100)
 
 
-@cached(LRUCache(PLAN_CACHE_BYTES, _size_of), key=lambda shortcuts, *_: shortcuts, lock=Lock())
+@cached(LRUCache(PLAN_CACHE_ROWS, _size_of), key=lambda shortcuts, *_: shortcuts, lock=Lock())
 def shared_plan(shortcuts: Shortcuts, report: Report = lambda _: None) -> Plan:
     """Return the plan for these shortcuts, which all the scores that cover the same rows share."""
     return plan_for(shortcuts, report)
