@@ -6,17 +6,13 @@ from html import escape
 
 from ... import __version__
 from ..audit.findings import Audit, Check, Finding
-from ..detectors.base import Detector
-from ..detectors.evaluation import Evaluation
-from ..experiments.audit import audit, leads
 from ..formatting import Cell, counted, with_bounds
 from ..plots import palette, svg
 from ..plots.audit import PLAIN, check_label, checks_svg, part_of
 from ..printable import printable
 from ..stats.curves import Curve
-from ..traces.study import UNDIVIDED, About, Group
+from ..traces.study import About
 from . import sentences
-from .cautions import cautions
 from .methods import methods
 
 STYLE = (
@@ -45,23 +41,6 @@ class Section:
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     leads: Sequence[Check] = ()
-
-
-def section_of(
-    evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = (), *, with_leads: bool = True
-) -> Section:
-    """Return the section for one score on one group. `added` names further controls."""
-    study, result = evaluation.study, audit(evaluation, score, group, added)
-    title = score.label if group.name == UNDIVIDED else f"{score.label} on {group.name}"
-    if len(study.label_names) > 1:
-        title += f" (label {study.label_names[0]})"
-    how = score.how if score.family == "own" else f"Scoring: {evaluation.how_scored(score, group)}. {score.how}"
-    warnings = dict.fromkeys([group.note, *(caution.text for caution in cautions(study, group, result))])
-    n_left_out, found = (
-        evaluation.estimate(score, group).n_left_out,
-        leads(evaluation, score, group, added) if with_leads else (),
-    )
-    return Section(title, result, n_left_out, [how], list(filter(None, warnings)), found)
 
 
 def tag(name: str, text: str) -> str:

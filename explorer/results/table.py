@@ -23,6 +23,7 @@ from ..traces.study import About
 from . import latex, report, sentences, summary
 from .rows import result_rows
 from .schema import ResultRow
+from .sections import section_of
 from .selection import Selection
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ SUFFIXES = (".tex", ".csv", ".json", ".svg", ".html")
 # A report with more rows than this has the table and the plot, but no section for each row.
 MAX_SECTIONS = 100
 # Marks a row whose note follows the table.
-DAGGER = "\u2020"
+DAGGER, MAX_NOTES = "\u2020", 4
 FINDING = "Finding"
 # A spreadsheet would run text that starts like this as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -63,7 +64,7 @@ class ResultTable:
         each = selection.without_slices().under_each_label()
         rows = [row for own in each for row in result_rows(own, baseline, added)]
         sections = [
-            report.section_of(own.evaluation, score, group, added, with_leads=with_leads)
+            section_of(own.evaluation, score, group, added, with_leads=with_leads)
             for own in each
             for _, score, group in own
         ]
@@ -105,7 +106,12 @@ class ResultTable:
         lines = [f"AUROC is how often a wrong answer gets a riskier score than a right one. Each row has {n} answers."]
         if held:
             lines.append(f"The adjusted AUROC holds {listed(held)} fixed. A score survives if both stay above chance.")
-        return [*lines, *dict.fromkeys(f"{DAGGER} {row['note']}" for row in self.rows if row["note"])]
+        # By its text, the first row that has each note.
+        notes = {row["note"]: row for row in reversed(self.rows) if row["note"]}
+        if len(notes) == 1:
+            return [*lines, f"{DAGGER} {min(filter(None, notes))}"]
+        lines += [f"{self.name_of(row)} {note}" for note, row in reversed(notes.items())][:MAX_NOTES]
+        return [*lines, "The CSV has every note."] if len(notes) > MAX_NOTES else lines
 
     def name_of(self, row: ResultRow) -> str:
         return summary.row_name(row, self.rows) + (f" {DAGGER}" if row["note"] else "")

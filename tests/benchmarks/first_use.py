@@ -53,19 +53,23 @@ def first_view(folder):
     """A new server and a new browser profile each time, from the address to the first chart."""
     numbers = count()
 
-    def visit(browser, url, tab):
+    def visit(browser, url, tab, study):
         visitor = Visitor(browser, url)
-        return timed(lambda: visitor.open(tab).page.wait_for_function(DRAWN))
+        return timed(lambda: visitor.open(tab, study=study).page.wait_for_function(DRAWN))
 
-    def first_and_repeated(browser, tab):
-        with processes.serving(folder / f"new-{next(numbers)}", "--offline") as (url, _):
-            return visit(browser, url, tab), visit(browser, url, tab)
+    def first_and_repeated(browser, tab, study):
+        cache = folder / f"new-{next(numbers)}"
+        if study != "starter":
+            fetch(cache, [SHARED / "data" / study], lambda _: None)
+        with processes.serving(cache, "--offline") as (url, _):
+            return visit(browser, url, tab, study), visit(browser, url, tab, study)
 
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        for tab in ("lesson", "datasets", "confounds"):
-            first, again = map(median, zip(*(first_and_repeated(browser, tab) for _ in range(3)), strict=True))
-            yield at_most(f"a new install's first view of {tab.capitalize()}", first, "a repeated one", again, 2)
+        views = [(tab, "starter") for tab in ("lesson", "datasets", "confounds")]
+        for tab, study in (*views, ("datasets", "frank"), ("datasets", "atlas")):
+            first, again = map(median, zip(*(first_and_repeated(browser, tab, study) for _ in range(3)), strict=True))
+            yield at_most(f"first view of {tab.capitalize()} on {study}", first, "a repeated one", again, 2)
 
 
 def export(folder):

@@ -13,6 +13,7 @@ from ...experiments.verdict import verdict_of
 from ...plots.audit import TITLE, checks_figure
 from ...results import report, sentences
 from ...results.cautions import cautions
+from ...results.sections import section_of
 from ...traces.features import label_of
 from ...traces.study import UNDIVIDED, Group
 from ..common import badges
@@ -103,7 +104,7 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
         "wrong and right answers that agree on something. A check votes if it has enough pairs, "
         "and the score must pass every one that votes."
     )
-    document = report.document(evaluation.study.about, [report.section_of(evaluation, score, group, added)])
+    document = report.document(evaluation.study.about, [section_of(evaluation, score, group, added)])
     where = evaluation.study.name_of(group)
     name = re.sub(r"\W+", "-", f"audit of {score.label} on {where}").strip("-")[:100]
     save = b.download("Download this score's report", f"{name}.html", document)

@@ -61,8 +61,12 @@ def _blocks(evaluation: Evaluation, to: Links, scorer: Scorer, baseline: str) ->
         b.download(f"Download {label}", f"{stem}-results{suffix}", table.text_as(suffix), mime)
         for suffix, (label, mime) in DOWNLOADS.items()
     ]
+    marks: list[b.Span] = []
+    if len(table) == 1:
+        [(_, score, group)] = selection.without_slices()
+        marks = [*badges.badge(evaluation, score, group, links[0])[1:], " "]
     return [
-        b.finding(table.sentence),
+        b.finding([*marks, table.sentence]),
         forest_figure(table.title, table.forest_rows(rows), links),
         b.note(" ".join(key)),
         *map(b.paragraph, table.remarks),
