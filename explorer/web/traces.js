@@ -38,7 +38,7 @@ export function traces(block) {
       typeof card === "string" ? problem(card) : traceCard(state.control ? { ...card, flag: [] } : card, close);
     fill(cardSlot, shown);
     if (focus) shown.focus({ preventScroll: true });
-    if (focus) cardSlot.scrollIntoView({ block: "nearest" });
+    if (focus) shown.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string} id */
