@@ -18,14 +18,14 @@ def _signed(value: float) -> str:
 
 
 def _later_change(plain: str, edited: str) -> str:
-    """The first word at which two answers part."""
+    """A clause that names the first word at which two answers differ. Empty if they have the same words."""
     pairs = (pair for pair in zip_longest(plain.split(), edited.split(), fillvalue="") if pair[0] != pair[1])
     before, after = (_quoted(word) if word else "the answer's end" for word in next(pairs, ("", "")))
-    return f" but later turned {before} into {after}" * (before != after)
+    return f" but later turned {before} into {after}" if before != after else ""
 
 
 def verdict(intervention: Intervention, result: Comparison) -> str:
-    """What the edit did, what its controls did, and whether it stands out from them."""
+    """Whether the answer changed, what the edit did, what its controls did, and whether it stands out from them."""
     plain, edited, word = result["plain"], result["edited"], _quoted(result["word"])
     names, effect = [_quoted(text) for text in result["words"]], _signed(edited["effect"])
     if isinstance(intervention, Steer):
@@ -42,8 +42,11 @@ def verdict(intervention: Intervention, result: Comparison) -> str:
             first += _later_change(plain["answer"], edited["answer"])
         did = f"{action} {first}, and moved the unedited answer's log probability by {effect}."
     effects = [trial["effect"] for trial in result["controls"]]
-    return (
-        f"{did} {len(effects)} random edits of the same size moved it by {_signed(min(effects))} to "
-        f"{_signed(max(effects))}, so the effect {'stands' if result['stands_out'] else 'does not stand'} out "
-        f"(p = {result['p_value']:.2f})."
+    controls = (
+        f"{len(effects)} random edits of the same size moved it by {_signed(min(effects))} to {_signed(max(effects))}"
     )
+    p_value = f"(p = {result['p_value']:.2f})"
+    if (plain["answer"], plain["top"]) == (edited["answer"], edited["top"]):
+        beats = "beats" if result["stands_out"] else "does not beat"
+        return f"The answer did not change. {did} {controls}, so this shift in probability {beats} them all {p_value}."
+    return f"{did} {controls}, so the effect {'stands' if result['stands_out'] else 'does not stand'} out {p_value}."
