@@ -17,7 +17,7 @@ from .detectors import detector_for
 from .interventions import Steer, only_intervention
 from .notebook import readout_html
 from .protocols import Protocol
-from .request import Prompt, Request
+from .request import Prompt, Request, shown_lens
 from .results import collect, read_result, save_readout
 from .risk import assess
 from .service import LiveService
@@ -119,6 +119,7 @@ class Model:
         layers: Sequence[int] = (),
         throughout: bool = False,
         logit_lens: bool = False,
+        relevance_lens: bool = False,
         protocol: str = "standard",
     ) -> LensReadout:
         """Answer greedily, and read every layer at every token. The options are those of the `read` command.
@@ -144,7 +145,7 @@ class Model:
             [*_texts("pins", pins)],
             Protocol(protocol),
             intervention,
-            ("logit",) if logit_lens else ("jacobian",),
+            (shown_lens(logit=logit_lens, relevance=relevance_lens),),
         )
         [name] = self._service.models
         readout = collect(self._service.patches(name, request))
@@ -162,7 +163,9 @@ def load_model(id: str | os.PathLike[str], lens: str | os.PathLike[str] | None =
     """Load a Hugging Face decoder, by id or folder, onto the best device at hand.
 
     `lens` is a file in jacobian-lens's format, or `OWNER/REPO/PATH[@REVISION]` on the Hub. Without it a preset
-    model gets its own lens, and any other the logit lens. Raises ValueError for a model or lens that cannot be read.
+    model gets its own lens. Any other gets a lens published under its name, of which a readout's `data["lens_note"]`
+    says whose it is, or else the logit lens; `lens="none"` asks for that. Raises ValueError for a model or lens that
+    cannot be read.
 
     >>> model = load_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     >>> prompt = "The Eiffel Tower stands in a country whose official language is"

@@ -24,7 +24,18 @@ def _is_foreign(line: bytes) -> bool:
         return False
 
 
+def began_with_logit_lens(path: Path) -> bool:
+    """Whether `path` is a capture through the logit lens. It must resume so, even if a published lens can be found."""
+    try:
+        with path.open("rb") as file:
+            return bool(json.loads(file.readline())["capture"]["lens"] == "logit")
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
 class CaptureFile:
+    """An output file, opened for resuming. Raises UserError if it was not made with these settings and questions."""
+
     def __init__(self, path: Path, settings: dict[str, Any], questions: Sequence[Question]) -> None:
         self.path, self.settings = path, settings
         self.questions = {question.id: question for question in questions}

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 ASSETS = Path(__file__).with_name("assets")
-GEMMA_LENSES = "solarkyle/jspace-lenses/{}/lens.pt@1d95a2fc8a5c5a26c75a8c01c145173353e5fb65"
+SOLARKYLE_LENSES, SOLARKYLE_REVISION = "solarkyle/jspace-lenses", "1d95a2fc8a5c5a26c75a8c01c145173353e5fb65"
+GEMMA_LENSES = f"{SOLARKYLE_LENSES}/{{}}/lens.pt@{SOLARKYLE_REVISION}"
+# Given as the lens, this asks for the logit lens, and no published one is looked for.
+NO_LENS = "none"
 
 
 @dataclass(frozen=True)
@@ -13,12 +16,14 @@ class ModelSpec:
 
     model: str
     revision: str | None = None
-    # A file, or OWNER/REPO/PATH[@REVISION] on the Hub. Empty means the logit lens.
+    # A file, or OWNER/REPO/PATH[@REVISION] on the Hub. If empty, a published lens is looked for.
     lens: str = ""
     lens_sha256: str = ""
     four_bit: bool = False
-    # On a CPU too. An accelerator always uses it.
+    # True to use bf16 on a CPU too. An accelerator always uses it.
     bf16: bool = False
+    # A file to show beside `lens`, with the same layers.
+    relevance_lens: str = ""
 
 
 GEMMA_12B = ModelSpec(
@@ -54,4 +59,4 @@ def spec_for(model: str, lens: str = "", *, four_bit: bool = False) -> ModelSpec
 def with_options(spec: ModelSpec, lens: str, *, four_bit: bool) -> ModelSpec:
     """The spec with the user's lens and precision."""
     spec = replace(spec, four_bit=four_bit or spec.four_bit)
-    return replace(spec, lens=lens, lens_sha256="") if lens and lens != spec.lens else spec
+    return replace(spec, lens=lens, lens_sha256="", relevance_lens="") if lens and lens != spec.lens else spec

@@ -49,6 +49,15 @@ class Prompt:
             )
 
 
+def shown_lens(*, logit: bool, relevance: bool) -> str:
+    """The kind of lens that a command's or a call's two options ask for."""
+    if logit and relevance:
+        raise UserError("Ask for the logit lens or the relevance lens, not both.")
+    if relevance:
+        return "relevance"
+    return "logit" if logit else "jacobian"
+
+
 @dataclass(frozen=True)
 class Request:
     """One live run."""
@@ -58,7 +67,8 @@ class Request:
     pins: list[Word] = field(default_factory=list)
     protocol: Protocol = Protocol.STANDARD
     intervention: Intervention | None = None
-    lenses: tuple[str, ...] = ("jacobian", "logit")
+    # The kinds of lens to read through, as far as the model has them. The first is sent first.
+    lenses: tuple[str, ...] = ("jacobian", "relevance", "logit")
     max_prompt_tokens: int = MAX_PROMPT_TOKENS
 
     def __post_init__(self) -> None:

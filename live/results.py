@@ -86,7 +86,7 @@ def _run_result(run: Run) -> ReadResult:
         "top_probs": _by_layer(grid["top_probs"]),
         "pinned": {word: _by_layer(pin["ranks"][kind]) for word, pin in pins.items()},
         "pinned_tokens": {word: pin["text"] for word, pin in pins.items()},
-        "notes": [pin["note"] for pin in pins.values() if pin["note"]],
+        "notes": [note for note in (run.get("lens_note"), *(pin["note"] for pin in pins.values())) if note],
     }
 
 

@@ -1,6 +1,6 @@
 """The models that the operator configured, loaded on first use. Visitors can name no other.
 
-`patches` is the GPU work. It takes and returns plain data and keeps nothing between calls,
+`patches` is the GPU work. It takes and returns plain data and needs nothing from an earlier call,
 because ZeroGPU runs it in a forked worker. Failures travel as data too, since its exceptions lose their text.
 """
 
@@ -18,6 +18,7 @@ from .protocols import MAX_NEW_TOKENS
 from .request import MAX_PROMPT_TOKENS, PinRequest, Request
 
 if TYPE_CHECKING:
+    from .engine.columns import PreviousReads
     from .engine.loading import Loaded
 
 INSTALL = 'Live runs need torch and transformers. In a checkout, run: pip install ".[live]"'
@@ -52,6 +53,7 @@ class LiveService:
     max_prompt_tokens: int = MAX_PROMPT_TOKENS
     bf16: bool = False
     _loaded: dict[str, "Loaded"] = field(default_factory=dict)
+    _previous_reads: dict[str, "PreviousReads"] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def spec(self, model: str) -> ModelSpec:
@@ -66,11 +68,15 @@ class LiveService:
     def loaded(self, model: str) -> "Loaded":
         """The model, loaded on the first call."""
         spec = self.spec(model)
+        from .engine.columns import PreviousReads
         from .engine.loading import load
 
         with self._lock, memory_explained():
             if model not in self._loaded:
                 self._loaded[model] = load(spec)
+                # On an accelerator the reads take little of a run's time, and memory is dearer.
+                if self._loaded[model].decoder.device.type == "cpu":
+                    self._previous_reads[model] = PreviousReads()
             return self._loaded[model]
 
     def patches(self, model: str, request: Request | PinRequest) -> Iterator[Patch]:
@@ -81,7 +87,7 @@ class LiveService:
 
             with memory_explained():
                 if isinstance(request, Request):
-                    yield from run(loaded, request)
+                    yield from run(loaded, request, self._previous_reads.get(model))
                 else:
                     pins = ranks_for(loaded, request, self.max_prompt_tokens + MAX_NEW_TOKENS)
                     yield {"add": {"lenses": {}, "vocab": {}, "pins": pins}, "set": {}}

@@ -35,6 +35,8 @@ class Header(TypedDict):
     model: str
     precision: str
     lens_sha256: str
+    # Whose lens it is, if it was found by the model's name.
+    lens_note: NotRequired[str]
     protocol: str
     prompt: PromptFields
     layers: list[int]
@@ -166,6 +168,11 @@ class ViewSettings(TypedDict):
     words_only: bool
     offset: int
     row: int
+    # The selected grid, if it is not the first: its pane, and its lens when the lenses are side by side.
+    pane: NotRequired[int]
+    pane_lens: NotRequired[str]
+    # Present if the chat template and the system prompt are unfolded.
+    shows_template: NotRequired[bool]
 
 
 class Origin(TypedDict):

@@ -1,12 +1,14 @@
 """The `capture` command."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ...explorer.errors import UserError
+from ..presets import NO_LENS
 from ..protocols import Protocol
 from ..request import Rival
 from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
@@ -43,6 +45,7 @@ def capture(
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
+    from ..capture_file import began_with_logit_lens
     from ..hardware import memory_explained
     from ..outputs import require_writable
     from ..questions import read_questions
@@ -60,12 +63,16 @@ def capture(
             raise UserError(f"The activations are saved as a NumPy array, so {activations_out} must end in .npy.")
         require_writable(activations_out)
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
+    if not spec.lens and began_with_logit_lens(out):
+        spec = replace(spec, lens=NO_LENS)
     from ..engine import activations, capturing, devices, loading
     from ..engine.entailment import EntailmentEquality
 
     with memory_explained():
         equality = EntailmentEquality(entailment) if entailment else None
         loaded = loading.load(spec)
+        if loaded.lens_note:
+            terminal.warn(loaded.lens_note)
         wrote = capturing.capture(
             loaded,
             questions,

@@ -7,7 +7,13 @@ import typer
 from ..protocols import Protocol
 
 Model = Annotated[str, typer.Option(metavar="ID_OR_DIR", help="A Hugging Face decoder. Default: the best that fits.")]
-LensPath = Annotated[str, typer.Option(metavar="FILE_OR_HUB_PATH", help="A lens file, or OWNER/REPO/PATH[@REVISION].")]
+LensPath = Annotated[
+    str,
+    typer.Option(
+        metavar="FILE_OR_HUB_PATH",
+        help="A lens file, OWNER/REPO/PATH[@REVISION], or none. Default: a published one, if any.",
+    ),
+]
 FourBit = Annotated[bool, typer.Option("--four-bit", help="Load the weights in 4-bit, on a CUDA card.")]
 NewTokens = Annotated[int | None, typer.Option(metavar="N", help="The most tokens to generate.", show_default=False)]
 ProtocolName = Annotated[

@@ -11,7 +11,7 @@ from ...explorer.errors import UserError
 from ...explorer.readouts.examples import BRIEF
 from ..interventions import Steer, only_intervention
 from ..protocols import Protocol
-from ..request import Prompt, Request
+from ..request import Prompt, Request, shown_lens
 from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
 
 Texts = list[str] | None
@@ -29,6 +29,9 @@ def read(
     max_new_tokens: NewTokens = None,
     pin: Annotated[Texts, typer.Option(metavar="WORD", help="Follow this word's rank. Repeatable.")] = None,
     logit_lens: Annotated[bool, typer.Option("--logit-lens", help="Show the logit lens instead.")] = False,
+    relevance_lens: Annotated[
+        bool, typer.Option("--relevance-lens", help="Show the relevance lens instead, if the model comes with one.")
+    ] = False,
     swap: Annotated[
         tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Also run with these two words exchanged.")
     ] = None,
@@ -73,13 +76,15 @@ def read(
     intervention = only_intervention(
         steers, swaps, ablate or [], strength=strength, layers=layers, throughout=throughout
     )
-    lenses = ("logit",) if logit_lens else ("jacobian", "logit") if save else ("jacobian",)
+    service = LiveService([model], [lens], four_bit, bf16=bf16)
+    lenses: tuple[str, ...] = (shown_lens(logit=logit_lens, relevance=relevance_lens),)
+    if save and lenses == ("jacobian",):
+        lenses = Request.lenses
     asked = Prompt(prompt, system, context, prefill, raw, history)
     request = Request(asked, max_new_tokens, [*(pin or [])], protocol, intervention, lenses)
     if save:
         require_writable(save)
         require_replaceable(save)
-    service = LiveService([model], [lens], four_bit, bf16=bf16)
     readout = collect(service.patches(model, request))
     readout["risk"] = assess(detector_for(service.spec(model)), readout, open_catalog())
     if save:

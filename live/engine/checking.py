@@ -122,7 +122,7 @@ def environment(loaded: Loaded) -> dict[str, str]:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "accelerate"))
     return {
         "model": loaded.spec.model + (f"@{loaded.spec.revision}" if loaded.spec.revision else ""),
-        "lens": f"{loaded.lens.kind} {loaded.lens_sha256[:12]}".strip(),
+        "lens": f"{loaded.lens.kind} {loaded.lens_sha256[:12]} {loaded.lens_note}".strip(),
         "device": f"{device_name(decoder.device)}, {torch.get_num_threads()} CPU thread(s), {platform.platform()}",
         "precision": loaded.precision,
         "versions": f"Python {platform.python_version()}, {libraries}",

@@ -14,21 +14,31 @@ from huggingface_hub import hf_hub_download
 from ...explorer.errors import UserError, first_line
 from ...explorer.store.files import sha256
 from ..hardware import on_zero_gpu
-from ..presets import ModelSpec, best_fit
+from ..presets import NO_LENS, ModelSpec, best_fit
 from .decoder import Decoder
 from .devices import MPS_TABLE_ELEMENTS, best_device, lay_out_for_cpu, place
 from .lens import LOGIT_LENS, Lens, load_lens
+from .published import published_lens
 from .vocabulary import Vocabulary
 
 
 @dataclass(eq=False)
 class Loaded:
-    """A model with its lens."""
+    """A model with its lens. Features, risk scores and interventions all use `lens`."""
 
     spec: ModelSpec
     decoder: Decoder
     lens: Lens
     lens_sha256: str = ""
+    # A second lens with the same layers, which is only shown.
+    relevance_lens: Lens | None = None
+    # Whose lens it is, if it was found by the model's name.
+    lens_note: str = ""
+
+    @property
+    def lenses(self) -> dict[str, Lens]:
+        """Every lens that a readout can show, by kind."""
+        return {lens.kind: lens for lens in (self.lens, self.relevance_lens, LOGIT_LENS) if lens}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -97,12 +107,26 @@ def lens_file(spec: ModelSpec) -> Path:
 
 
 def load(spec: ModelSpec) -> Loaded:
-    """With no lens in the spec, the model gets the logit lens."""
-    if not spec.lens:
+    """Load the model and its lens. With no lens in the spec, it gets a published one or else the logit lens."""
+    if spec.lens == NO_LENS:
         return Loaded(spec, load_decoder(spec), LOGIT_LENS)
+    if not spec.lens:
+        return _with_published_lens(spec, load_decoder(spec))
     path = lens_file(spec)
     digest = sha256(path)
     if spec.lens_sha256 and digest != spec.lens_sha256:
         raise UserError(f"The lens {spec.lens} does not have its pinned SHA-256. Delete {path} and try again.")
     decoder = load_decoder(spec)
-    return Loaded(spec, decoder, load_lens(path, decoder), digest)
+    relevance_lens = load_lens(Path(spec.relevance_lens), decoder) if spec.relevance_lens else None
+    return Loaded(spec, decoder, load_lens(path, decoder), digest, relevance_lens)
+
+
+def _with_published_lens(spec: ModelSpec, decoder: Decoder) -> Loaded:
+    if not (found := published_lens(spec.model)):
+        return Loaded(spec, decoder, LOGIT_LENS)
+    path, credit = found
+    try:
+        return Loaded(spec, decoder, load_lens(path, decoder), sha256(path), lens_note=credit)
+    except UserError as error:
+        note = f"A published lens has this model's name, but cannot be used, so this is the logit lens. {error}"
+        return Loaded(spec, decoder, LOGIT_LENS, lens_note=note)

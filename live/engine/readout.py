@@ -118,8 +118,13 @@ def summarise(
     targets: Tensor,
     best_of: list[int] | None = None,
     not_words: Tensor | None = None,
+    logits_out: Tensor | None = None,
 ) -> Summary:
-    """`moved` is [..., d_model], already transported. `targets` are token ids, broadcast to [..., n_targets]."""
+    """Summarise the reads of `moved` [..., d_model], residuals that a lens has already transported.
+
+    `targets` are the token ids to rank, broadcast to [..., n_targets]. `not_words` is `Vocabulary.not_words`.
+    `logits_out` [n, vocab_size] receives the logits of the first n reads.
+    """
     shape, hidden = moved.shape[:-1], moved.flatten(0, -2)
     targets = targets.to(decoder.device, torch.long).expand(*shape, -1).flatten(0, -2)
     on_cpu = decoder.device.type == "cpu"
@@ -130,6 +135,8 @@ def summarise(
     chunks = []
     for rows, wanted in zip(torch.split(hidden, n_rows), torch.split(targets, n_rows), strict=True):
         logits = decoder.finish(unembed(decoder.normed(rows)))
+        if logits_out is not None and len(kept := logits_out[len(chunks) * n_rows :][:n_rows]):
+            kept.copy_(logits[: len(kept)])
         thresholds = logits.gather(1, wanted)
         if best_of:
             thresholds = torch.cat([thresholds, logits[:, best_of].amax(dim=1, keepdim=True)], dim=1)

@@ -42,7 +42,7 @@ def _about(service: LiveService) -> str:
     lenses = dict(zip(service.models, service.lenses, strict=False))
     lensless = [model for model in service.models if not spec_for(model, lenses.get(model, "")).lens]
     return f"This runs {' or '.join(service.models)}. {limit}" + "".join(
-        f" {m} has no Jacobian lens, so it gets the logit lens." for m in lensless
+        f" {model} gets a published lens if one is found, and otherwise the logit lens." for model in lensless
     )
 
 

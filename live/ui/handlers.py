@@ -28,6 +28,8 @@ from ..service import LiveService
 
 PIN_SECONDS = 15
 MAX_TICKET = 64
+# The page opens on the first of these that the model has, so that one is sent first.
+PAGE_LENSES = ("relevance", "jacobian", "logit")
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class Handlers:
         request = call.request
         model = next((name for name in models if name.lower() == call.model.lower()), models[0])
         if isinstance(request, Request):
-            request = replace(request, max_prompt_tokens=self.service.max_prompt_tokens)
+            request = replace(request, lenses=PAGE_LENSES, max_prompt_tokens=self.service.max_prompt_tokens)
             for name in models if call.study else ():
                 if (made := detector_for(self.service.spec(name))) and made.study == call.study:
                     model, request = name, replace(request, protocol=made.protocol, max_new_tokens=made.new_tokens)

@@ -1,0 +1,69 @@
+"""Given only a model, a lens that is published under its name is found on a loopback Hub."""
+
+import json
+
+import pytest
+import torch
+
+from jspace_explorer.live.engine import loading, published
+from jspace_explorer.live.presets import ModelSpec
+from tests.support import processes
+from tests.support.hub import Hub
+from tests.support.synthetic import read_jsonl, write_csv
+
+NEURONPEDIA, SOLARKYLE = (collection.repo for collection in published.COLLECTIONS)
+LENS = "tiny-it/jlens/Salesforce-wikitext/Tiny-IT_jacobian_lens.pt"
+
+
+@pytest.fixture
+def hub(tiny_dir, tmp_path):
+    server = Hub(tmp_path / "hf")
+    files = {path.name: path.read_bytes() for path in tiny_dir.iterdir()}
+    server.lens = files.pop("lens.pt")
+    server.models = {"someone/tiny-it": files}
+    yield server
+    server.close()
+
+
+def read(hub, cache, **env):
+    arguments = ["read", "Hi", "--model", "someone/tiny-it", "--max-new-tokens", 1, "--json"]
+    return json.loads(processes.run(arguments, cache, hub.env | env).stdout)
+
+
+def test_it_is_found_and_credited_and_offline_it_comes_from_the_cache_or_not_at_all(hub, cache, cli, tiny_flags):
+    assert read(hub, cache)["lens"] == "logit"
+    base_model_s = LENS.replace("-it", "").replace("-IT", "")
+    hub.models[NEURONPEDIA] = {base_model_s: b"Not this one.", LENS: hub.lens}
+    assert read(hub, cache, HF_HUB_OFFLINE="1")["lens"] == "logit"
+
+    found = read(hub, cache)
+    assert f"Neuronpedia's lens, {NEURONPEDIA}/{LENS}" in found["notes"][0]
+    assert found["entropy"] == cli("read", "Hi", "--max-new-tokens", 1, "--json", *tiny_flags).json["entropy"]
+    assert not any(path.endswith(base_model_s) for path in hub.requests)
+    assert read(hub, cache, HF_HUB_OFFLINE="1") == found
+
+
+def test_a_capture_through_the_logit_lens_resumes_so_and_a_new_one_takes_the_published_lens(hub, cache, tmp_path):
+    hub.models[SOLARKYLE] = {"tiny-it/lens.pt": hub.lens}
+    questions = write_csv(tmp_path / "questions.csv", ["question", "answer"], [("Why?", "So"), ("How?", "Thus")])
+
+    def capture(name, *flags):
+        arguments = ["capture", questions, tmp_path / name, "--model", "someone/tiny-it", "--max-new-tokens", 1]
+        said = processes.run([*arguments, *flags], cache, hub.env).stderr
+        return "solarkyle's lens" in said, [trace["capture"]["lens"] for trace in read_jsonl(tmp_path / name)]
+
+    assert capture("old.jsonl", "--first", 1, "--lens", "none") == (False, ["logit"])
+    assert capture("old.jsonl") == (False, ["logit"] * 2)
+    assert capture("new.jsonl") == (True, ["jacobian"] * 2)
+
+
+def test_a_folder_s_name_is_not_looked_up(tiny_dir, monkeypatch):
+    monkeypatch.setattr(published, "snapshot_download", lambda *_, **__: pytest.fail("It asked the Hub."))
+    assert loading.load(ModelSpec(str(tiny_dir))).lens.kind == "logit"
+
+
+def test_a_published_lens_of_another_shape_gives_way_to_the_logit_lens_with_a_note(tiny_dir, tmp_path, monkeypatch):
+    torch.save({"J": {0: torch.eye(3)}}, tmp_path / "lens.pt")
+    monkeypatch.setattr(loading, "published_lens", lambda _: (tmp_path / "lens.pt", "Someone's."))
+    loaded = loading.load(ModelSpec(str(tiny_dir)))
+    assert loaded.lens.kind == "logit" and "fitted for another model" in loaded.lens_note
