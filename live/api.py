@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..explorer.catalog import Catalog
 from ..explorer.errors import UserError
-from ..explorer.readouts.schema import Comparison, NoRisk, Readout, Risk
+from ..explorer.readouts.schema import InterventionResult, NoRisk, Readout, Risk
 from ..explorer.store.cache import cache_dir
 from .detectors import detector_for
 from .interventions import Steer, only_intervention
@@ -76,7 +76,7 @@ class LensReadout:
         return LensReadout(cast(Readout, self.data["edited"])) if "edited" in self.data else None
 
     @property
-    def intervention(self) -> Comparison | None:
+    def intervention(self) -> InterventionResult | None:
         """That edit beside its random controls, with its `verdict`, `p_value` and `stands_out`."""
         return self.data.get("intervention")
 

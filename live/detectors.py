@@ -31,7 +31,7 @@ class LiveDetector(ABC):
     spec: ClassVar[ModelSpec]
     protocol: ClassVar[Protocol]
     new_tokens: ClassVar[int]
-    # That model's traces, and how a sentence names them.
+    # The study and group that hold that model's traces, and the words for them in a sentence.
     study: ClassVar[str]
     group: ClassVar[str] = EVERYTHING
     judged_on: ClassVar[str]
@@ -44,7 +44,7 @@ class LiveDetector(ABC):
         """The graded rows of its study that it scores, and those scores."""
 
     def objection(self, readout: Readout) -> str:
-        """Why it does not apply to this run, if it does not."""
+        """The reason that the detector does not apply to this run, or an empty string if it applies."""
         prompt = readout["prompt"]
         if prompt["raw"] or prompt["prefill"]:
             return "The detectors were trained on answers that the model began itself, in chat."
@@ -119,5 +119,5 @@ DETECTORS = (Starter(), Router(), Frozen())
 
 
 def detector_for(spec: ModelSpec) -> LiveDetector | None:
-    """Another lens gives other features, so a preset's detector goes with the preset's lens only."""
+    """The detector that was made for this model with this very lens, or None. Another lens gives other features."""
     return next((d for d in DETECTORS if (d.spec.model, d.spec.lens) == (spec.model, spec.lens)), None)

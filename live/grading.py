@@ -9,6 +9,7 @@ from .questions import Question
 
 
 def grade(question: Question, answer: str, *, cut_off: bool = False) -> dict[str, Any]:
+    """The `deterministic_grade` of an answer: `correct` (None if ungraded), `method`, `abstained`, and any `choice`."""
     record, final = question.record, final_answer(answer)
     is_checkable = record["answerable"] and record.get("grader_type") not in ("llm", "tool")
     references = record["references"] + record["aliases"] if is_checkable else []

@@ -23,7 +23,7 @@ def share_the_processor() -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """torch has an exception for it on CUDA only."""
+    """Whether the error means that memory ran out. Only on CUDA does torch have a class of exception for that."""
     return isinstance(error, MemoryError) or any(text in str(error) for text in ("out of memory", "allocate memory"))
 
 

@@ -8,12 +8,12 @@ from ..explorer.errors import UserError
 
 MAX_STRENGTH = 4.0
 
-# As typed, or a token's id.
+# A word as the user typed it, or a token's id.
 Word = str | int
 
 
 def parse_layers(text: str) -> list[int]:
-    """Read a list such as "8-12, 20"."""
+    """The sorted layer numbers in a text such as "8-12, 20". Raises UserError for anything else."""
     layers: list[int] = []
     for part in text.replace(",", " ").split():
         first, _, last = part.partition("-")

@@ -24,10 +24,11 @@ def _grid(run: Run, title: str) -> str:
 
     head = "".join(f'<th style="{CELL}">{_shown(token)}</th>' for token in ["layer", *run["tokens"]])
     first, last = run["band"]
+    names = [f"{layer}*" if first <= layer <= last else str(layer) for layer in run["layers"]]
     rows = [
-        f'<tr style="background:none"><th style="{CELL}">{layer}{"*" * (first <= layer <= last)}</th>'
+        f'<tr style="background:none"><th style="{CELL}">{name}</th>'
         f"{''.join(cell(position, row) for position in range(len(run['tokens'])))}</tr>"
-        for row, layer in enumerate(run["layers"])
+        for row, name in enumerate(names)
     ]
     return (
         f"<p>{title}: <b>{escape(run['answer'])}</b><br><small>The {kind} lens's top token after each token. "
@@ -38,7 +39,7 @@ def _grid(run: Run, title: str) -> str:
 
 
 def readout_html(readout: Readout) -> str:
-    """Its grid; and if it has an intervention, the verdict and the edited run's grid."""
+    """The readout's grid as HTML. An intervention adds its verdict and the edited run's grid."""
     html = _grid(readout, f"{escape(readout['model'])} answers")
     if comparison := readout.get("intervention"):
         html += f"<p>{escape(comparison['verdict'])}</p>{_grid(readout['edited'], 'Edited, it answers')}"

@@ -33,13 +33,14 @@ _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)*\]")
 
 
 def text_of(value: Any, field: str) -> str:
+    """A cell as stripped text. Raises UserError, naming `field`, if it is a list or an object."""
     if not isinstance(value, str | int | float):
         raise UserError(f"its {field} must be text.")
     return str(value).strip()
 
 
 def texts_of(value: Any, field: str, separator: str = "|") -> list[str]:
-    """A list, or in a table's cell a printed list or several texts with the separator between them."""
+    """The texts in a cell, which may be a list, a printed list, or texts with the separator between them."""
     if isinstance(value, str):
         value = _listed(value.strip(), field, separator)
     return [text_of(item, field) for item in (value if isinstance(value, list) else [value])]

@@ -23,6 +23,8 @@ SHORT_ANSWER_WORDS = 5
 
 @dataclass(frozen=True)
 class Question:
+    """One row of a prompt file."""
+
     line: int | str
     # The fields that its trace starts with.
     record: dict[str, Any]
@@ -37,6 +39,7 @@ class Question:
 
 
 def question_from(row: Fields, line: int, dataset: str) -> Question:
+    """One row, in any known layout, as a question. `dataset` is its dataset if the row names none."""
     return _question(standard_fields(row), line, dataset)
 
 
@@ -73,7 +76,7 @@ def _blaming(place: str) -> Iterator[None]:
 
 
 def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None, encoding: str = "") -> list[Question]:
-    """`warn` is told what had to be assumed, and what will be graded poorly."""
+    """The file's questions, in order. `warn` is told what had to be assumed, and what will be graded poorly."""
     table, rows = read_table(path, Reading(encoding=encoding)), {}
     for note in table.notes:
         warn(note)

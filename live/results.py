@@ -6,14 +6,25 @@ from pathlib import Path
 from typing import NotRequired, TypedDict, TypeVar
 
 from ..explorer.errors import UserError
-from ..explorer.readouts.schema import FORMAT, Comparison, NoRisk, Patch, Readout, Risk, Run, Stop, Trial, assemble
+from ..explorer.readouts.schema import (
+    FORMAT,
+    InterventionResult,
+    NoRisk,
+    Patch,
+    Readout,
+    Risk,
+    Run,
+    Stop,
+    Trial,
+    assemble,
+)
 from ..explorer.store.files import replacing
 
 T = TypeVar("T")
 
 
 class RunResult(TypedDict):
-    """Grids are `[layer][position]`, for the run's first lens."""
+    """One run as JSON. Its grids are `[layer][position]`, and are those of the run's first lens."""
 
     answer: str
     input_ids: list[int]
@@ -35,7 +46,7 @@ class RunResult(TypedDict):
     notes: list[str]
 
 
-class SteeringResult(Comparison):
+class SteeringResult(InterventionResult):
     """A steer's comparison, with its settings beside it."""
 
     strength: float
@@ -44,13 +55,13 @@ class SteeringResult(Comparison):
 
 
 class ReadResult(RunResult):
-    """A steer fills `steered` and `steering`; a swap or an ablation, `edited` and `intervention`."""
+    """A run with its risk. A steer adds `steered` and `steering`, and other edits add `edited` and `intervention`."""
 
     risk: NotRequired[Risk | NoRisk]
     steered: NotRequired[RunResult]
     steering: NotRequired[SteeringResult]
     edited: NotRequired[RunResult]
-    intervention: NotRequired[Comparison]
+    intervention: NotRequired[InterventionResult]
 
 
 def collect(patches: Iterable[Patch]) -> Readout:
@@ -91,7 +102,7 @@ def _run_result(run: Run) -> ReadResult:
 
 
 def read_result(readout: Readout) -> ReadResult:
-    """The readout with its grids turned, and its pins by word."""
+    """The readout as `read --json` prints it: grids by layer and then position, and pinned ranks by word."""
     result = _run_result(readout)
     if "risk" in readout:
         result["risk"] = readout["risk"]

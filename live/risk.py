@@ -62,7 +62,7 @@ def _risk(detector: LiveDetector, readout: Readout, catalog: Catalog) -> Risk:
 
 @lru_cache(maxsize=4)
 def _in_study(detector: LiveDetector, evaluation: Evaluation) -> tuple[Floats, Floats, str]:
-    """Its scores for the right answers and for the wrong ones, and its audited AUROC in words."""
+    """The detector's scores for the right answers and for the wrong ones, and its audited AUROC in words."""
     rows, scores = detector.scores_in(evaluation)
     wrong, audit = evaluation.study.wrong[rows], audit_rows(evaluation.study, rows, scores)
     pooled = f"There its AUROC, with all {len(rows):,} answers pooled, is {with_bounds(audit.plain)}."

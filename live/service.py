@@ -30,7 +30,7 @@ def is_installed() -> bool:
 
 
 def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False, bf16: bool = False) -> ModelSpec:
-    """With no model named, the best that fits this machine."""
+    """What to load for a command's options. With no model named, it is the best preset that fits this machine."""
     if not is_installed():
         raise UserError(INSTALL)
     if model:
@@ -57,7 +57,7 @@ class LiveService:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def spec(self, model: str) -> ModelSpec:
-        """What this name loads."""
+        """The model, lens and precision that this name stands for. Raises UserError for a name that is not on offer."""
         if model not in self.models:
             raise UserError("That model is not one of those configured here.")
         lens = dict(zip(self.models, self.lenses, strict=False)).get(model, "")

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from math import exp
 
 from ..explorer.formatting import number
-from ..explorer.readouts.schema import Comparison
+from ..explorer.readouts.schema import InterventionResult
 from .interventions import Intervention, Steer, Swap
 
 
@@ -24,7 +24,7 @@ def _later_change(plain: str, edited: str) -> str:
     return f" but later turned {before} into {after}" if before != after else ""
 
 
-def verdict(intervention: Intervention, result: Comparison) -> str:
+def verdict(intervention: Intervention, result: InterventionResult) -> str:
     """Whether the answer changed, what the edit did, what its controls did, and whether it stands out from them."""
     plain, edited, word = result["plain"], result["edited"], _quoted(result["word"])
     names, effect = [_quoted(text) for text in result["words"]], _signed(edited["effect"])

@@ -67,7 +67,7 @@ class PinnedWord(TypedDict):
     ranks: dict[str, list[list[int]]]
 
 
-class Columns(TypedDict):
+class GridPart(TypedDict):
     """The reads at some positions. `lenses` is keyed by kind, and the others by token id."""
 
     lenses: dict[str, LensGrid]
@@ -113,7 +113,7 @@ class InterventionFields(TypedDict):
     throughout: NotRequired[bool]
 
 
-class Comparison(TypedDict):
+class InterventionResult(TypedDict):
     """An intervention beside its random controls."""
 
     asked: InterventionFields
@@ -185,7 +185,7 @@ class Origin(TypedDict):
     score: str
 
 
-class Run(Header, Columns, Transcript, Ending):
+class Run(Header, GridPart, Transcript, Ending):
     """One pass over a prompt and its answer."""
 
 
@@ -194,7 +194,7 @@ class Additions(TypedDict, total=False):
 
     risk: Risk | NoRisk
     edited: Run
-    intervention: Comparison
+    intervention: InterventionResult
     # Another prompt's readout, shown beside this one.
     compared: "Readout"
     origin: Origin
@@ -210,7 +210,7 @@ class Patch(TypedDict):
     """`add` is merged in, extending lists; `set` replaces fields; `into` names the run nested in the readout."""
 
     into: NotRequired[Literal["edited"]]
-    add: NotRequired[Columns]
+    add: NotRequired[GridPart]
     set: Header | Transcript | Ending | Additions
 
 
@@ -236,6 +236,6 @@ def _merge(target: dict[str, Any], addition: Mapping[str, Any]) -> None:
 
 @cache
 def recorded() -> dict[str, Readout]:
-    """By example name."""
+    """The readouts that ship with the app, by the name of their example."""
     readouts: dict[str, Readout] = json.loads(gzip.decompress(RECORDED.read_bytes()))
     return readouts

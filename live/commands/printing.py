@@ -8,7 +8,7 @@ from ..results import read_result
 
 
 def print_readout(readout: Readout) -> None:
-    """The layers at the answer's onset, then the answer, any intervention, and the risk."""
+    """Print the layers at the answer's onset, then the answer, any intervention, and the risk."""
     result, prompt = read_result(readout), readout["prompt"]
     onset, risk = result["n_prompt"] - 1, result["risk"]
     terminal.say(
@@ -16,7 +16,7 @@ def print_readout(readout: Readout) -> None:
     )
     rows = [
         [
-            f"{layer}{'*' * (result['band'][0] <= layer <= result['band'][1])}",
+            f"{layer}*" if result["band"][0] <= layer <= result["band"][1] else str(layer),
             f"{result['entropy'][row][onset]:.2f}",
             *(f"{ranks[row][onset]:,}" for ranks in result["pinned"].values()),
             " ".join(repr(readout["vocab"][str(token)]) for token in result["top_ids"][row][onset][:5]),
@@ -26,10 +26,8 @@ def print_readout(readout: Readout) -> None:
     terminal.print_table(
         ["layer", "entropy", *(f"rank of {t!r}" for t in result["pinned_tokens"].values()), "top tokens"], rows
     )
-    lines = [
-        *result["notes"],
-        f"Answer: {result['answer']}" + " [cut off at the token limit]" * result["hit_token_limit"],
-    ]
+    cut_off = " [cut off at the token limit]" if result["hit_token_limit"] else ""
+    lines = [*result["notes"], f"Answer: {result['answer']}{cut_off}"]
     if comparison := readout.get("intervention"):
         lines += [f"Edited: {readout['edited']['answer']}", comparison["verdict"]]
     if not prompt["raw"] and not prompt["system"] and readout["protocol"] == Protocol.STANDARD:

@@ -20,18 +20,21 @@ N_STEPS, N_PROBES, PROBE_TOKENS = 3, 8, 48
 
 
 def tolerance(decoder: Decoder) -> float:
-    """For `logit_gap` between two routes to the same logits. Rounding in bf16 grows with depth; a fault gives 1."""
+    """The largest `logit_gap` that rounding can explain between two ways of computing the same logits.
+
+    Rounding in bf16 grows with the model's depth. A real fault gives a gap of about 1.
+    """
     return 0.005 if decoder.is_fp32 else 0.2
 
 
 def sample_ids(decoder: Decoder, length: int, skip: int = 0) -> list[int]:
-    """This many tokens of ordinary prose, from its word `skip` on."""
+    """The first `length` token ids of a fixed passage of prose, after leaving out its first `skip` words."""
     return encode_raw(decoder, " ".join((PASSAGE * (2 + length // 50)).split()[skip:]))[:length]
 
 
 @torch.inference_mode()
 def last_layer_gap(decoder: Decoder, length: int) -> float:
-    """The lens's top row against the model's own logits, at every position."""
+    """The `logit_gap` between the lens's last layer and the model's own logits, over `length` positions."""
     ids = sample_ids(decoder, length)
     step = next(generate(decoder, [ids], 1, [decoder.n_layers - 1], whole_prompt=True))
     return logit_gap(decoder.unembed(step.hidden[0, 0]), decoder.own_logits(ids))
@@ -39,7 +42,10 @@ def last_layer_gap(decoder: Decoder, length: int) -> float:
 
 @torch.inference_mode()
 def batch_gap(decoder: Decoder, prompts: Sequence[list[int]]) -> float:
-    """A padded, cached batch against one uncached pass over each prompt alone. The first row ends early."""
+    """The `logit_gap` between a padded, cached batch and one uncached pass over each prompt alone.
+
+    The first answer is made to end early, so that dropping a row from the cache is tested too.
+    """
     fed, ours = [list(prompt) for prompt in prompts], [list[Tensor]() for _ in prompts]
     stop_ids: set[int] = set()
     for step in generate(decoder, prompts, N_STEPS, stop_ids=stop_ids):
@@ -55,7 +61,7 @@ def batch_gap(decoder: Decoder, prompts: Sequence[list[int]]) -> float:
 
 
 def can_batch(decoder: Decoder) -> bool:
-    """Some families ignore the mask or the positions that padding needs."""
+    """Whether a padded batch gives the logits of single runs. Some families ignore the mask or the positions."""
     return batch_gap(decoder, [sample_ids(decoder, 12), sample_ids(decoder, 4)]) < tolerance(decoder)
 
 

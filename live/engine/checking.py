@@ -32,16 +32,16 @@ N_REPLAYED = 6
 MAX_ENTROPY_DRIFT = 0.2
 
 
-class Check(TypedDict):
-    """`passed` is None if it was skipped."""
+class CheckOutcome(TypedDict):
+    """The outcome of one check of a set-up. `passed` is None if the check was skipped."""
 
     name: str
     passed: bool | None
     detail: str
 
 
-def checks(loaded: Loaded, catalog: Catalog) -> Iterator[Check]:
-    """Each as it finishes."""
+def checks(loaded: Loaded, catalog: Catalog) -> Iterator[CheckOutcome]:
+    """Run every check, and yield each outcome as soon as it is known."""
     decoder = loaded.decoder
     yield _within("last layer", decoder, agreement.last_layer_gap(decoder, FAULT_LENGTHS[0]), "the model's own logits")
     yield _padded_batches(decoder)
@@ -52,13 +52,13 @@ def checks(loaded: Loaded, catalog: Catalog) -> Iterator[Check]:
     yield _replay(loaded, catalog)
 
 
-def _within(name: str, decoder: Decoder, gap: float, compared_with: str) -> Check:
+def _within(name: str, decoder: Decoder, gap: float, compared_with: str) -> CheckOutcome:
     limit = agreement.tolerance(decoder)
     detail = f"Differs from {compared_with} by {gap:.2g} of the logits' spread; the limit is {limit:g}."
     return {"name": name, "passed": gap < limit, "detail": detail}
 
 
-def _padded_batches(decoder: Decoder) -> Check:
+def _padded_batches(decoder: Decoder) -> CheckOutcome:
     # Each opens with other words, so that no shared prefix shortens the batch.
     batches = (
         [agreement.sample_ids(decoder, n, skip) for skip, n in enumerate((9, length))] for length in FAULT_LENGTHS
@@ -67,7 +67,7 @@ def _padded_batches(decoder: Decoder) -> Check:
     return _within("padded batch", decoder, gap, f"single runs, at {' and '.join(map(str, FAULT_LENGTHS))} tokens,")
 
 
-def _lens(loaded: Loaded) -> Check:
+def _lens(loaded: Loaded) -> CheckOutcome:
     if not loaded.lens.jacobians:
         return {"name": "lens", "passed": None, "detail": "The logit lens has nothing fitted. Give one with --lens."}
     likeness = list(agreement.lens_likeness(loaded.decoder, loaded.lens).values())
@@ -80,8 +80,8 @@ def _lens(loaded: Loaded) -> Check:
     return {"name": "lens", "passed": fmean(likeness) > needed, "detail": detail}
 
 
-def _replay(loaded: Loaded, catalog: Catalog) -> Check:
-    def skipped(why: str) -> Check:
+def _replay(loaded: Loaded, catalog: Catalog) -> CheckOutcome:
+    def skipped(why: str) -> CheckOutcome:
         return {"name": "replay", "passed": None, "detail": why}
 
     made = next((detector for detector in DETECTORS if detector.spec.model == loaded.spec.model), None)
@@ -115,7 +115,7 @@ def _replay(loaded: Loaded, catalog: Catalog) -> Check:
 
 
 def environment(loaded: Loaded) -> dict[str, str]:
-    """What a bug report needs. Call it last, so that the peak covers the checks."""
+    """The model, device, versions, speed and peak memory as text. Call it last, so that the peak covers the checks."""
     decoder, n_timed = loaded.decoder, 8
     steps = generate(decoder, [agreement.sample_ids(decoder, 4)], 1 + n_timed, stop_ids=frozenset())
     times = [time.perf_counter() for _ in steps]

@@ -11,7 +11,7 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from ...explorer.readouts.schema import Comparison, InterventionFields, Trial
+from ...explorer.readouts.schema import InterventionFields, InterventionResult, Trial
 from ..interventions import Intervention, Steer
 from ..verdicts import verdict
 from .edits import N_CONTROLS, N_VARIANTS
@@ -23,7 +23,7 @@ ROUNDING = 1e-4
 
 
 def _batches(loaded: Loaded, n_tokens: int) -> Iterator[list[int]]:
-    """The variants in batches of one size, so that rounding treats them alike."""
+    """Yield the variants' indexes in batches. The batches are of equal size, so that rounding treats all alike."""
     room = max(1, batch_tokens(loaded.decoder, n_tokens) // n_tokens)
     size = max(size for size in range(1, N_VARIANTS + 1) if N_VARIANTS % size == 0 and size <= room)
     return (list(range(start, start + size)) for start in range(0, N_VARIANTS, size))
@@ -39,13 +39,15 @@ def _answers(
         prompts = [prompt] * len(variants)
         steps = generate(loaded.decoder, prompts, max(1, n_new), stop_ids=stop_ids, edit=edit, variants=variants)
         for index, step in enumerate(steps):
-            firsts += [step.logprobs] * (index == 0)
+            if index == 0:
+                firsts.append(step.logprobs)
             for row, token in zip(step.rows, step.tokens, strict=True):
                 answers[variants[row]].append(token)
     return answers, torch.cat(firsts)
 
 
 def _answer_logprobs(loaded: Loaded, edit: Edit, prompt: list[int], answer: list[int]) -> Iterator[float]:
+    """Yield, for each variant of the edit, the log probability of the whole `answer`."""
     decoder, ids = loaded.decoder, prompt + answer[:-1]
     for variants in _batches(loaded, len(ids)):
         prompts, last = [ids] * len(variants), [decoder.n_layers - 1]
@@ -63,7 +65,7 @@ def compare_with_controls(
     n_new: int,
     stop_ids: frozenset[int],
     steered_token: int | None,
-) -> Comparison:
+) -> InterventionResult:
     """Run every variant of the edit. `steered_token` is the one to measure, if the intervention names one."""
     vocabulary = loaded.vocabulary
     answers, firsts = _answers(loaded, edit, prompt, n_new, stop_ids)
@@ -84,7 +86,7 @@ def compare_with_controls(
     )
     sign = 1 if isinstance(intervention, Steer) and intervention.strength >= 0 else -1
     n_as_large = sum(sign * trial["effect"] >= sign * edited["effect"] - ROUNDING for trial in controls)
-    comparison: Comparison = {
+    comparison: InterventionResult = {
         "asked": cast(InterventionFields, asdict(intervention)),
         "words": [vocabulary.texts[vocabulary.pin(word).id] for word in intervention.words],
         "layers": list(edit.by_layer),

@@ -18,7 +18,7 @@ from .devices import sound_attention
 
 BLOCK_NAMES = ("layers", "h", "blocks")
 NORM_NAMES = ("norm", "ln_f", "norm_f", "final_layer_norm", "final_layernorm", "final_norm", "embedding_norm")
-# Put in place of the head's output, these come back as the model's scale and its softcap.
+# We put these in place of the head's output. What the model makes of them shows its logit scale and its softcap.
 TINY_LOGIT, HUGE_LOGIT = 2.0**-12, 2.0**30
 
 # Called with a block's index and output [batch, tokens, d_model]; returns a replacement or None.
@@ -32,7 +32,7 @@ class Behaviour:
     logit_scale: float
     softcap: float | None
     cache_layers: frozenset[type]
-    # Between our last layer and the model's own logits, by `logit_gap`.
+    # The `logit_gap` between our last layer and the model's own logits.
     gap: float
     # The same for a token that is fed through the cache.
     cached_gap: float
@@ -117,7 +117,10 @@ class Decoder:
 
     @cached_property
     def behaviour(self) -> Behaviour:
-        """Measured on first use. A model whose last layer does not give its own logits is refused."""
+        """The model's logit scale, softcap and kind of cache, measured on first use.
+
+        Raises UserError if our reading of its last layer does not give the model's own logits.
+        """
         try:
             behaviour = self._measure()
         except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:

@@ -21,14 +21,14 @@ from ..hardware import is_out_of_memory
 MPS_TABLE_ELEMENTS = 2**31
 # Batches are planned to take this share of the free memory, since their cost is only estimated.
 MEMORY_SHARE = 0.6
-# On fewer rows oneDNN is no faster.
+# On fewer rows than this, oneDNN is no faster than MKL.
 ONEDNN_MIN_ROWS = 8
 
 T = TypeVar("T")
 
 
 def best_device() -> torch.device:
-    """CUDA, then MPS, then the CPU."""
+    """A CUDA card if there is one, or else Apple's MPS, or else the CPU."""
     if torch.cuda.is_available():
         # Under `accelerate launch`, each process has a card of its own.
         return torch.device(f"cuda:{rank}" if (rank := os.environ.get("LOCAL_RANK")) else "cuda")
@@ -36,7 +36,7 @@ def best_device() -> torch.device:
 
 
 def processes() -> Any:
-    """This process among those that `accelerate launch` started. Without CUDA they must be told to use the CPU."""
+    """The `accelerate` state that says how many processes share the work, and which of them this one is."""
     return PartialState(cpu=not torch.cuda.is_available())
 
 
@@ -89,7 +89,7 @@ def lay_out_for_cpu(blocks: nn.Module) -> None:
 
 
 def prefers_onednn(weight: Tensor) -> bool:
-    """`torch.mm` uses MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it."""
+    """Whether oneDNN multiplies by this weight faster. `torch.mm` uses MKL, which leaves AMD's AVX-512 unused."""
     return weight.device.type == "cpu" and weight.dtype == torch.float32 and _is_amd_with_avx512()
 
 
@@ -102,13 +102,13 @@ def _is_amd_with_avx512() -> bool:
 
 
 def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """As `linear`, with no gradient."""
+    """What `torch.nn.functional.linear` returns, computed by oneDNN. It records no gradient."""
     result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
     return result
 
 
 def free_bytes(device: torch.device) -> int:
-    """What a batch could still allocate."""
+    """How many more bytes could be allocated on the device."""
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + cached
@@ -119,7 +119,7 @@ def free_bytes(device: torch.device) -> int:
 
 
 def peak_bytes(device: torch.device) -> int:
-    """The most that this process has held on a card, or else in main memory, which MPS shares."""
+    """The most bytes that this process has held: on the card for CUDA, and otherwise in main memory."""
     if device.type == "cuda":
         return torch.cuda.max_memory_allocated(device)
     if sys.platform == "win32":
@@ -131,14 +131,14 @@ def peak_bytes(device: torch.device) -> int:
 
 
 def device_name(device: torch.device) -> str:
-    """For a bug report."""
+    """The device's name and version, for a bug report."""
     if device.type == "cuda":
         return f"{torch.cuda.get_device_name(device)}, CUDA {torch.version.cuda}"
     return "MPS" if device.type == "mps" else f"CPU ({torch.backends.cpu.get_cpu_capability()})"
 
 
 def how_many_fit(device: torch.device, bytes_each: float, at_most: int) -> int:
-    """At least one."""
+    """How many items of this size fit in our share of the free memory, from 1 to `at_most`."""
     return max(1, min(at_most, int(MEMORY_SHARE * free_bytes(device) / bytes_each)))
 
 

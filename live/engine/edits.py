@@ -22,8 +22,9 @@ N_VARIANTS = 2 + N_CONTROLS
 
 @dataclass(frozen=True)
 class Push(Edit):
-    """`by_layer` is [N_VARIANTS, d_model], as a share of the residual's norm."""
+    """A steer. `by_layer` holds each variant's direction [N_VARIANTS, d_model], as a share of the residual's norm."""
 
+    # The first position that is not pushed.
     end: float
 
     def change(self, layer: int, hidden: Tensor, variants: list[int], positions: Tensor) -> Tensor:
@@ -33,7 +34,7 @@ class Push(Edit):
 
 @dataclass(frozen=True)
 class Shift(Edit):
-    """`by_layer` is [n_prompt, d_model].
+    """A swap or an ablation. `by_layer` holds the change at each position of the prompt, [n_prompt, d_model].
 
     A control shuffles the dimensions and flips their signs at random. That keeps the size of the change at
     every layer and position, and the angles between those changes, so that they add up as the real ones do.

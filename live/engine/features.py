@@ -82,7 +82,7 @@ def _read(entropy: np.ndarray, top: np.ndarray, rank: np.ndarray, hedge_rank: np
 
 
 def all_features(answer: Answer, reads: list[dict[str, Any]]) -> dict[str, float]:
-    """The 31, and the two more that the published routers use."""
+    """An answer's 31 features by name, and the two more that the published routers use."""
     return trace_features(measurements(answer, reads)) | router_features(reads[0]["layer_entropies"])
 
 

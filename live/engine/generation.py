@@ -130,7 +130,10 @@ def generate(
 
 
 def _prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, share_prefix: bool) -> tuple[Tensor, Tensor, Any]:
-    """Pad on the left. Tokens that all prompts open with, such as the system prompt, are run once."""
+    """The ids to feed, padded on the left, their mask, and the cache to start from.
+
+    Tokens that all the prompts open with, such as the system prompt, are run once, and are then in that cache.
+    """
     longest, shortest = max(map(len, prompts)), min(map(len, prompts))
     can_share = share_prefix and len(prompts) > 1 and decoder.behaviour.caches_keys_only
     can_share = can_share and (longest == shortest or decoder.skips_padding)

@@ -25,7 +25,7 @@ MAX_DIM_BATCH = 16
 
 
 def dim_batch_for(decoder: Decoder, n_tokens: int) -> int:
-    """As many rows per backward pass as the free memory allows."""
+    """How many rows of the Jacobian one backward pass can compute within the free memory."""
     # Autograd keeps about 40 residuals' worth at each block and position.
     graph = 40 * decoder.d_model * decoder.n_layers * n_tokens * decoder.head.weight.element_size()
     return how_many_fit(decoder.device, graph, MAX_DIM_BATCH)

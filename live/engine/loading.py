@@ -60,7 +60,7 @@ def default_spec() -> ModelSpec:
 
 
 def load_decoder(spec: ModelSpec) -> Decoder:
-    """The model without its lens. One that the lens cannot read is refused."""
+    """Load the model without its lens. Raises UserError if it cannot be loaded, or if a lens cannot read it."""
     device = best_device()
     options: dict[str, Any] = {"dtype": torch.float32 if device.type == "cpu" and not spec.bf16 else torch.bfloat16}
     if spec.four_bit:

@@ -32,7 +32,7 @@ _this_thread = threading.local()
 
 @dataclass(frozen=True)
 class Summary:
-    """On the CPU, with the shape of the reads in front."""
+    """Statistics of lens reads, as tensors on the CPU. The leading axes of each are those of the reads."""
 
     entropy: Tensor
     top_ids: Tensor  # [..., top_k]
@@ -43,12 +43,15 @@ class Summary:
 
 
 def _block_maxima(logits: Tensor, out: Tensor | None = None) -> Tensor:
-    """[n, vocab // BLOCK]. The last `vocab % BLOCK` logits are in no block."""
+    """The largest of every BLOCK logits, [n, vocab // BLOCK]. The last `vocab % BLOCK` logits are in no block."""
     return torch.amax(logits.unfold(1, BLOCK, BLOCK), dim=-1, out=out)
 
 
 def _top(logits: Tensor, maxima: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The k largest lie in the k blocks with the largest maxima, and a maximum is far cheaper than `topk`."""
+    """Each row's k largest logits and their ids, as `topk` gives them.
+
+    They lie in the k blocks with the largest maxima, and a maximum is far cheaper than `topk` on the whole row.
+    """
     (n, vocab), n_blocks = logits.shape, maxima.shape[1]
     if n_blocks <= k:
         return logits.topk(k)
@@ -83,7 +86,7 @@ def _passes(logits: Tensor, scratch: Tensor, thresholds: Tensor) -> tuple[Tensor
 
 
 def _buffer(like: Tensor, n_values: int) -> Tensor:
-    """A CPU pays for each fresh page that it touches, so there a thread keeps its buffer from call to call."""
+    """Uninitialised room for `n_values`. On a CPU fresh memory is slow, so each thread reuses its last buffer."""
     if like.device.type != "cpu":
         return like.new_empty(n_values)
     kept: Tensor | None = getattr(_this_thread, "buffer", None)

@@ -12,8 +12,8 @@ from torch import Tensor
 from ...explorer.errors import UserError
 from ...explorer.readouts import schema as readouts
 from ...explorer.readouts.schema import (
-    Columns,
     Ending,
+    GridPart,
     Header,
     LensGrid,
     Patch,
@@ -43,7 +43,7 @@ ANSWER_COLUMNS_PER_PATCH = 8
 
 
 def stop_ids_for(loaded: Loaded, *, raw: bool = False) -> frozenset[int]:
-    """A base model has no end of turn, so its answer to a question ends with the line."""
+    """The token ids that end an answer. A base model has no end of turn, so a line break ends its answer too."""
     if raw or has_chat_template(loaded.decoder):
         return loaded.decoder.stop_ids
     return loaded.decoder.stop_ids | {i for i, text in enumerate(loaded.vocabulary.texts) if "\n" in text}
@@ -64,7 +64,7 @@ def _pin_entry(loaded: Loaded, pin: Pin) -> PinnedWord:
     return {"word": pin.word, "text": loaded.vocabulary.texts[pin.id], "note": pin.note, "ranks": {}}
 
 
-def _columns(reader: ColumnReader, read: Summary, pins: list[Pin], sent_ids: set[int]) -> Columns:
+def _columns(reader: ColumnReader, read: Summary, pins: list[Pin], sent_ids: set[int]) -> GridPart:
     """Reads [n_positions, n_layers, ...] as part of a readout. Token texts in `sent_ids` are not sent again."""
     loaded, kind = reader.loaded, reader.lens.kind
     new_ids = set(torch.cat([read.top_ids, read.word_ids]).flatten().tolist()) - sent_ids
@@ -95,7 +95,7 @@ def run(loaded: Loaded, request: Request, previous: PreviousReads | None = None)
     if not request.intervention:
         yield from _run_once(loaded, request, ids, n_new, pins, previous=previous)
         return
-    intervention, words, measured = _in_place(loaded, request.intervention, ids)
+    intervention, words, measured = _fitted_to_prompt(loaded, request.intervention, ids)
     edit = edit_for(loaded, intervention, ids)
     yield from _run_once(loaded, request, ids, n_new, [*pins, *words], previous=previous)
     for patch in _run_once(loaded, request, ids, n_new, [*pins, *words], edit=edit):
@@ -104,7 +104,9 @@ def run(loaded: Loaded, request: Request, previous: PreviousReads | None = None)
     yield {"set": {"intervention": compare_with_controls(loaded, intervention, edit, ids, n_new, stop_ids, measured)}}
 
 
-def _in_place(loaded: Loaded, asked: Intervention, prompt: list[int]) -> tuple[Intervention, list[Pin], int | None]:
+def _fitted_to_prompt(
+    loaded: Loaded, asked: Intervention, prompt: list[int]
+) -> tuple[Intervention, list[Pin], int | None]:
     """The intervention to run, the words to pin for it, and the token to measure if it is a steer.
 
     That token is the one with which the word would begin after this prompt: "No" in chat, " No" in mid-sentence.
@@ -186,7 +188,7 @@ def _run_once(
         text = vocabulary.decode(answer.ids, skip_special=True).strip()
         return {"input_ids": fed[:n_read], "tokens": vocabulary.labels(fed)[:n_read], "answer": text}
 
-    def unread_columns(reader: ColumnReader) -> Iterator[Columns]:
+    def unread_columns(reader: ColumnReader) -> Iterator[GridPart]:
         while waiting := residuals[reader.n_read :][:COLUMNS_PER_PATCH]:
             yield _columns(reader, reader.read(fed, torch.stack(waiting, dim=1)), pins, sent_ids)
 

@@ -9,7 +9,7 @@ from .decoder import Decoder
 
 
 def _one_bos(decoder: Decoder, ids: list[int]) -> list[int]:
-    """Gemma needs a BOS token whether or not its tokenizer adds one, and no model wants two."""
+    """The ids with a doubled BOS token made single. Gemma also gets one if its tokenizer added none."""
     bos = decoder.tokenizer.bos_token_id
     if ids[:2] == [bos, bos]:
         return ids[1:]
@@ -17,12 +17,12 @@ def _one_bos(decoder: Decoder, ids: list[int]) -> list[int]:
 
 
 def encode_raw(decoder: Decoder, text: str) -> list[int]:
-    """Text with no chat template."""
+    """The token ids of a text, with no chat template around it."""
     return _one_bos(decoder, decoder.tokenizer(text, verbose=False)["input_ids"])
 
 
 def has_chat_template(decoder: Decoder) -> bool:
-    """A base model has none."""
+    """Whether the model was made for chat. A base model has no template."""
     return bool(decoder.tokenizer.chat_template)
 
 
@@ -31,7 +31,7 @@ def _encode_chat(decoder: Decoder, prompt: Prompt, protocol: Protocol) -> list[i
     if not has_chat_template(decoder):
         lines = [f"Question: {question}\nAnswer: {answer}".rstrip() for question, answer in exchanges]
         return encode_raw(decoder, "\n".join(filter(None, [prompt.system, prompt.context, *lines])))
-    turns = [{"role": "system", "content": prompt.system}] * bool(prompt.system)
+    turns = [{"role": "system", "content": prompt.system}] if prompt.system else []
     for index, (question, answer) in enumerate(exchanges):
         asked = protocol.user_turn(question, "" if index else prompt.context)
         turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
@@ -48,7 +48,10 @@ def _encode_chat(decoder: Decoder, prompt: Prompt, protocol: Protocol) -> list[i
 def encode(
     decoder: Decoder, prompt: Prompt, *, limit: int, n_new: int, protocol: Protocol = Protocol.STANDARD
 ) -> list[int]:
-    """A prompt over the limit is refused, never cut."""
+    """The token ids that the model is given for this prompt.
+
+    Raises UserError if they are over `limit`, or leave no room for `n_new` more. A prompt is never cut.
+    """
     if protocol is Protocol.ROUTER and (prompt.system or prompt.context):
         raise UserError("The router protocol has no system prompt or context. Clear them, or use another protocol.")
     ids = encode_raw(decoder, prompt.text) if prompt.raw else _encode_chat(decoder, prompt, protocol)

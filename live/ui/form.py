@@ -26,7 +26,7 @@ FROM_SCRIPT: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "multi
 
 
 def not_installed(_: gr.HTML) -> None:
-    """In place of `live_form`, where torch is missing."""
+    """Show how to install the live libraries. It is called in place of `live_form` where torch is missing."""
     with gr.Column(elem_id="j-live", elem_classes="j-form"):
         message(f"These readouts are recorded. {INSTALL}", "warning")
 

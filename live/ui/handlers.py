@@ -45,7 +45,7 @@ CALL = TypeAdapter(Call)
 
 
 def gpu_seconds(_model: str, request: Request | PinRequest) -> int:
-    """ZeroGPU checks this against the visitor's quota up front. It is an estimate: about 8 tokens a second."""
+    """The seconds to ask ZeroGPU for, at an estimated 8 tokens a second. It checks them against the quota first."""
     if isinstance(request, PinRequest):
         return PIN_SECONDS
     n_runs = 5 if request.intervention else 1
@@ -75,7 +75,7 @@ class Handlers:
     """Runs and pins, as streams of text for the page's script."""
 
     def __init__(self, service: LiveService, catalog: Catalog) -> None:
-        # Now, since a visitor may load LightGBM before any loads the model.
+        # This must come before LightGBM loads, and a visitor may cause that before any run loads the model.
         share_the_processor()
         # The model gets one thread. Gradio moves a run between dozens, and torch keeps buffers in each that it meets.
         call = operator.call if on_zero_gpu() else ThreadPool(1).apply

@@ -26,7 +26,9 @@ def view(request: PageRequest) -> list[Block]:
     else:
         more, blocks = gemma_readouts.example(request, name)
         panel["blocks"] = [b.controls(*more), *blocks]
-    return [*[b.needs_app("Running a new prompt")] * (request.exported is not None), panel]
+    if request.exported is not None:
+        return [b.needs_app("Running a new prompt"), panel]
+    return [panel]
 
 
 def _choices(request: PageRequest) -> Iterator[Link]:

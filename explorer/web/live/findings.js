@@ -10,7 +10,7 @@ export const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value
 
 /**
  * The verdict, beside the edit's effect and its controls' on one axis.
- * @param {Py.Comparison} comparison
+ * @param {Py.InterventionResult} comparison
  */
 export function verdict({ verdict, edited, controls }) {
   const effects = [0, edited.effect, ...controls.map(({ effect }) => effect)];
@@ -30,7 +30,7 @@ export function verdict({ verdict, edited, controls }) {
   return h("div.j-verdict", {}, h("p", {}, verdict), drawing);
 }
 
-/** @param {Py.Comparison} comparison */
+/** @param {Py.InterventionResult} comparison */
 export function trials({ plain, edited, controls, word }) {
   const named = [
     { run: "Unedited", ...plain },
