@@ -135,7 +135,7 @@ def summarise(
     n_scratch = max(2, CPU_PASS_LOGITS // decoder.vocab_size) if on_cpu else n_rows
     scratch = torch.empty(n_scratch, decoder.vocab_size, device=decoder.device)
 
-    chunks = []
+    chunks: list[tuple[Tensor, ...]] = []
     for rows, wanted in zip(torch.split(hidden, n_rows), torch.split(targets, n_rows), strict=True):
         logits = decoder.finish(unembed(decoder.normed(rows)))
         if logits_out is not None and len(kept := logits_out[len(chunks) * n_rows :][:n_rows]):
