@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..explorer.grading import grader
-from ..explorer.grading.answers import abstains
-from ..explorer.grading.final_answer import final_answer
+from ..explorer.grading.answers import abstains, words
+from ..explorer.grading.expressions import is_expression
+from ..explorer.grading.final_answer import SENTENCE_END, final_answer
+from ..explorer.grading.phrases import FILLERS
+from ..explorer.grading.quantities import quantities
 from ..explorer.traces.samples import GRADER
 from .grading import grade
 from .questions import Question
@@ -37,7 +40,11 @@ class Equality(ABC):
 
 
 class GraderEquality(Equality):
-    """Answers are equal if they pick the same option, if both decline, or if the grader accepts one for the other."""
+    """Equality by the grader's string rules, which need no model. A paraphrase with other words is kept apart.
+
+    Two answers are equal if they pick the same option, if both decline, if the grader reads the same number in both, or
+    if it accepts one with the other's claim as the reference.
+    """
 
     name = GRADER
 
@@ -49,7 +56,28 @@ class GraderEquality(Equality):
         if any(map(abstains, finals)):
             return all(map(abstains, finals))
         asked = question.record["prompt"]
-        return bool(grader.grade(first, finals[1], asked).correct or grader.grade(second, finals[0], asked).correct)
+
+        def accepts(answer: str, reference: str) -> bool:
+            return bool(grader.grade(answer, reference, asked).correct)
+
+        in_first, in_second, in_question = ({str(n.value) for n in quantities(text)} for text in (*finals, asked))
+        if any(accepts(first, number) and accepts(second, number) for number in (in_first & in_second) - in_question):
+            return True
+        return accepts(first, _claim(second, asked)) or accepts(second, _claim(first, asked))
+
+
+def _claim(answer: str, question: str) -> str:
+    """What an answer adds to its question, to stand as a reference. A boxed answer or a formula is kept whole.
+
+    >>> _claim("The capital of Peru is Lima. It is large.", "What is the capital of Peru?")
+    'lima'
+    """
+    final = final_answer(answer)
+    if final.is_boxed or (is_expression(final.text) and "=" not in final.text):
+        return final.text
+    known = {*words(question), *FILLERS}
+    first_sentence = SENTENCE_END.split(final.text, maxsplit=1)[0]
+    return " ".join(dict.fromkeys(word for word in words(first_sentence) if word not in known))
 
 
 def samples_field(question: Question, answer: str, samples: Sequence[Sample], equality: Equality) -> dict[str, Any]:

@@ -85,6 +85,17 @@ def test_a_tie_goes_to_an_answer_that_ended_and_a_cut_off_retry_is_ungraded():
         ({"prompt": "Capital?"}, ("Lima", "Quito"), ("Lima", "It is Lima.", "Quito", "", ""), [0, 0, 1, 2, 2]),
         ({"prompt": "Capital?"}, ("Lima", "Quito"), ("I don't know.", "I'm not sure.", "Lima"), [0, 0, 1]),
         ({"prompt": "7 + 5 ="}, (12, 13), ("12", "7 + 5 = 12", "The answer is twelve.", "13"), [0, 0, 0, 1]),
+        ({"prompt": "7 + 5 ="}, (12, 13), ("I get 7 + 5 = 12", "So it is 12.", "7 + 5 =", "7 + 5 = 13"), [0, 0, 1, 2]),
+        (
+            {"prompt": "What is the capital of Peru?"},
+            ("Lima", "Quito"),
+            (
+                "Lima is the capital of Peru.",
+                "Peru's capital city is Lima. It is big.",
+                "The capital of Peru is Quito.",
+            ),
+            [0, 0, 1],
+        ),
         ({"prompt": "Is it?"}, ("yes", "no"), ("Yes, it is.", "Yes, surely.", "No."), [0, 0, 1]),
         ({"prompt": "Which?", "choices": ["Oslo", "Rome"]}, ("A", "B"), ("B", "Rome", "A. Oslo"), [0, 0, 1]),
     ],
@@ -96,9 +107,10 @@ def test_clusters_do_not_depend_on_which_answer_is_right(row, rights, texts, clu
 
 @pytest.mark.slow
 def test_entailment_joins_paraphrases_that_the_grader_keeps_apart():
-    texts = ("Lima is the capital of Peru.", "The capital of Peru is Lima.", "The capital of Peru is Quito.")
-    assert field_for(PERU, texts[0], *texts)["clusters"] == [0, 1, 2]
-    field = field_for(PERU, texts[0], *texts, equality=EntailmentEquality(NLI))
+    texts = ("The shop is closed.", "The shop is shut.", "The shop is open.")
+    question = question_from({"prompt": "Can I go to the shop?", "answer": "closed"}, 1, "")
+    assert field_for(question, texts[0], *texts)["clusters"] == [0, 1, 2]
+    field = field_for(question, texts[0], *texts, equality=EntailmentEquality(NLI))
     assert (field["clusters"], field["equals_answer"]) == ([0, 0, 1], [True, True, False])
     assert (field["clustered_by"], field["n_entailment_passes"]) == (NLI, 3)
 
