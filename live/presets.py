@@ -37,7 +37,11 @@ GEMMA_E4B = ModelSpec(
     "fee6332c1abaafb77f6f9624236c63aa2f1d0187",
     GEMMA_LENSES.format("gemma-4-e4b-it"),
 )
-SMOLLM2 = ModelSpec("HuggingFaceTB/SmolLM2-135M-Instruct", lens=str(ASSETS / "smollm2_135m_lens.pt"))
+SMOLLM2 = ModelSpec(
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    lens=str(ASSETS / "smollm2_135m_lens.pt"),
+    relevance_lens=str(ASSETS / "smollm2_135m_relevance_lens.pt"),
+)
 PRESETS = {spec.model.lower(): spec for spec in (GEMMA_12B, GEMMA_E4B, SMOLLM2)}
 
 # GB of accelerator memory: weights, lens, and about 3 for activations. Computed from sizes, not measured.

@@ -100,7 +100,7 @@ def test_smollm2_answers_and_gets_the_starter_detector_s_score(cli, tmp_path):
     assert found["risk"]["detector"] == "the starter detector" and 0 < found["risk"]["score"] < 1
     assert 0 in found["pinned"]["Paris"][-1]
     saved = json.loads(path.read_text())
-    assert saved["lenses"].keys() == {"jacobian", "logit"} and saved["risk"] == found["risk"]
+    assert saved["lenses"].keys() == {"jacobian", "relevance", "logit"} and saved["risk"] == found["risk"]
 
 
 def test_the_recorded_examples_have_today_s_starter_detector_s_risk(starter):
