@@ -203,7 +203,7 @@ def _run_once(
                 record([answer], step, stop_ids, keep_end=keep_end)
             residuals += step.hidden[:, 0].unbind(dim=1)
             is_last = step.tokens[0] in stop_ids or n_generated >= n_new
-            if is_last or n_generated % ANSWER_COLUMNS_PER_PATCH == 1:
+            if is_last or (n_generated - 1) % ANSWER_COLUMNS_PER_PATCH == 0:
                 for part in unread_columns(first):
                     yield {"add": part, "set": transcript(first.n_read)}
             else:

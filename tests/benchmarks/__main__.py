@@ -5,13 +5,14 @@ from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import audit, capture, first_use, grading, lens, own_files, serving, studies
+from tests.benchmarks import audit, capture, first_use, grading, lens, own_files, reuse, serving, studies
 from tests.support import SHARED
 
 BENCHMARKS = (
     *(
         lens.grid,
         lens.grid_rival,
+        reuse.reuse,
         lens.fit,
         capture.capture,
         capture.samples,

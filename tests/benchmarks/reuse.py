@@ -1,0 +1,57 @@
+"""The Live page's second question and its follow-up, against the same runs with nothing reused."""
+
+import time
+from statistics import median
+from unittest.mock import patch
+
+import numpy as np
+
+from jspace_explorer.explorer.readouts.examples import BRIEF
+from jspace_explorer.live.engine import running
+from jspace_explorer.live.engine.columns import PreviousReads
+from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.results import collect
+from jspace_explorer.live.ui.handlers import PAGE_LENSES
+from tests.benchmarks import at_most
+from tests.benchmarks.lens import smollm2
+
+FIRST, SECOND = Prompt("What is the capital of France?", BRIEF), Prompt("Which planet is the largest?", BRIEF)
+REPEATS = 5
+
+
+def timed_run(request, previous=None, clock=time.perf_counter):
+    """The readout, the seconds until its first lens's grid was full, and the seconds until it ended."""
+    start, patches, to_grid = clock(), [], None
+    for each in running.run(smollm2(), request, previous):
+        patches.append(each)
+        if request.lenses[0] in each.get("add", {}).get("lenses", {}):
+            to_grid = clock() - start
+    return collect(patches), to_grid, clock() - start
+
+
+def from_scratch(prompt, pins, clock):
+    """Read each column when its token arrives, through the Jacobian lens and the logit lens, and reuse none."""
+    with patch.object(running, "ANSWER_COLUMNS_PER_PATCH", 1):
+        return timed_run(Request(prompt, pins=pins, lenses=("jacobian", "logit")), clock=clock)
+
+
+def reuse(_folder, clock=time.perf_counter):
+    previous = PreviousReads()
+    opening = Request(FIRST, lenses=PAGE_LENSES)
+    first = timed_run(opening, previous)[0]
+    follow_up = Prompt("And of Italy?", BRIEF, history=((FIRST.text, first["answer"]),))
+    for work, prompt, pins in (
+        ("a second question", SECOND, []),
+        ("a follow-up", follow_up, [*first["pinned_ids"].values()]),
+    ):
+        rounds = []
+        for _ in range(REPEATS):
+            timed_run(opening, previous)
+            ours, to_grid, to_end = timed_run(Request(prompt, pins=pins, lenses=PAGE_LENSES), previous, clock)
+            fresh, _, baseline = from_scratch(prompt, pins, clock)
+            assert ours["tokens"] == fresh["tokens"]
+            assert np.allclose(*(run["lenses"]["jacobian"]["entropy"] for run in (ours, fresh)), rtol=0, atol=0.001)
+            rounds.append((to_grid, to_end, baseline))
+        to_grid, to_end, baseline = map(median, zip(*rounds, strict=True))
+        yield at_most(f"{work}, to the full grid that is shown", to_grid, "two lenses from scratch", baseline, 0.5)
+        yield at_most(f"{work}, to all three lenses", to_end, "two lenses from scratch", baseline)
