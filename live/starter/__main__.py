@@ -19,12 +19,13 @@ from ...explorer.traces.features import FAMILIES
 from ...explorer.traces.study import Study
 from ..detectors import STARTER_DETECTOR, Starter
 from ..engine.capturing import capture
-from ..engine.loading import load
+from ..engine.loading import Loaded, load
 from ..presets import SMOLLM2
 from ..questions import question_from
 from ..request import Rival
 from .questions import all_questions
 from .readouts import write_readouts
+from .samples import with_samples
 
 CREDIT = (
     f"Answers by {SMOLLM2.model} (Hugging Face, Apache-2.0), read through this project's lens. "
@@ -32,9 +33,11 @@ CREDIT = (
 )
 
 
-def write_study(traces: Path) -> Study:
+def write_study(loaded: Loaded, traces: Path) -> Study:
+    """Save the capture, with its sampled answers, as the shipped study. Returns that study."""
     study = TRACES.study(read_table(traces), named_studies.TITLES[named_studies.STARTER])
     study = Study(replace(study.about, name=named_studies.STARTER, credit=CREDIT), study.table)
+    study = with_samples(loaded, study)
     study.save(named_studies.STARTER_PATH)
     return study
 
@@ -55,7 +58,7 @@ def main() -> None:
     loaded, traces = load(SMOLLM2), cache_dir() / "starter.jsonl"
     questions = [question_from(row, line, "") for line, row in enumerate(all_questions(), start=1)]
     capture(loaded, questions, traces, n_new=Starter.new_tokens, rivals=list(Rival))
-    write_detector(write_study(traces))
+    write_detector(write_study(loaded, traces))
     write_readouts(loaded)
 
 
