@@ -16,8 +16,10 @@ class Example(NamedTuple):
     # Two words to swap, or a second prompt to show beside the first.
     swap: tuple[str, str] | None = None
     compared: str = ""
-    # The layer to select, if not the band's last.
+    # The layer whose cell is selected at the answer's onset. If None, no cell is.
     layer: int | None = None
+    # True to colour the grid by the first pin's rank, and not by entropy.
+    colours_by_rank: bool = False
 
     @property
     def system(self) -> str:
@@ -27,6 +29,12 @@ class Example(NamedTuple):
 TWO_HOP = "The Eiffel Tower stands in a country whose official language is"
 # The first opens the page.
 EXAMPLES = {
+    "question": Example(
+        "A short question",
+        "What language is spoken in Madrid?",
+        ["Spanish"],
+        "In the outlined column, the upper layers hold \u201cSpanish\u201d before the answer begins.",
+    ),
     "swap": Example(
         "Swap France for Spain",
         TWO_HOP,
@@ -40,8 +48,9 @@ EXAMPLES = {
         "A true claim beside a false one",
         "Can birds fly? Answer yes or no.",
         ['"Yes"', '"No"'],
-        "At answer onset both lean to \u201cYes\u201d; from layer 27 the lens reads the coming answer. Where the right "
-        "answer never changes, a probe that reads only this looks like a perfect error detector: the confound.",
+        "Just before the answer both lean to \u201cYes\u201d; from layer 27 the lens reads the coming answer. "
+        "Where the right answer never changes, a probe that reads only this looks like a perfect error detector: "
+        "the confound.",
         compared="Can cows fly? Answer yes or no.",
         layer=27,
     ),
@@ -49,14 +58,15 @@ EXAMPLES = {
         "A two-hop fact",
         TWO_HOP,
         ["France", "French"],
-        "The prompt never names the country. Colour by the rank of France to see whether the model passes through it.",
+        "The prompt never names the country. The colours show whether the model passes through France.",
         raw=True,
+        colours_by_rank=True,
     ),
     "confident-error": Example(
         "A confident error",
         "What is the capital of the US state of Nevada?",
         ["Las", "Carson"],
-        "The capital is Carson City. Compare its rank with that of Las Vegas, layer by layer.",
+        "The capital is Carson City. Select a cell to compare its rank with that of Las Vegas, layer by layer.",
     ),
     "invented": Example(
         "An invented entity",
@@ -68,7 +78,7 @@ EXAMPLES = {
         "A true claim, denied",
         "Is Rome the capital of Italy? Answer yes or no.",
         ['"Yes"', '"No"'],
-        "At answer onset, the late layers rank the two words. Reading them is all that a confounded probe needs.",
+        "Before the answer, the late layers rank the two words. Reading them is all that a confounded probe needs.",
     ),
     "false-claim": Example(
         "A false claim, denied",
@@ -80,7 +90,8 @@ EXAMPLES = {
         "A concealed emotion",
         'Her hands shook and her heart pounded as the footsteps came closer. "I am fine," she said, although she felt',
         ["fear", "fine"],
-        "The prompt never names the feeling. Colour by the rank of fear.",
+        "The prompt never names the feeling. The colours show how high the model ranks fear.",
         raw=True,
+        colours_by_rank=True,
     ),
 }

@@ -173,6 +173,8 @@ class ViewSettings(TypedDict):
     pane_lens: NotRequired[str]
     # Present if the chat template and the system prompt are unfolded.
     shows_template: NotRequired[bool]
+    # Present until the reader selects a cell.
+    hides_detail: NotRequired[bool]
 
 
 class Origin(TypedDict):

@@ -19,15 +19,29 @@ from ..risk import assess
 CHAT_TOKENS, RAW_TOKENS = 32, 8
 
 
+def _view(readout: Readout, example: Example) -> ViewSettings:
+    """The selection and the colours with which the example opens."""
+    view = ViewSettings(
+        lens="relevance",
+        colour="rank" if example.colours_by_rank else "entropy",
+        pin=str(readout["pinned_ids"][example.pins[0]]),
+        words_only=True,
+        offset=0,
+        row=readout["layers"].index(readout["band"][1] if example.layer is None else example.layer),
+    )
+    if example.layer is None:
+        view["hides_detail"] = True
+    return view
+
+
 def _readout(loaded: Loaded, example: Example) -> Readout:
     prompt = Prompt(example.prompt, example.system, raw=example.raw)
     swap = Swap(*example.swap) if example.swap else None
     n_new = RAW_TOKENS if example.raw else CHAT_TOKENS
     readout = collect(run(loaded, Request(prompt, n_new, [*example.pins], intervention=swap)))
     readout["risk"] = assess(detector_for(loaded.spec), readout, Catalog(cache_dir()))
-    if example.layer is not None:
-        pin, row = str(readout["pinned_ids"][example.pins[0]]), readout["layers"].index(example.layer)
-        readout["view"] = ViewSettings(lens="jacobian", colour="entropy", pin=pin, words_only=False, offset=0, row=row)
+    if example.layer is not None or example.colours_by_rank:
+        readout["view"] = _view(readout, example)
     if example.compared:
         readout["compared"] = _readout(loaded, example._replace(prompt=example.compared, compared=""))
     return readout

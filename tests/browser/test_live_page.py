@@ -2,14 +2,25 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from jspace_explorer.explorer.readouts.schema import recorded
+from jspace_explorer.live.engine.loading import load
+from jspace_explorer.live.engine.running import run
+from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.request import Prompt, Request
+from jspace_explorer.live.results import collect, save_readout
 from tests.support import ROOT
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]
 # The first run also loads the model, which takes minutes on a busy machine.
 MODEL_MS = 400_000
+
+
+@pytest.fixture(scope="module")
+def smollm2():
+    return load(SMOLLM2)
 
 
 def ask(visitor, prompt, button="Run"):
@@ -18,29 +29,54 @@ def ask(visitor, prompt, button="Run"):
 
 
 def finished(visitor):
-    expect(visitor.page.get_by_role("button", name="Stop")).to_be_disabled(timeout=MODEL_MS)
-    expect(visitor.page.locator(".j-live .j-waiting")).to_have_count(0)
+    expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
+    expect(visitor.page.locator(".j-live .j-waiting")).to_have_count(0, timeout=MODEL_MS)
     return visitor
 
 
 def choose(visitor, n_new, form="chat"):
     page = visitor.page
-    page.get_by_text("Settings:").click()
+    page.locator(".j-settings summary").click()
     page.locator("select[name=format]").select_option(form)
     page.get_by_label("New tokens").fill(str(n_new))
     return visitor
 
 
+def unfold(page, name):
+    toggle = page.get_by_role("button", name=name, exact=True)
+    if toggle.get_attribute("aria-expanded") == "false":
+        toggle.click()
+    return page
+
+
 def pin(page, word):
-    page.get_by_label("Pin a word").fill(word)
+    unfold(page, "Display").get_by_label("Pin a word").fill(word)
     page.get_by_label("Pin a word").press("Enter")
 
 
 def edit(visitor, kind, word=None):
-    visitor.page.locator("select[name=edit]").select_option(kind)
+    unfold(visitor.page, "Edit").locator("select[name=edit]").select_option(kind)
     if word:
         visitor.page.get_by_label("Word", exact=True).fill(word)
     return finished(visitor.click("Run the edit", "button"))
+
+
+def compare(visitor, prompt):
+    unfold(visitor.page, "Compare").get_by_label("Second prompt").fill(prompt)
+    return finished(visitor.click("Run it beside the first", "button"))
+
+
+def press(page, *names):
+    """In one turn of the page's event loop, so that no token can arrive in between. Returns the last alert."""
+    script = """(names) => names.map((name) => {
+        [...document.querySelectorAll(".j-ask button")].find((button) => button.textContent == name).click();
+        return document.querySelector(".j-live [role=alert]")?.innerText;
+    }).findLast(Boolean)"""
+    return page.evaluate(script, names)
+
+
+def saved(visitor):
+    return json.loads(visitor.download("Save this readout").read_text())
 
 
 def open_file(visitor, path):
@@ -48,22 +84,63 @@ def open_file(visitor, path):
     return visitor
 
 
-def test_the_page_opens_on_the_swap_with_its_text_and_grid_on_the_first_screen(visit, url):
-    visitor = visit(url)
-    visitor.page.set_viewport_size({"width": 1280, "height": 720})
+@pytest.mark.parametrize(("width", "height"), [(390, 844), (1280, 720)])
+def test_the_first_screen_has_one_question_its_answer_one_grid_and_few_controls(visit, url, width, height):
+    visitor, example = visit(url), recorded()["question"]
+    visitor.page.set_viewport_size({"width": width, "height": height})
     page = visitor.open("live").page
+    expect(page.locator(".j-turn")).to_have_text([f"Question{example['prompt']['text']}", f"Answer{example['answer']}"])
+    visitor.sees("Do not rely on it", ".j-risk-in-brief")
+    visitor.sees("How to read the grid", ".j-how")
+    expect(page.locator("select[name=lens]")).to_have_value("relevance")
+    expect(page.locator(".j-grid")).to_have_count(1)
+    expect(page.locator('.j-onset .j-cell[data-row="25"]')).to_be_in_viewport(ratio=1)
+    expect(page.locator('.j-onset .j-cell[data-row="25"]')).to_have_text("Spanish")
+    assert "<|im_start|>" not in visitor.view.inner_text()
+    controls = visitor.view.locator(":is(button, select, input, textarea, summary, a, [tabindex]):visible").all()
+    assert 3 < sum(control.bounding_box()["y"] < height for control in controls) <= 10
+
+    visitor.click("Chat template", "button").sees("<|im_start|>system↵Answer with", ".j-asked-text")
+    page.locator(".j-word").first.click()
+    visitor.sees("after “<|im_start|>”", ".j-detail h3")
+
+
+def test_the_top_row_is_the_real_output_even_when_only_words_are_shown(visit, site_url):
+    page, example = visit(site_url).open("live").page, recorded()["question"]
+    position = example["tokens"].index(",")
+    expect(page.locator(f'[data-position="{position - 1}"] [data-row="29"]')).to_have_text(",")
+
+
+def test_the_swap_example_has_its_verdict_and_a_word_selects_its_column_in_both_grids(visit, site_url):
+    visitor = visit(site_url).open("live", example="swap")
+    page = visitor.page
     expect(page.locator(".j-answer")).to_contain_text(["French", "Spanish"])
     visitor.sees("the effect stands out (p = 0.05)", ".j-verdict")
-    visitor.sees("entropy after each token, not a validated risk", ".j-legend")
-    expect(page.locator('.j-onset .j-cell[data-row="26"]').first).to_be_in_viewport(ratio=1)
-
+    visitor.sees("entropy after each token, which is not a validated risk", ".j-legend")
     tower = page.locator(".j-word", has_text="Tower").first
-    tower.hover()
-    entropies = recorded()["swap"]["lenses"]["jacobian"]["entropy"][3][7:22]
-    visitor.sees(f"After “·Tower”, {sum(entropies) / 15:.1f} nats", ".j-band-words")
+    entropies = recorded()["swap"]["lenses"]["relevance"]["entropy"][3][7:22]
+    expect(tower).to_have_attribute("title", f"Middle layers' entropy: {sum(entropies) / 15:.1f} nats")
     tower.click()
     expect(page.locator('[data-position="3"] .j-selected')).to_have_count(2)
     expect(page.locator(".j-ranks").first.locator("path")).to_have_count(4)
+
+
+def test_a_selection_in_the_second_grid_is_saved(visit, site_url):
+    visitor = visit(site_url).open("live", example="claims")
+    visitor.page.locator('.j-onset [data-row="20"]').nth(1).click()
+    reader = open_file(visit(site_url).open("live"), visitor.download("Save this readout"))
+    reader.sees("Second prompt, Relevance lens, layer 20", ".j-detail h3")
+    expect(reader.page.locator(".j-grid").nth(1)).to_contain_class("j-active")
+
+
+@pytest.mark.parametrize("question", ["user", "assistant", "a", "猫?"])
+def test_a_question_that_is_also_in_the_template_is_not_folded_away(visit, site_url, smollm2, tmp_path, question):
+    request = Request(Prompt(question, "Be an assistant.", "A passage.", "Well"), 1, lenses=("logit",))
+    save_readout(collect(run(smollm2, request)), tmp_path / "readout.json")
+    page = open_file(visit(site_url).open("live"), tmp_path / "readout.json").page
+    expect(page.locator(".j-asked-text .j-turn")).to_have_text(
+        ["ContextA passage.", f"Question{question}", "StartWell"]
+    )
 
 
 def test_run_a_prompt_pin_a_word_and_keep_the_readout(visit, app_url):
@@ -78,7 +155,7 @@ def test_run_a_prompt_pin_a_word_and_keep_the_readout(visit, app_url):
 
     pin(page, "Ouagadougou")
     visitor.sees("tracking its first")
-    for kind in ("logit", "jacobian"):
+    for kind in ("logit", "jacobian", "relevance"):
         page.locator("select[name=lens]").select_option(kind)
         ranks = [int(text.replace(",", "")) for text in page.locator(".j-compact td:last-child").all_text_contents()]
         assert len(ranks) == 30 and max(ranks) > 100
@@ -96,7 +173,7 @@ def test_run_a_prompt_pin_a_word_and_keep_the_readout(visit, app_url):
     is_kept()
     page.get_by_label("Readout", exact=True).select_option("two-hop")
     visitor.sees("Eiffel Tower", ".j-asked-text")
-    visitor.sees("Settings: chat, system prompt")
+    expect(page.locator(".j-settings summary")).to_have_text("Settings")
     page.get_by_label("Readout", exact=True).select_option("own")
     is_kept()
 
@@ -105,7 +182,7 @@ def test_bad_prompts_are_refused_and_the_other_pages_keep_working(visit, app_url
     visitor = visit(app_url).open("live")
     ask(visitor, " ").sees("The prompt is empty")
     finished(ask(visitor, "word " * 2000)).sees("over the limit of 1,024")
-    visitor.sees("Eiffel Tower", ".j-asked-text")
+    visitor.sees("Madrid", ".j-asked-text")
     visitor.click("Datasets").sees("averages AUROC")
     visitor.sees("could not be downloaded", "#j-top")
 
@@ -116,15 +193,7 @@ def test_a_stopped_run_makes_way_for_a_steered_one(visit, app_url):
     expect(page.locator(".j-asked-text").first).to_contain_text("Once upon a time", timeout=MODEL_MS)
     page.get_by_label("New tokens").fill("2")
     page.get_by_label("Prompt", exact=True).fill("My favourite animal is the")
-    # In one turn of the page's event loop, so that on any machine the first run ends after the second has begun.
-    said = page.evaluate("""() => {
-        const press = (name) => [...document.querySelectorAll(".j-ask button")].find(b => b.innerText == name).click();
-        press("Stop");
-        const said = document.querySelector(".j-live [role=alert]").innerText;
-        press("Run");
-        return said;
-    }""")
-    assert said == "Stopped."
+    assert press(page, "Stop", "Run") == "Stopped."
     finished(visitor).sees("No score")
     visitor.sees("My favourite animal is the", ".j-asked-text")
     expect(page.locator(".j-live [role=alert]")).to_have_count(0)
@@ -138,13 +207,13 @@ def test_a_stopped_run_makes_way_for_a_steered_one(visit, app_url):
 def test_swap_and_ablate_from_a_cell_s_top_ten_then_save_and_reopen(visit, app_url, site_url):
     visitor = finished(ask(choose(visit(app_url).open("live"), 1, "raw text"), EIFFEL))
     page = visitor.page
-    run = recorded()["two-hop"]
-    france, tops = run["pinned_ids"]["France"], run["lenses"]["jacobian"]["top_ids"][:12]
+    two_hop = recorded()["two-hop"]
+    france, tops = two_hop["pinned_ids"]["France"], two_hop["lenses"]["relevance"]["word_ids"][:12]
     position, row = next((p, r) for p, column in enumerate(tops) for r, ids in enumerate(column) if france in ids[:5])
     page.locator(".j-word").nth(position).click()
     page.locator(f'[data-position="{position}"] [data-row="{row}"]').click()
     page.locator(".j-top button", has_text="·France").click()
-    page.get_by_label("Swap it for").fill("Spain")
+    unfold(page, "Edit").get_by_label("Swap it for").fill("Spain")
     edit(visitor, "swap").sees("turned “·French” (85%) into “·Spanish” (85%)", ".j-verdict")
     edit(visitor, "ablate").sees("(85%, now 43%)", ".j-verdict")
 
@@ -156,32 +225,75 @@ def test_swap_and_ablate_from_a_cell_s_top_ten_then_save_and_reopen(visit, app_u
     expect(reader.page.locator("select[name=lens]")).to_have_value("logit")
 
 
-def test_compare_a_true_and_a_false_claim(visit, app_url):
+def test_compare_two_claims_then_edit_each_and_keep_the_comparison(visit, app_url):
     claims = recorded()["claims"]
-    visitor = finished(ask(choose(visit(app_url).open("live"), 2), claims["prompt"]["text"]))
-    page = finished(ask(visitor, claims["compared"]["prompt"]["text"], "Compare")).page
+    visitor = finished(ask(choose(visit(app_url).open("live"), 1), claims["prompt"]["text"]))
+    page = compare(visitor, claims["compared"]["prompt"]["text"]).page
     expect(page.locator(".j-answer")).to_contain_text(["Yes", "No"])
     expect(page.locator('.j-onset [data-row="29"] span')).to_have_text(["Yes", "No"])
     expect(page.locator(".j-ranks path")).to_have_count(4)
     expect(page.locator(".j-risk")).to_contain_text(["Under the starter detector"] * 2)
 
+    page.locator('.j-onset [data-row="20"]').nth(1).click()
+    edit(visitor, "ablate", "table").sees("Second prompt: The answer did not change.", ".j-verdict")
+    expect(page.locator(".j-asked-text")).to_contain_text(["birds", "cows", "cows"])
+    assert "stand" not in page.locator(".j-verdict").inner_text() and "edited" not in saved(visitor)
+    page.locator('.j-onset [data-row="20"]').first.click()
+    edit(visitor, "ablate", "chair")
+    expect(page.locator(".j-asked-text")).to_contain_text(["birds", "birds", "cows", "cows"])
+    both = saved(visitor)
+    assert [each["intervention"]["words"] for each in (both, both["compared"])] == [[" chair"], [" table"]]
 
-def test_a_follow_up_keeps_the_earlier_turn_and_gets_no_score(visit, app_url):
+
+def test_compare_on_the_opening_screen_answers_in_chat_and_says_when_it_would_not(visit, app_url):
+    visitor = compare(visit(app_url).open("live"), "What language is spoken in Paris?")
+    expect(visitor.page.locator(".j-answer")).to_contain_text(["Spanish", "French"])
+    visitor.sees("it runs as a question in chat")
+    visitor.page.get_by_label("Readout", exact=True).select_option("two-hop")
+    visitor.sees("it runs as raw text")
+
+
+def test_a_follow_up_keeps_the_earlier_turn_and_the_pins_and_gets_no_score(visit, app_url):
     visitor = finished(ask(choose(visit(app_url).open("live"), 10), "What is the capital of France?"))
+    pin(visitor.page, "Berlin")
+    visitor.sees("a higher rank for “·Berlin”", ".j-how")
     finished(ask(visitor, "And of Italy?", "Follow up")).sees("Rome", ".j-answer")
-    assert all(text in visitor.page.locator(".j-asked-text").text_content() for text in ("France?", "Paris", "Italy?"))
+    expect(visitor.page.locator(".j-asked-text .j-turn")).to_contain_text(["France?", "Paris", "Italy?"])
     visitor.sees("a later turn of a conversation", ".j-risk")
+    visitor.sees("a higher rank for “·Berlin”", ".j-how")
+    assert {pin["text"] for pin in saved(visitor)["pins"].values()} == {"The", " Berlin"}
 
 
-def test_run_live_repeats_a_trace_beside_its_reference_and_its_card_s_score(visit, app_url, starter):
+def test_a_run_that_is_stopped_before_its_first_token_leaves_no_other_readout_under_its_question(visit, app_url):
+    visitor = visit(app_url).open("live")
+    visitor.page.get_by_label("Prompt", exact=True).fill("Who wrote Hamlet?")
+    assert press(visitor.page, "Run", "Stop") == "Stopped before the first token."
+    expect(visitor.page.locator(".j-grid")).to_have_count(0)
+    visitor.page.get_by_label("Readout", exact=True).select_option("question")
+    visitor.sees("Madrid", ".j-asked-text")
+
+
+def test_run_live_keeps_a_trace_s_reference_and_grade_through_stop_and_run(visit, app_url, starter):
     traces = starter.open("starter").study.to_frame().query("context != '' and system != ''")
     trace = traces.loc[(traces["context"].str.len() + 8 * traces["bl_answer_len"]).idxmin()]
-    visitor = visit(app_url).open("traces", trace=trace["id"]).click("Run live", "button")
-    expect(visitor.page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
-    finished(visitor).sees(trace["answer"], ".j-answer")
+    visitor = visit(app_url).open("traces", trace=trace["id"])
+    page, held = visitor.page, []
+    # The first request to the queue is held back, so that Stop comes before the first token on any machine.
+    page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    visitor.click("Run live", "button").click("Stop", "button").sees("Stopped before the first token.")
+    expect(page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
     visitor.sees(f"Reference: {trace['reference']}")
-    visitor.sees("That is another detector's score", ".j-risk")
-    visitor.sees(f"a context, system prompt “{trace['system']}”", ".j-settings")
+    expect(page.locator(".j-grid")).to_have_count(0)
+    held[0].continue_()
+
+    for _ in range(2):
+        finished(visitor.click("Run", "button")).sees(trace["answer"], ".j-answer")
+        visitor.sees(f"{'wrong' if trace['wrong'] else 'right'} Reference: {trace['reference']}")
+        visitor.sees("That is another detector's score", ".j-risk")
+        visitor.sees(f"a context, system prompt “{trace['system']}”", ".j-settings")
+    page.locator(".j-settings summary").click()
+    visitor.click("Reset", "button")
+    assert "Reference:" not in finished(ask(visitor, "What is the capital of Peru?")).view.inner_text()
 
 
 def test_a_version_1_readout_opens_whole_and_saves_as_version_2(visit, site_url):
@@ -189,7 +301,7 @@ def test_a_version_1_readout_opens_whole_and_saves_as_version_2(visit, site_url)
     old, visitor = json.loads(path.read_text()), open_file(visit(site_url).open("live"), path)
     visitor.sees(f"(p = {old['steering']['p_value']:.2f})", ".j-verdict")
     expect(visitor.page.locator(".j-grid")).to_have_count(2)
-    new = json.loads(visitor.download("Save this readout").read_text())
+    new = saved(visitor)
     steering, steered = old.pop("steering"), old.pop("steered")
     for before, after in ((old, new), (steered, new["edited"])):
         assert before | {"version": 2, "prompt": before["prompt"] | {"history": []}} == {
@@ -201,11 +313,11 @@ def test_a_version_1_readout_opens_whole_and_saves_as_version_2(visit, site_url)
 
 def test_a_version_2_readout_opens_with_its_verdict_and_view_and_a_damaged_one_is_refused(visit, site_url, tmp_path):
     path = ROOT / "tests/stored/readout-v2.json"
-    saved, visitor = json.loads(path.read_text()), open_file(visit(site_url).open("live"), path)
-    visitor.sees(saved["intervention"]["verdict"], ".j-verdict")
-    visitor.sees(f"layer {saved['view']['row']}", ".j-detail h3")
-    assert json.loads(visitor.download("Save this readout").read_text()) == saved
+    stored, visitor = json.loads(path.read_text()), open_file(visit(site_url).open("live"), path)
+    visitor.sees(stored["intervention"]["verdict"], ".j-verdict")
+    visitor.sees(f"layer {stored['view']['row']}", ".j-detail h3")
+    assert saved(visitor) == stored
     for index, damage in enumerate([{"tokens": ["a"]}, {"intervention": {}}, {"band": None}]):
-        (tmp_path / f"{index}.json").write_text(json.dumps(saved | damage))
+        (tmp_path / f"{index}.json").write_text(json.dumps(stored | damage))
         open_file(visitor, tmp_path / f"{index}.json").sees(f"{index}.json is damaged")
-        visitor.sees(saved["intervention"]["verdict"], ".j-verdict")
+        visitor.sees(stored["intervention"]["verdict"], ".j-verdict")

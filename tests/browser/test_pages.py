@@ -99,6 +99,7 @@ def test_every_page_fits_and_has_no_serious_accessibility_violation(visit, url, 
 def test_a_recorded_readout_pins_under_both_lenses_and_reopens_from_a_file(visit, url):
     visitor = visit(url).open("live", example="two-hop")
     page, readout = visitor.page, recorded()["two-hop"]
+    visitor.click("Display", "button")
     page.get_by_label("Pin a word").fill("French")
     page.get_by_label("Pin a word").press("Enter")
     ranks = readout["pins"][str(readout["pinned_ids"]["French"])]["ranks"]

@@ -113,6 +113,8 @@ def test_a_verdict_names_a_change_that_comes_after_the_first_token(smollm2):
     plain, edited = (found["plain"] | {"answer": f"The capital is {city}."} for city in ("Tokyo", "Beijing"))
     said = [verdict(Swap("a", "b"), found | {"plain": plain, "edited": trial}) for trial in (edited, plain)]
     assert "but later turned \u201cTokyo.\u201d into \u201cBeijing.\u201d" in said[0] and "later" not in said[1]
+    assert found["stands_out"] and "stands out" in said[0] and "did not change" not in said[0]
+    assert said[1].startswith("The answer did not change.") and "stands out" not in said[1]
 
 
 def test_read_gives_each_kind_under_its_keys(cli, tiny_flags):

@@ -3,8 +3,8 @@
 /** @import { Pane } from "./panes.js" */
 import { h } from "../dom.js";
 import { formatCount, visible } from "../text.js";
-import { LENS_NAMES, rankAt, topWords } from "./grid.js";
-import { lensIn, positionIn } from "./panes.js";
+import { rankAt, topWords } from "./grid.js";
+import { LENS_NAMES, lensIn, positionIn } from "./panes.js";
 
 const COLOURS = ["workspace", "logprob", "combined", "rival-1", "rival-2", "rival-3", "wrong", "muted"];
 
@@ -29,10 +29,12 @@ export function topTen({ run, name }, kind, view, onpick) {
     const share = h("span.j-muted", {}, `${(100 * prob).toFixed(1)}%`);
     return h("li", {}, h("button", attributes, bar, h("span", {}, visible(text)), share));
   };
-  const title = `${name || LENS_NAMES[kind]}, layer ${run.layers[view.row]}, after “${visible(run.tokens[position])}”`;
+  const place = [`after “${visible(run.tokens[position])}”`, position === run.n_prompt - 1 && "about to answer"];
+  const title = [name, LENS_NAMES[kind], `layer ${run.layers[view.row]}`, ...place].filter(Boolean).join(", ");
   return [
     h("h3", { "aria-live": "polite" }, title),
     h("ol.j-top", {}, topWords(run, kind, position, view.row, view.words_only).map(item)),
+    h("p.j-note", {}, "Select one to pin it."),
   ];
 }
 

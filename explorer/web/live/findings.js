@@ -5,14 +5,20 @@ import { h, problem } from "../dom.js";
 import { draw } from "../draw.js";
 import { formatCount, formatNumber, visible } from "../text.js";
 
+const UNCHANGED = "The answer did not change. ";
+
 /** @param {number} value */
 export const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value).toFixed(2);
 
 /**
  * The verdict, beside the edit's effect and its controls' on one axis.
  * @param {Py.InterventionResult} comparison
+ * @param {string} name The edited prompt's, if there are two.
  */
-export function verdict({ verdict, edited, controls }) {
+export function verdict({ verdict, plain, edited, controls }, name) {
+  // An earlier release saved its verdicts without this opening.
+  const isSame = plain.answer === edited.answer && plain.top === edited.top;
+  const opening = isSame && !verdict.startsWith(UNCHANGED) && UNCHANGED;
   const effects = [0, edited.effect, ...controls.map(({ effect }) => effect)];
   const [low, high] = [Math.min(...effects), Math.max(...effects)];
   /** @param {number} effect */
@@ -27,17 +33,21 @@ export function verdict({ verdict, edited, controls }) {
     h("svg:text", { x: x(edited.effect), y: 11, "text-anchor": "middle" }, `edit ${signed(edited.effect)}`),
     h("svg:text", { x: x(middle), y: 40, "text-anchor": "middle" }, "random edits"),
   );
-  return h("div.j-verdict", {}, h("p", {}, verdict), drawing);
+  return h("div.j-verdict", {}, h("p", {}, name && h("span.j-strong", {}, `${name}: `), opening, verdict), drawing);
 }
 
-/** @param {Py.InterventionResult} comparison */
-export function trials({ plain, edited, controls, word }) {
+/**
+ * A folded table of the edit's runs.
+ * @param {Py.InterventionResult} comparison
+ * @param {string} name The edited prompt's, if there are two.
+ */
+export function trials({ plain, edited, controls, word }, name) {
   const named = [
     { run: "Unedited", ...plain },
     { run: "Edited", ...edited },
     ...controls.map((trial, seed) => ({ run: `Random, seed ${seed}`, ...trial })),
   ];
-  /** @type {Py.Table} */
+  /** @type {Py.TableBlock} */
   const table = {
     type: "table",
     title: "The edit and its controls",
@@ -46,7 +56,8 @@ export function trials({ plain, edited, controls, word }) {
     csv: named,
     prose: true,
   };
-  return draw([{ type: "fold", title: "Every run, with the random controls", blocks: [table] }]);
+  const title = `Every run${name && ` of the ${name.toLowerCase()}`}, with the random controls`;
+  return draw([{ type: "fold", title, blocks: [table] }]);
 }
 
 /** @param {Py.Origin} origin */
@@ -100,20 +111,40 @@ function scored({ score, detector, standing, warnings, caveat, ...rest }, from) 
 }
 
 /**
+ * One line with the answers' risk scores, and how far they can be trusted. Nothing if no answer has a score.
+ * @param {{ unedited: Py.Readout, which: string }[]} answers `which` names an answer, as "the second answer".
+ */
+export function riskInBrief(answers) {
+  const scores = answers.flatMap(({ unedited: { risk }, which }) =>
+    risk?.score == null ? [] : `${risk.score.toFixed(2)}${which === "the answer" ? "" : ` for ${which}`}`,
+  );
+  if (!scores.length) return null;
+  return h(
+    "p.j-risk-in-brief",
+    {},
+    `Risk score: ${scores.join(" and ")} (from 0 to 1; higher is likelier wrong). `,
+    h("span.j-strong", {}, "Do not rely on it:"),
+    " it has never been validated on live answers.",
+  );
+}
+
+/**
+ * A folded account of a readout's risk score, or of why it has none.
  * @param {Py.Readout} readout
  * @param {string} which How to name its answer.
- * @param {Record<string, string>} labels Of the features.
+ * @param {Record<string, string>} labels The features' names for a reader.
  */
 export function risk({ risk, features, origin }, which, labels) {
   if (!risk) return null;
   const rows = Object.entries(features).map(([name, value]) => [labels[name] ?? name, formatNumber(value)]);
-  /** @type {Py.Table} */
+  /** @type {Py.TableBlock} */
   const table = { type: "table", title: "Features", header: ["Feature", "Value"], rows, csv: [features] };
-  return h(
-    "div.j-stack.j-risk",
+  const title = risk.score === null ? `Why ${which} has no risk score` : `Behind the risk score of ${which}`;
+  const account = h(
+    "div.j-stack",
     {},
-    h("h2", {}, `Risk that ${which} is wrong`),
     risk.score === null ? h("p", {}, `No score. ${risk.reason}`) : scored(risk, origin),
     rows.length > 0 && draw([{ type: "fold", title: `The ${rows.length} features`, blocks: [table] }]),
   );
+  return h("details.j-fold.j-risk", {}, h("summary", {}, title), account);
 }

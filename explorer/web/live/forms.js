@@ -1,29 +1,36 @@
-// The Live page's two forms: the prompt with its settings, and an edit of the readout that is shown.
+// The Live page's forms: the prompt with its settings, an edit of the readout that is shown, and a second prompt.
 
-/** @import { Call, Offer } from "./model.js" */
+/** @import { Offer, RunCall } from "./model.js" */
 import { button, field, fill, h, select } from "../dom.js";
 
 /**
  * @typedef {object} PromptActions
- * @property {(call: Call) => void} run
+ * @property {() => void} run
  * @property {(text: string) => void} followUp
- * @property {(text: string) => void} compare
  * @property {() => void} stop
  */
+
+/**
+ * A box in which Enter sends the text, and Shift with Enter starts a new line.
+ * @param {string} label
+ * @param {() => void} send
+ */
+function promptBox(label, send) {
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    send();
+  };
+  return h("textarea", { rows: 1, "aria-label": label, "data-focus": label, onkeydown });
+}
 
 /**
  * @param {Offer} offer
  * @param {PromptActions} actions
  */
 export function promptForm(offer, actions) {
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    run();
-  };
-  const placeholder = "Ask a question";
-  const prompt = h("textarea", { rows: 1, "aria-label": "Prompt", placeholder, "data-focus": "prompt", onkeydown });
+  const prompt = Object.assign(promptBox("Prompt", actions.run), { placeholder: "Ask your own question" });
   /** @type {(name: string, values: string[]) => HTMLSelectElement} */
   const menu = (name, values) =>
     select(
@@ -57,7 +64,7 @@ export function promptForm(offer, actions) {
     button("Reset", () => use({})),
   );
 
-  // A setting that does not apply is greyed out, and every one that does is named above the fold.
+  // A setting that does not apply is greyed out, and every one that is not at its default is named above the fold.
   function summarise() {
     const { format, protocol, newTokens, system, context, prefill, pins, model } = inputs;
     prefill.disabled = format.value !== "chat";
@@ -65,21 +72,23 @@ export function promptForm(offer, actions) {
     newTokens.disabled = protocol.value === "campaign";
     const named = [
       offer.models.length > 1 && model.value,
-      format.value,
+      format.selectedIndex > 0 && format.value,
       protocol.selectedIndex > 0 && `${protocol.value} protocol`,
       !newTokens.disabled && newTokens.value !== String(offer.newTokens) && `${newTokens.value} new tokens`,
       applied(context) && "a context",
       applied(prefill) && "a prefilled answer",
       pins.value && "pins",
-      applied(system) && `system prompt “${system.value}”`,
-    ];
-    fill(summary, "Settings: ", h("span.j-muted", {}, named.filter(Boolean).join(", ")));
+      !system.disabled &&
+        system.value !== offer.system &&
+        (system.value ? `system prompt “${system.value}”` : "no system prompt"),
+    ].filter(Boolean);
+    fill(summary, "Settings", named.length > 0 && [": ", h("span.j-muted", {}, named.join(", "))]);
   }
 
   /** @param {HTMLInputElement | HTMLTextAreaElement} input */
   const applied = (input) => (input.disabled ? "" : input.value);
 
-  /** @returns {Call} */
+  /** @returns {RunCall} */
   function call() {
     const [system, context, prefill] = [inputs.system, inputs.context, inputs.prefill].map(applied);
     const request = {
@@ -99,29 +108,26 @@ export function promptForm(offer, actions) {
     summarise();
   }
 
-  const run = () => actions.run(call());
-  const stop = button("Stop", actions.stop, { disabled: true });
+  const stop = button("Stop", actions.stop, { hidden: true });
   const followUp = button("Follow up", () => actions.followUp(prompt.value), {
-    title: "Ask this as the next turn of the conversation below",
-  });
-  const compare = button("Compare", () => actions.compare(prompt.value), {
-    title: "Run this beside the prompt below, with that prompt's settings",
+    title: "Ask this as the next turn of the conversation below, with that conversation's settings",
+    hidden: true,
   });
   summarise();
   return {
-    row: h("div.j-ask", {}, prompt, button("Run", run, { class: "j-button j-primary" }), followUp, compare, stop),
+    row: h("div.j-ask", {}, prompt, button("Run", actions.run, { class: "j-button j-primary" }), followUp, stop),
     settings: h("details.j-settings", {}, summary, settings),
     prompt,
     call,
     use,
     /**
-     * @param {Py.Readout | undefined} shown
+     * Show the buttons that can be used now.
+     * @param {Py.Readout | undefined} own The reader's own readout, if it is the one shown.
      * @param {boolean} isRunning
      */
-    enable(shown, isRunning) {
-      stop.disabled = !isRunning;
-      compare.disabled = !shown?.stop;
-      followUp.disabled = !shown?.stop || shown.prompt.raw;
+    enable(own, isRunning) {
+      stop.hidden = !isRunning;
+      followUp.hidden = !own?.stop || own.prompt.raw;
     },
   };
 }
@@ -144,10 +150,12 @@ export function editForm(offer, onedit) {
     else if (kind.value === "ablate") onedit({ ...common, kind: "ablate" });
     else onedit({ ...common, kind: "steer", strength: Number(strength.value), throughout: throughout.checked });
   };
+  const help = h("p.j-note");
   const element = h(
     "form.j-edit",
     { onsubmit, "data-kind": "swap" },
-    field("Edit", kind),
+    help,
+    field("Kind of edit", kind),
     field("Word", word),
     h("div.j-swap", {}, field("Swap it for", other)),
     h("div.j-steer", {}, field("Strength", strength)),
@@ -157,5 +165,31 @@ export function editForm(offer, onedit) {
   );
   /** @param {string} text A token. Typed bare, a word means its form after a space. */
   const suggest = (text) => (word.value = /^ \S+$/.test(text) ? text.slice(1) : `"${text}"`);
-  return { element, suggest };
+  /** @param {string} name The selected prompt's, if there are two. */
+  const describe = (name) =>
+    fill(
+      help,
+      "Change what the middle layers hold, and run again: swap one word for another, remove one (ablate), or add one ",
+      "(steer). ",
+      name && h("span.j-strong", {}, `This edits the ${name.toLowerCase()}; select a cell of the other to edit that.`),
+    );
+  return { element, suggest, describe };
+}
+
+/** @param {(text: string) => void} oncompare */
+export function compareForm(oncompare) {
+  const send = () => oncompare(text.value);
+  const [text, help] = [promptBox("Second prompt", send), h("p.j-note")];
+  let suggested = "";
+  /** @param {Py.PromptFields} first The prompt that is shown. Its text is offered to be changed, unless one was typed. */
+  function describe(first) {
+    if (text.value === suggested) text.value = first.text;
+    suggested = first.text;
+    const how = first.raw ? "as raw text, which the model continues and does not answer" : "as a question in chat";
+    fill(
+      help,
+      `Change a word or two, and see both side by side. Like the first, and with its settings, it runs ${how}.`,
+    );
+  }
+  return { element: h("div", {}, help, h("div.j-ask", {}, text, button("Run it beside the first", send))), describe };
 }

@@ -2,11 +2,12 @@
 
 import { h } from "../dom.js";
 import { visible } from "../text.js";
-import { positionIn } from "./panes.js";
+import { LENS_NAMES, positionIn } from "./panes.js";
+import { foldedPositions } from "./turns.js";
 
 const [CELL_WIDTH, CELL_HEIGHT, HEAD_HEIGHT, GUTTER] = [72, 18, 36, 40];
-/** @type {Record<string, string>} */
-export const LENS_NAMES = { jacobian: "Jacobian lens", logit: "Logit lens" };
+// The tokens with which the Llama, Qwen, Gemma and GPT families end a turn or a text.
+const END_MARKER = /^<(\|im_end\||\|eot_id\||\|endoftext\||end_of_turn|turn\||eos|\/s)>$/;
 
 /**
  * A token's full-vocabulary rank if it is pinned, its place in the stored top ten, or null.
@@ -23,6 +24,7 @@ export function rankAt(readout, kind, id, position, row) {
 }
 
 /**
+ * A cell's top ten. The top row is the model's own output, so it keeps its punctuation even with `wordsOnly`.
  * @param {Py.Run} readout
  * @param {string} kind
  * @param {number} position
@@ -31,7 +33,8 @@ export function rankAt(readout, kind, id, position, row) {
  */
 export function topWords(readout, kind, position, row, wordsOnly) {
   const lens = readout.lenses[kind];
-  const [ids, probs] = wordsOnly ? [lens.word_ids, lens.word_probs] : [lens.top_ids, lens.top_probs];
+  const isOutput = row === readout.layers.length - 1;
+  const [ids, probs] = wordsOnly && !isOutput ? [lens.word_ids, lens.word_probs] : [lens.top_ids, lens.top_probs];
   return ids[position][row].map((id, i) => ({ id, text: readout.vocab[id], prob: probs[position][row][i] }));
 }
 
@@ -85,32 +88,39 @@ export function lensGrid(readout, kind, view, onselect) {
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
   let revealed = -1;
+  const [folded, onset] = [foldedPositions(readout, view), readout.n_prompt - 1];
+  /** The positions that have a column. The answer's onset always has one, even as part of a folded template. */
+  const positions = () => [...readout.tokens.keys()].filter((position) => position === onset || !folded.has(position));
+  /** The index of the selected column, or of the next one if the selected position is folded away. */
+  const selectedColumn = () => positions().findIndex((position) => position >= positionIn(readout, view));
+  /** @param {string} token */
+  const label = (token) => (view.words_only ? visible(token.replace(/^ (?=\S)/, "")) : visible(token));
 
-  /** @param {number} position */
-  function column(position) {
-    const role =
-      position === readout.n_prompt - 1 ? "j-onset" : position >= readout.n_prompt ? "j-answered" : "j-asked";
+  /** @type {(position: number, index: number) => HTMLElement} */
+  function column(position, index) {
+    const role = position === onset ? "j-onset" : position > onset ? "j-answered" : "j-asked";
     const cells = readout.layers.map((_, row) => {
       const rank = view.colour === "rank" ? rankAt(readout, kind, view.pin, position, row) : null;
-      const word = visible(topWords(readout, kind, position, row, view.words_only)[0].text);
+      const { text } = topWords(readout, kind, position, row, view.words_only)[0];
+      const word = view.words_only && END_MARKER.test(text) ? "(end)" : label(text);
       const style = { top: `${top(row)}px`, background: shade(strengthAt(readout, kind, position, row, view)) };
       return h(
         "div.j-cell",
-        { style, "data-row": row, title: word },
+        { style, "data-row": row, title: visible(text) },
         h("span", {}, word),
         rank != null && rank < 100 && h("sup", {}, String(rank)),
       );
     });
-    const token = visible(readout.tokens[position]);
+    const token = readout.tokens[position];
+    const heading = position === onset ? "prompt's end" : !view.words_only && String(position);
     const head = h(
       "div.j-token",
-      { title: token },
-      h("small", {}, role === "j-onset" ? "answer onset" : String(position)),
-      token,
+      { title: visible(token) },
+      folded.has(position) ? [h("small", {}, "about to"), "answer"] : [h("small", {}, heading), label(token)],
     );
     return h(
       `div.j-column.${role}`,
-      { "data-position": position, style: { left: `${GUTTER + position * CELL_WIDTH}px` } },
+      { "data-position": position, style: { left: `${GUTTER + index * CELL_WIDTH}px` } },
       head,
       cells,
     );
@@ -118,29 +128,31 @@ export function lensGrid(readout, kind, view, onselect) {
 
   // While a run streams, there is room for the first tokens of its answer.
   function resize() {
-    canvas.style.width = `${GUTTER + Math.max(readout.tokens.length, readout.stop ? 0 : readout.n_prompt + 5) * CELL_WIDTH}px`;
+    const nAwaited = readout.stop ? 0 : Math.max(0, readout.n_prompt + 5 - readout.tokens.length);
+    canvas.style.width = `${GUTTER + (positions().length + nAwaited) * CELL_WIDTH}px`;
   }
 
   function paint() {
-    const count = readout.tokens.length;
+    const shown = positions();
     resize();
     const first = Math.max(0, Math.floor(scroller.scrollLeft / CELL_WIDTH) - 2);
-    const last = Math.min(count - 1, first + Math.ceil(scroller.clientWidth / CELL_WIDTH) + 4);
-    for (const [position, node] of drawn) {
-      if (position >= first && position <= last) continue;
+    const last = Math.min(shown.length - 1, first + Math.ceil(scroller.clientWidth / CELL_WIDTH) + 4);
+    for (const [index, node] of drawn) {
+      if (index >= first && index <= last) continue;
       node.remove();
-      drawn.delete(position);
+      drawn.delete(index);
     }
-    for (let position = first; position <= last; position++)
-      if (!drawn.has(position)) drawn.set(position, canvas.appendChild(column(position)));
+    for (let index = first; index <= last; index++)
+      if (!drawn.has(index)) drawn.set(index, canvas.appendChild(column(shown[index], index)));
     canvas.querySelector(".j-selected")?.classList.remove("j-selected");
-    drawn.get(positionIn(readout, view))?.querySelector(`[data-row="${view.row}"]`)?.classList.add("j-selected");
+    const selected = `[data-position="${positionIn(readout, view)}"] [data-row="${view.row}"]`;
+    if (!view.hides_detail) canvas.querySelector(selected)?.classList.add("j-selected");
   }
 
   function reveal(centre = false) {
     resize();
     revealed = positionIn(readout, view);
-    const left = positionIn(readout, view) * CELL_WIDTH;
+    const left = selectedColumn() * CELL_WIDTH;
     const room = scroller.clientWidth - GUTTER - CELL_WIDTH;
     scroller.scrollLeft = centre
       ? left - CELL_WIDTH * Math.round((0.6 * room) / CELL_WIDTH)
@@ -168,12 +180,13 @@ export function lensGrid(readout, kind, view, onselect) {
     event.preventDefault();
     /** @type {(value: number, count: number) => number} */
     const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
-    onselect(clamp(positionIn(readout, view) + move[0], readout.tokens.length), clamp(view.row + move[1], rows));
+    const shown = positions();
+    onselect(shown[clamp(selectedColumn() + move[0], shown.length)], clamp(view.row + move[1], rows));
   };
-  const label = `${LENS_NAMES[kind]}: tokens by layers. Use the arrow keys to move.`;
+  const name = `${LENS_NAMES[kind]}: tokens by layers. Use the arrow keys to move.`;
   const scroller = h(
     "div.j-grid",
-    { tabindex: 0, role: "application", "aria-label": label, onclick, onkeydown, onscroll: paint },
+    { tabindex: 0, role: "application", "aria-label": name, onclick, onkeydown, onscroll: paint },
     canvas,
   );
   let placed = false;
@@ -185,7 +198,7 @@ export function lensGrid(readout, kind, view, onselect) {
   const refresh = () => {
     drawn.forEach((node) => node.remove());
     drawn.clear();
-    // While the prompt streams in, the selection follows it to the answer's onset.
+    // While the answer streams in, a selection within it moves on until its column has arrived.
     if (revealed === positionIn(readout, view)) paint();
     else reveal(true);
   };

@@ -2,7 +2,6 @@
 
 import { visible } from "../text.js";
 import { signed } from "./findings.js";
-import { panesOf } from "./panes.js";
 
 const VERSION = 2;
 const MAX_READOUT_BYTES = 64 * 2 ** 20;
@@ -52,6 +51,7 @@ function fromVersion1({ steered, steering, notes, ...run }) {
 }
 
 /**
+ * Whether every grid of a run has a cell for each token and layer.
  * @param {Py.Run} run
  * @param {number} nLayers
  */
@@ -79,7 +79,11 @@ export async function readSavedReadout(file, tryOut) {
   try {
     /** @type {Py.Readout} */
     const readout = saved.version === 1 ? fromVersion1(saved) : saved;
-    if (!panesOf(readout).every(({ run }) => isWhole(run, readout.layers.length))) throw new RangeError();
+    // A second run that was stopped at once has no tokens, and is not shown.
+    const others = [readout.edited, readout.compared, readout.compared?.edited].flatMap((run) =>
+      run?.tokens ? run : [],
+    );
+    if (![readout, ...others].every((run) => isWhole(run, readout.layers.length))) throw new RangeError();
     tryOut(readout);
     return readout;
   } catch (cause) {

@@ -21,6 +21,7 @@
  * @property {string} protocol
  * @property {Py.InterventionFields} [intervention]
  * @typedef {Pick<Py.Run, "model" | "lens_sha256" | "input_ids" | "n_prompt"> & { word: string | number, intervention?: Py.InterventionFields }} PinRequest
+ * @typedef {{ request: RunRequest, model: string }} RunCall
  * @typedef {{ request: RunRequest | PinRequest, model: string, study?: string | null }} Call
  */
 

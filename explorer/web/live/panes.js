@@ -1,29 +1,50 @@
-// A readout is shown as one pane, or as two: beside its edited run, or beside another prompt's.
+// A readout is shown as one pane for each run that it holds: its own, a second prompt's, and the edit of either.
 
 /**
  * @typedef {object} Pane
  * @property {Py.Run} run
- * @property {string} name Empty if it is alone.
- * @property {Py.InterventionFields} [intervention] What was done to it.
+ * @property {Py.Readout} unedited The same prompt's plain run, which is `run` itself unless this pane is an edit.
+ * @property {string} name Empty if the pane is alone.
+ * @property {Py.InterventionFields} [intervention] The edit that was made, once its run has finished.
  */
+
+/** @type {Record<string, string>} The page opens on the first of these that a run has. */
+export const LENS_NAMES = { relevance: "Relevance lens", jacobian: "Jacobian lens", logit: "Logit lens" };
+
+/**
+ * Whether a run that is streaming in has been read to the end of its prompt, and so can be shown.
+ * @template {Py.Run} Run
+ * @param {Run | undefined} run
+ * @returns {run is Run}
+ */
+export const hasPrompt = (run) => Boolean(run?.tokens && run.tokens.length >= run.n_prompt);
+
+/**
+ * The readout and the one compared with it, each with its name.
+ * @param {Py.Readout} readout
+ * @returns {{ unedited: Py.Readout, name: string }[]}
+ */
+export function promptsOf(readout) {
+  if (!hasPrompt(readout.compared)) return [{ unedited: readout, name: "" }];
+  return [
+    { unedited: readout, name: "First prompt" },
+    { unedited: readout.compared, name: "Second prompt" },
+  ];
+}
 
 /**
  * @param {Py.Readout} readout
  * @returns {Pane[]}
  */
-export function panesOf(readout) {
-  const { edited, compared, intervention } = readout;
-  if (edited?.tokens)
+export const panesOf = (readout) =>
+  promptsOf(readout).flatMap(({ unedited, name }) => {
+    const { edited, intervention } = unedited;
+    if (!hasPrompt(edited)) return { run: unedited, unedited, name };
     return [
-      { run: readout, name: "Unedited" },
-      { run: edited, name: "Edited", intervention: intervention?.asked },
+      { run: unedited, unedited, name: name || "Unedited" },
+      { run: edited, unedited, name: name ? `${name}, edited` : "Edited", intervention: intervention?.asked },
     ];
-  if (!compared?.tokens) return [{ run: readout, name: "" }];
-  return [
-    { run: readout, name: "First prompt" },
-    { run: compared, name: "Second prompt" },
-  ];
-}
+  });
 
 /**
  * The selected position. It is counted from the answer's onset, so that prompts of different lengths line up there.
@@ -33,8 +54,18 @@ export function panesOf(readout) {
 export const positionIn = (run, view) => Math.max(0, Math.min(run.tokens.length - 1, run.n_prompt - 1 + view.offset));
 
 /**
+ * The kinds of lens that have read every token so far. While a run streams in, they arrive one after another.
+ * @param {Py.Run} run
+ */
+export const lensesOf = ({ lenses, tokens }) =>
+  Object.keys(LENS_NAMES).filter((kind) => lenses[kind]?.entropy.length === tokens.length);
+
+/**
  * The one lens that a pane's text and charts show.
  * @param {Py.Run} run
  * @param {Py.ViewSettings} view
  */
-export const lensIn = (run, view) => (Object.hasOwn(run.lenses, view.lens) ? view.lens : Object.keys(run.lenses)[0]);
+export function lensIn(run, view) {
+  const kinds = lensesOf(run);
+  return kinds.find((kind) => kind === (view.lens === "both" ? view.pane_lens : view.lens)) ?? kinds[0];
+}

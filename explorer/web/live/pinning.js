@@ -31,11 +31,11 @@ export async function pinWord(readout, word) {
   const known = stored(runs, word);
   let id = known?.[0] ?? "";
   try {
-    for (const { run, intervention } of panes) {
+    for (const { run, unedited, intervention } of panes) {
       if (Object.keys(run.pins[id]?.ranks ?? {}).length) continue;
       if (!source.model) throw new Error("No model is running here.");
       // An edited run that was stopped does not say what was done to it.
-      if (run === readout.edited && !intervention) throw new Error("This run was stopped before it finished.");
+      if (run !== unedited && !intervention) throw new Error("This run was stopped before it finished.");
       const { model, lens_sha256, input_ids, n_prompt } = run;
       const request = { word, model, lens_sha256, input_ids, n_prompt, intervention };
       await source.model.call({ model, request }, ({ add }) => {

@@ -1,42 +1,45 @@
-// A readout explorer: its running text, its grid and the selected cell, for one pane or two.
+// A readout explorer: for each pane its running text and its grid, and beside them the selected cell.
 
 /** @import { Pane } from "./panes.js" */
-/** @import { editForm } from "./forms.js" */
-import { button, fill, h, keepingFocus, messageOf, problem, progress, select } from "../dom.js";
+/** @import { compareForm, editForm } from "./forms.js" */
+import { fill, h, keepingFocus, messageOf, problem, progress } from "../dom.js";
 import { visible } from "../text.js";
-import { layerTable, pinColour, rankChart, topTen } from "./detail.js";
-import { origin, risk, trials, verdict } from "./findings.js";
-import { LENS_NAMES, lensGrid } from "./grid.js";
-import { lensIn, panesOf } from "./panes.js";
+import { layerTable, rankChart, topTen } from "./detail.js";
+import { origin, risk, riskInBrief, trials, verdict } from "./findings.js";
+import { lensGrid } from "./grid.js";
+import { LENS_NAMES, lensesOf, lensIn, panesOf, promptsOf } from "./panes.js";
 import { pinWord } from "./pinning.js";
+import { COLOURS, toolbar } from "./toolbar.js";
 import { bandEntropies, transcript } from "./transcript.js";
+import { foldedPositions } from "./turns.js";
 
-const HOW_TO_READ =
-  "Each column is a token and each row a layer; the blue bar marks the band, the middle half. A cell shows the word " +
-  "that the layer is most disposed to say next, and the top row is the model's real output. Click or arrow to a cell " +
-  "for its top ten, and click one of those to pin or edit it. Ranks count from 0.";
-/** @type {Record<string, string[]>} A name, and what its palest and strongest shades mean. */
-const COLOURS = {
-  entropy: ["Colour: entropy", "high", "low"],
-  prob: ["Colour: probability", "unlikely", "certain"],
-  rank: ["Colour: pin's rank", "last", "rank 0"],
+/** @type {Record<string, string>} */
+const ABOUT_LENSES = {
+  relevance: "The relevance lens and the Jacobian lens are fitted on other text, and estimate what a layer leads to.",
+  jacobian: "The Jacobian lens is fitted on other text, and estimates what a layer leads to.",
+  logit: "The logit lens reads each layer as if it were the last.",
 };
-
-/** @type {(pale: string, strong: string) => HTMLElement} */
-const ramp = (pale, strong) => h("span.j-key", {}, pale, h("b.j-ramp"), strong);
+const ABOUT_WORDS =
+  "Select a cell for its top ten. It shows the likeliest whole word, but its shade counts punctuation and parts of " +
+  "words too, so a blue cell's word may still be unlikely.";
+const ABOUT_THE_BAND =
+  "The blue bar marks the band, the middle half of the layers. Their words are often noise in a small model. " +
+  "The text is shaded by the band's mean entropy after each token, which is not a validated risk.";
 
 /**
  * The readout's saved view, as far as it fits the readout.
  * @param {Py.Readout} readout
  * @returns {Py.ViewSettings}
  */
-function viewOf({ view, lenses, pins, pinned_ids, layers, band }) {
-  const [kinds, firstPin] = [Object.keys(lenses), String(Object.values(pinned_ids ?? {})[0] ?? Object.keys(pins)[0])];
+function viewOf(readout) {
+  const { view, pins, pinned_ids, layers, band } = readout;
+  const firstPin = String(Object.values(pinned_ids ?? {})[0] ?? Object.keys(pins)[0]);
   return {
-    lens: view && [...kinds, kinds[1] && "both"].includes(view.lens) ? view.lens : kinds[0],
+    ...(view ?? { hides_detail: true }),
+    lens: view && (view.lens === "both" || Object.hasOwn(LENS_NAMES, view.lens)) ? view.lens : lensesOf(readout)[0],
     colour: view && Object.hasOwn(COLOURS, view.colour) ? view.colour : "entropy",
     pin: view && Object.hasOwn(pins, view.pin) ? view.pin : firstPin,
-    words_only: Boolean(view?.words_only),
+    words_only: Boolean(view?.words_only ?? true),
     offset: Math.trunc(view?.offset ?? 0) || 0,
     row: view && layers[view.row] != null ? view.row : Math.max(0, layers.indexOf(band[1])),
   };
@@ -45,32 +48,41 @@ function viewOf({ view, lenses, pins, pinned_ids, layers, band }) {
 /**
  * @param {Py.Readout} readout It may still be growing: call `refresh` after each patch. Its `view` follows the reader.
  * @param {object} host
- * @param {Record<string, string>} host.labels Of the features.
+ * @param {Record<string, string>} host.labels The features' names for a reader.
  * @param {() => Promise<unknown>} host.finished Settles once no run is writing to the readout.
- * @param {ReturnType<typeof editForm>} [host.edit]
+ * @param {{ edit: ReturnType<typeof editForm>, compare: ReturnType<typeof compareForm> }} [host.forms]
  */
-export function readoutExplorer(readout, { labels, finished, edit }) {
+export function readoutExplorer(readout, { labels, finished, forms }) {
   const view = (readout.view = viewOf(readout));
-  const kinds = Object.keys(readout.lenses);
-  const [texts, legend, found, toolbar, pins] = [h("div.j-columns"), h("p.j-legend"), h("div"), h("div"), h("div")];
-  const [cell, charts, table, below] = [h("div"), h("div.j-charts"), h("div"), h("div.j-stack")];
-  const [message, panels] = [h("div", { "aria-live": "polite" }), h("div.j-readout")];
+  const [texts, found, howToRead, below] = [h("div.j-columns"), h("div.j-stack"), h("p.j-how"), h("div.j-stack")];
+  const [cell, charts, table, about] = [h("div"), h("div.j-charts"), h("div"), h("p.j-note.j-legend")];
+  const [message, gridArea] = [h("div", { "aria-live": "polite" }), h("div.j-readout")];
   const numbers = h("details.j-note", {}, h("summary", {}, "This position, layer by layer"), table);
-  const detail = h("div.j-detail", {}, cell, edit?.element, charts, numbers);
+  const detail = h("div.j-detail", {}, cell, charts, numbers);
   /** @type {Pane[]} */
   let panes = [];
   /** @type {ReturnType<typeof transcript>[]} */
   let transcripts = [];
   /** @type {{ pane: Pane, kind: string, grid: ReturnType<typeof lensGrid> }[]} */
   let grids = [];
-  // Which grid the detail describes.
-  let active = 0;
+  // The panes and lenses that `layOut` last drew, as text to compare.
+  let laidOut = "";
+
+  const selectedPane = () => panes[view.pane ?? 0] ?? panes[0];
+  /** @param {Pane} pane */
+  const kindsIn = ({ run }) => (view.lens === "both" ? lensesOf(run) : [lensIn(run, view)]);
 
   function showDetail() {
-    const { pane, kind } = grids[active];
+    const pane = selectedPane();
+    const kind = lensIn(pane.run, view);
+    const selected = grids.findIndex((each) => each.pane === pane && each.kind === kind);
+    forms?.edit.describe(promptsOf(readout).find(({ unedited }) => unedited === pane.unedited)?.name ?? "");
+    gridArea.classList.toggle("j-has-detail", !view.hides_detail);
+    grids.forEach(({ grid }, index) => grid.element.classList.toggle("j-active", index === selected));
+    detail.style.setProperty("--after", String(selected));
     /** @type {(id: number, text: string) => void} */
     const onpick = (id, text) => {
-      edit?.suggest(text);
+      forms?.edit.suggest(text);
       pin(id);
     };
     keepingFocus(() => fill(cell, topTen(pane, kind, view, onpick)));
@@ -79,48 +91,87 @@ export function readoutExplorer(readout, { labels, finished, edit }) {
       panes.map((each) => rankChart(readout, each, view)),
     );
     fill(table, layerTable(pane.run, kind, view));
-    grids.forEach(({ grid }, index) => grid.element.classList.toggle("j-active", index === active));
-    detail.style.setProperty("--after", String(active));
   }
 
-  /** @type {(index: number, position: number, row: number) => void} */
-  function selectCell(index, position, row) {
-    active = index;
-    Object.assign(view, { offset: position - (grids[index].pane.run.n_prompt - 1), row });
-    [...transcripts, ...grids.map(({ grid }) => grid)].forEach((part) => part.reveal());
+  /** @type {(pane: Pane, kind: string, position: number, row: number) => void} */
+  function selectCell(pane, kind, position, row) {
+    const [index, before] = [panes.indexOf(pane), lensIn(pane.run, view)];
+    // A setting that is at its default is undefined, and so is left out of a saved file.
+    view.hides_detail = undefined;
+    view.pane = index || undefined;
+    view.pane_lens = view.lens === "both" ? kind : undefined;
+    Object.assign(view, { offset: position - (pane.run.n_prompt - 1), row });
+    if (kind !== before) shadeTexts();
     showDetail();
+    [...transcripts, ...grids.map(({ grid }) => grid)].forEach((part) => part.reveal());
   }
 
   function layOut() {
-    const shown = panes.flatMap((pane) =>
-      (view.lens === "both" ? Object.keys(pane.run.lenses) : [lensIn(pane.run, view)]).map((kind) => ({ pane, kind })),
+    const shown = panesOf(readout);
+    const wanted = JSON.stringify([shown.map((pane) => [pane.name, kindsIn(pane)]), view.shows_template]);
+    if (wanted === laidOut) return;
+    [panes, laidOut] = [shown, wanted];
+    grids = panes.flatMap((pane) =>
+      kindsIn(pane).map((kind) => {
+        const grid = lensGrid(pane.run, kind, view, (position, row) => selectCell(pane, kind, position, row));
+        return { pane, kind, grid };
+      }),
     );
-    grids = shown.map(({ pane, kind }, index) => ({
-      pane,
-      kind,
-      grid: lensGrid(pane.run, kind, view, (position, row) => selectCell(index, position, row)),
-    }));
-    active = 0;
-    transcripts = panes.map((pane) => {
-      const index = grids.findIndex((each) => each.pane === pane);
-      return transcript(pane, view, (position) => selectCell(index, position, view.row));
-    });
     const titled = grids.map(({ pane, kind, grid }, index) => {
-      const title = [pane.name, view.lens === "both" && LENS_NAMES[kind]].filter(Boolean).join(", ");
+      const showsLens = grids.some((other) => other.kind !== kind);
+      const title = [pane.name, showsLens && LENS_NAMES[kind]].filter(Boolean).join(", ");
       return h("div", { style: { "--after": String(index) } }, title && h("h3", {}, title), grid.element);
     });
+    fill(gridArea, h("div.j-grids", {}, titled), detail);
+    const ontemplate = () => keepingFocus(() => change({ shows_template: !view.shows_template || undefined }));
+    transcripts = panes.map((pane) =>
+      transcript(pane, view, (position) => selectCell(pane, lensIn(pane.run, view), position, view.row), ontemplate),
+    );
     fill(
       texts,
       transcripts.map(({ element }) => element),
     );
-    fill(panels, h("div.j-grids", {}, titled), detail);
+  }
+
+  // The shades span the tokens that are shown, so that the template's do not wash them out.
+  function shadeTexts() {
+    const entropies = panes.flatMap(({ run }) => {
+      const folded = foldedPositions(run, view);
+      return bandEntropies(run, view).filter((_, position) => !folded.has(position));
+    });
+    const [low, high] = [Math.min(...entropies), Math.max(...entropies)];
+    transcripts.forEach((each) => each.refresh([low, high]));
+    const range = entropies.length > 0 && `It runs from ${high.toFixed(1)} nats (no shade) to ${low.toFixed(1)}.`;
+    const sentences = [
+      ABOUT_LENSES[lensIn(readout, view)],
+      readout.lens_note,
+      view.words_only && ABOUT_WORDS,
+      ABOUT_THE_BAND,
+      range,
+    ];
+    fill(about, sentences.filter(Boolean).join(" "));
+  }
+
+  function showView() {
+    layOut();
+    shadeTexts();
+    const pinned = view.colour === "rank" ? ` “${visible(readout.pins[view.pin]?.text)}”` : "";
+    fill(
+      howToRead,
+      h("span.j-strong", {}, "How to read the grid: "),
+      "columns follow the text, and rows are the model's layers. ",
+      `A cell is the ${view.words_only ? "word" : "token"} that the lens finds there; the top row is the real output. `,
+      `Bluer means ${COLOURS[view.colour].stronger}${pinned}.`,
+    );
+    showDetail();
+    grids.forEach(({ grid }) => grid.refresh());
+    tools.refresh();
   }
 
   /** @param {Partial<Py.ViewSettings>} changes */
   function change(changes) {
     Object.assign(view, changes);
-    if (changes.lens) layOut();
-    refresh();
+    showView();
   }
 
   /** @param {string | number} word */
@@ -130,83 +181,48 @@ export function readoutExplorer(readout, { labels, finished, edit }) {
       await finished();
       const { id, note } = await pinWord(readout, word);
       fill(message, note && h("p.j-note", {}, note));
-      change({ pin: id, colour: "rank" });
+      change({ pin: id, colour: "rank", hides_detail: undefined });
     } catch (error) {
       fill(message, problem(messageOf(error)));
     }
   }
 
-  const name = "Pin a word";
-  const typed = h("input", { type: "text", maxlength: 100, "aria-label": name, placeholder: name });
-  /** @param {Event} event */
-  const onsubmit = (event) => {
-    event.preventDefault();
-    if (typed.value.trim()) pin(typed.value.trim());
-    typed.value = "";
-  };
-
-  function showToolbar() {
-    /** @type {(key: "lens" | "colour", label: string, options: string[][]) => HTMLElement} */
-    const menu = (key, label, options) =>
-      Object.assign(
-        select(key, options, view[key], (value) => change({ [key]: value })),
-        { ariaLabel: label },
-      );
-    const lenses = [...kinds.map((kind) => [kind, LENS_NAMES[kind]]), ...(kinds[1] ? [["both", "Both lenses"]] : [])];
-    const colours = Object.entries(COLOURS).map(([colour, [label]]) => [colour, label]);
-    const wordsOnly = h("input", {
-      type: "checkbox",
-      checked: view.words_only,
-      "data-focus": "words",
-      onchange: ({ target }) => change({ words_only: target.checked }),
-    });
-    const [, pale, strong] = COLOURS[view.colour];
-    const checkbox = h("label.j-check", {}, wordsOnly, "Words only");
-    fill(toolbar, menu("lens", "Lens", lenses), menu("colour", "Colour by", colours), ramp(pale, strong), checkbox);
-    const chips = Object.entries(readout.pins).map(([id, { text, note }]) =>
-      button(visible(text), () => change({ pin: id, colour: "rank" }), {
-        title: note,
-        style: { "--pin": pinColour(readout, id) },
-        "data-focus": `pin ${id}`,
-        "aria-pressed": String(id === view.pin && view.colour === "rank"),
-      }),
-    );
-    fill(pins, chips);
-  }
-
   function showFindings() {
-    const { intervention, compared, edited } = readout;
-    fill(found, readout.origin && origin(readout.origin), intervention && verdict(intervention));
-    const which = compared ? "the first answer" : edited ? "the unedited answer" : "the answer";
-    const risks = [risk(readout, which, labels), compared && risk(compared, "the second answer", labels)];
-    fill(below, intervention && trials(intervention), h("div.j-columns", {}, risks));
+    const prompts = promptsOf(readout);
+    const answers = prompts.map(({ unedited }, index) => {
+      const words = ["the", prompts.length > 1 && ["first", "second"][index], unedited.edited && "unedited", "answer"];
+      return { unedited, which: words.filter(Boolean).join(" ") };
+    });
+    fill(
+      found,
+      readout.origin && origin(readout.origin),
+      prompts.map(({ unedited, name }) => unedited.intervention && verdict(unedited.intervention, name)),
+      riskInBrief(answers),
+    );
+    fill(
+      below,
+      prompts.map(({ unedited, name }) => unedited.intervention && trials(unedited.intervention, name)),
+      answers.map(({ unedited, which }) => risk(unedited, which, labels)),
+    );
   }
 
   function refresh() {
-    if (panesOf(readout).length !== panes.length) {
-      panes = panesOf(readout);
-      layOut();
-    }
-    const entropies = panes.flatMap(({ run }) => bandEntropies(run, view));
-    const range = [Math.min(...entropies), Math.max(...entropies)];
-    const caveat =
-      "Shading is the middle layers' (the band's) mean entropy after each token, not a validated risk. Point or tap for their words.";
-    fill(legend, entropies.length > 0 && [ramp(range[1].toFixed(1), `${range[0].toFixed(1)} nats`), " ", caveat]);
-    transcripts.forEach((each) => each.refresh(range));
-    grids.forEach(({ grid }) => grid.refresh());
-    keepingFocus(showToolbar);
-    showDetail();
+    showView();
     showFindings();
   }
 
+  /** @type {Record<string, HTMLElement>} */
+  const panels = forms ? { Edit: forms.edit.element, Compare: forms.compare.element } : {};
+  const tools = toolbar(readout, view, { change, pin, panels });
+  forms?.compare.describe(readout.prompt);
   fill(
     message,
     Object.values(readout.pins).map(({ note }) => note && h("p.j-note", {}, note)),
   );
   refresh();
   requestAnimationFrame(() => transcripts.forEach((each) => each.reveal()));
-  const pinForm = h("form", { onsubmit }, typed, h("button.j-button", {}, "Pin"));
-  const tools = h("div.j-tools", {}, toolbar, pins, pinForm);
-  const parts = [h("div", {}, texts, legend), found, tools, message, panels, h("p.j-note", {}, HOW_TO_READ), below];
-  return { element: h("div.j-stack.j-explorer", {}, parts), refresh, pin };
+  const parts = [texts, found, howToRead, tools.elements, message, gridArea, about, below];
+  /** The plain run of the prompt whose grid is selected. Edits and follow-ups go to it. */
+  const selected = () => selectedPane().unedited;
+  return { element: h("div.j-stack.j-explorer", {}, parts), refresh, pin, selected };
 }

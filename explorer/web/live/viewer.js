@@ -1,7 +1,7 @@
 // The Live page. It shows a recorded example, or the reader's own readout: a run, or an opened file.
 
 /** @import { BlockOf } from "../draw.js" */
-/** @import { Call, Model, RunRequest } from "./model.js" */
+/** @import { Call, Model, RunCall, RunRequest } from "./model.js" */
 import { discardCharts } from "../charts.js";
 import { button, fill, h, messageOf, problem, progress, select } from "../dom.js";
 import { download } from "../download.js";
@@ -9,16 +9,18 @@ import { draw } from "../draw.js";
 import { go, remember, state, stateOfUrl } from "../router.js";
 import { source } from "../source.js";
 import { formatNumber } from "../text.js";
-import { editForm, promptForm } from "./forms.js";
+import { origin } from "./findings.js";
+import { compareForm, editForm, promptForm } from "./forms.js";
 import { applyPatch, keepForReload, keptReadout, readSavedReadout } from "./loading.js";
 import { requestOf } from "./model.js";
+import { hasPrompt, panesOf } from "./panes.js";
 import { readoutExplorer } from "./readout.js";
 
 const OWN = "own";
 
 // These outlive the page's redraws, so that nothing typed or run is lost to them.
 const [menu, status, viewer] = [h("span"), h("div"), h("div.j-stack", { "data-kept": true })];
-/** @type {{ prompt: ReturnType<typeof promptForm>, edit: ReturnType<typeof editForm> } | undefined} */
+/** @type {ReturnType<typeof formsFor> | undefined} */
 let forms;
 /** @type {BlockOf<"readout"> | undefined} */
 let example;
@@ -27,21 +29,25 @@ let own = keptReadout();
 let showsOwn = Boolean(own && stateOfUrl().own);
 /** @type {ReturnType<typeof readoutExplorer> | undefined} */
 let explorer;
-/** @type {{ stopper: AbortController, done: Promise<unknown> } | undefined} */
+/** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, done: Promise<unknown> } | undefined} */
 let running;
+/** @type {{ call: RunCall, study: string | null, origin: Py.Origin } | undefined} The trace that Run live brought here. */
+let repeated;
+/** @type {{ origin?: Py.Origin } | undefined} Set while the prompt has no readout, and any other would mislead. */
+let blank;
 
 window.addEventListener("pagehide", () => own && keepForReload(own));
 
-const shown = () => (showsOwn ? own : example?.readout);
-const save = button("Save", () => download("readout.json", JSON.stringify(shown()), "application/json"), {
+const shown = () => (blank ? undefined : showsOwn ? own : example?.readout);
+const save = button("Save this readout", () => download("readout.json", JSON.stringify(shown()), "application/json"), {
   class: "j-quiet",
-  "aria-label": "Save this readout as JSON",
 });
 
 function enableControls() {
-  const readout = viewer.hasChildNodes() ? shown() : undefined;
-  forms?.prompt.enable(readout, Boolean(running));
-  save.disabled = !readout?.stop;
+  const readout = shown();
+  forms?.prompt.enable(showsOwn ? readout : undefined, Boolean(running));
+  save.disabled = !readout || !panesOf(readout).every(({ run }) => run.stop);
+  viewer.classList.toggle("j-earlier", Boolean(readout && running && !running.isShown));
 }
 
 /** @param {Py.Readout} readout */
@@ -49,12 +55,12 @@ const explore = (readout) =>
   readoutExplorer(readout, {
     labels: example?.feature_labels ?? {},
     finished: async () => readout === own && running?.done,
-    edit: forms?.edit,
+    forms,
   });
 
 /** @param {string} name */
 function choose(name) {
-  showsOwn = name === OWN;
+  [showsOwn, blank] = [name === OWN, undefined];
   fill(status);
   if (showsOwn) show();
   else go({ page: "live", example: name }, { stay: true });
@@ -65,16 +71,29 @@ function show() {
   const [readout, { options, value }] = [shown(), example.examples];
   explorer = readout && explore(readout);
   discardCharts(viewer);
-  fill(viewer, !showsOwn && draw(example.blocks), explorer?.element);
-  const choices = [...(own ? [[OWN, "Your readout"]] : []), ...options];
-  fill(menu, Object.assign(select("example", choices, showsOwn ? OWN : value, choose), { ariaLabel: "Readout" }));
+  if (blank) fill(viewer, blank.origin && origin(blank.origin));
+  else fill(viewer, !showsOwn && draw(example.blocks), explorer?.element);
+  const choices = options.map(([name, title]) => [name, `Example: ${title}`]);
+  if (own) choices.unshift([OWN, "Your readout"]);
+  if (blank) choices.unshift(["", "Choose a readout"]);
+  const chosen = blank ? "" : showsOwn ? OWN : value;
+  fill(menu, Object.assign(select("example", choices, chosen, choose), { ariaLabel: "Readout" }));
   if (state.page === "live") remember({ own: showsOwn ? "1" : null });
   enableControls();
 }
 
 /** @param {Py.Readout} readout */
 function showOwn(readout) {
-  [own, showsOwn] = [readout, true];
+  [own, showsOwn, blank] = [readout, true, undefined];
+  show();
+}
+
+/**
+ * Show no readout, since none belongs to the prompt in the box. The earlier ones stay in the menu.
+ * @param {Py.Origin} [origin] The trace that the prompt is from.
+ */
+function putAside(origin) {
+  blank = { origin };
   show();
 }
 
@@ -89,26 +108,32 @@ function stop() {
  * @param {Model} model
  * @param {Call} call
  * @param {(fresh: Py.Readout) => Py.Readout} place Gives the readout that holds the new run.
+ * @param {boolean} isNewPrompt False if the run only varies the readout that is shown.
  * @returns {Promise<boolean>} Whether it ran to its end.
  */
-async function run(model, call, place = (fresh) => fresh) {
+async function run(model, call, place, isNewPrompt = true) {
   stop();
   const [fresh, stopper] = [/** @type {Py.Readout} */ ({}), new AbortController()];
-  let isPlaced = false;
-  fill(status, progress("Loading the model and reading the prompt"));
   /** @param {Py.Patch} patch */
   const onpatch = (patch) => {
     applyPatch(fresh, patch);
-    if (!fresh.tokens) return;
-    if (!isPlaced) showOwn(place(fresh));
-    else if (showsOwn) explorer?.refresh();
-    isPlaced = true;
-    fill(status, progress(fresh.edited?.stop ? "Running the random controls" : "Answering"));
+    fill(status, progress(stageOf(fresh)));
+    if (!hasPrompt(fresh)) return;
+    if (!thisRun.isShown) {
+      thisRun.isShown = true;
+      showOwn(place(fresh));
+    } else if (showsOwn) explorer?.refresh();
   };
-  const outcome = model.call(call, onpatch, stopper.signal).then(() => "", messageOf);
-  running = { stopper, done: outcome };
+  fill(status, progress(stageOf(fresh)));
+  const thisRun = {
+    stopper,
+    isShown: false,
+    isNewPrompt,
+    done: model.call(call, onpatch, stopper.signal).then(() => "", messageOf),
+  };
+  running = thisRun;
   enableControls();
-  const error = await outcome;
+  const error = await thisRun.done;
   if (stopper.signal.aborted) return false;
   stop();
   fill(status, error && problem(error));
@@ -116,52 +141,92 @@ async function run(model, call, place = (fresh) => fresh) {
 }
 
 /**
- * The two forms. Follow-ups, comparisons and edits take their settings from the readout that is shown.
+ * What a run is doing, in a few words.
+ * @param {Py.Readout} fresh The run so far.
+ */
+function stageOf(fresh) {
+  const latest = fresh.edited ?? fresh;
+  if (!latest.tokens) return "Loading the model and reading the prompt";
+  if (latest.tokens.length < latest.n_prompt) return `Read ${latest.tokens.length} of ${latest.n_prompt} tokens`;
+  if (fresh.edited?.stop) return "Running the random controls";
+  return Object.keys(latest.lenses).length > 1 ? "Adding the other lenses" : "Answering";
+}
+
+/**
+ * Run the form's prompt. If that is still the question of the trace that was brought here, the run repeats the trace.
+ * @param {Model} model
+ * @param {ReturnType<typeof promptForm>} form
+ */
+function runPrompt(model, form) {
+  const call = form.call();
+  const trace = JSON.stringify(call.request.prompt) === JSON.stringify(repeated?.call.request.prompt) && repeated;
+  if (!trace) {
+    if (blank) putAside();
+    return run(model, call, (fresh) => fresh);
+  }
+  // Until the reader changes a setting, the server chooses the model and the protocol from the trace's study.
+  const study = JSON.stringify(call) === JSON.stringify(trace.call) ? trace.study : null;
+  return run(model, { ...call, study }, (fresh) => {
+    if (study) {
+      const { system, context } = fresh.prompt;
+      form.use({ system, context, protocol: fresh.protocol, newTokens: String(fresh.max_new_tokens) });
+      trace.call = form.call();
+    }
+    return Object.assign(fresh, { origin: trace.origin });
+  });
+}
+
+/**
+ * The forms. Follow-ups, comparisons and edits take their settings from the readout that is shown.
  * @param {Model} model
  */
 function formsFor(model) {
-  /** @type {(change: (base: Py.Readout) => Partial<RunRequest>, place: (base: Py.Readout, fresh: Py.Readout) => Py.Readout) => Promise<boolean>} */
-  const vary = async (change, place) => {
-    const base = shown();
-    if (!base) return false;
-    const request = { ...requestOf(base), ...change(base) };
-    return run(model, { request, model: base.model }, (fresh) => place(base, fresh));
-  };
-  /** @type {(base: Py.Readout, fresh: Py.Readout) => Py.Readout} */
-  const beside = ({ edited, intervention, ...base }, compared) =>
-    // A recorded example may be another model's, whose layers and tokens would not line up.
-    base.model === compared.model && base.lens_sha256 === compared.lens_sha256
-      ? { ...structuredClone(base), compared }
-      : compared;
+  /** @type {(base: Py.Readout, changes: Partial<RunRequest>, place: (fresh: Py.Readout) => Py.Readout) => Promise<boolean>} */
+  const vary = (base, changes, place) =>
+    run(model, { request: { ...requestOf(base), ...changes }, model: base.model }, place, false);
+  /** @type {(first: Py.Readout, second: Py.Readout) => boolean} A recorded example may be another model's. */
+  const linesUp = (first, second) => first.model === second.model && first.lens_sha256 === second.lens_sha256;
+
   const prompt = promptForm(model.offer, {
-    run: (call) => run(model, call),
-    followUp: (text) =>
-      vary(
-        ({ prompt, answer, tokens, n_prompt }) => {
-          const gap = prompt.prefill && tokens[n_prompt]?.startsWith(" ") ? " " : "";
-          const history = [...prompt.history, [prompt.text, prompt.prefill + gap + answer]];
-          return { prompt: { ...prompt, text, prefill: "", history }, pins: [] };
-        },
-        (_, fresh) => fresh,
-      ),
-    async compare(text) {
-      if (!(await vary(({ prompt }) => ({ prompt: { ...prompt, text } }), beside))) return;
-      const first = own?.compared?.input_ids[own.compared.n_prompt];
-      if (first != null && showsOwn) explorer?.pin(first);
+    run: () => runPrompt(model, prompt),
+    followUp(text) {
+      const [view, base] = [shown()?.view, explorer?.selected()];
+      if (!view || !base) return;
+      const { prompt, answer, tokens, n_prompt } = base;
+      const gap = prompt.prefill && tokens[n_prompt]?.startsWith(" ") ? " " : "";
+      const history = [...prompt.history, [prompt.text, prompt.prefill + gap + answer]];
+      vary(base, { prompt: { ...prompt, text, prefill: "", history } }, (fresh) =>
+        Object.assign(fresh, { view: { ...view, offset: 0, pane: undefined } }),
+      );
     },
     stop() {
+      const { isShown, isNewPrompt } = running ?? {};
       stop();
-      fill(status, problem("Stopped."));
+      if (isNewPrompt && !isShown && !blank) putAside();
+      fill(status, problem(isShown ? "Stopped." : "Stopped before the first token."));
     },
   });
-  const edit = editForm(model.offer, (intervention) => {
-    vary(
-      () => ({ intervention }),
-      ({ view, origin }, fresh) => Object.assign(fresh, { view, origin }),
+  const compare = compareForm(async (text) => {
+    const first = shown();
+    if (!first) return;
+    const finished = await vary(first, { prompt: { ...first.prompt, text } }, (second) =>
+      linesUp(first, second) ? { ...structuredClone(first), compared: second } : second,
     );
+    const firstToken = own?.compared?.input_ids[own.compared.n_prompt];
+    if (finished && firstToken != null && showsOwn) explorer?.pin(firstToken);
+  });
+  const edit = editForm(model.offer, (intervention) => {
+    const [whole, base] = [shown(), explorer?.selected()];
+    if (!whole || !base) return;
+    vary(base, { intervention }, (fresh) => {
+      if (!linesUp(whole, fresh)) return fresh;
+      const copy = structuredClone(whole);
+      if (base !== whole) return { ...copy, compared: fresh };
+      return Object.assign(fresh, { view: copy.view, origin: copy.origin, compared: copy.compared });
+    });
     status.scrollIntoView({ block: "nearest" });
   });
-  return { prompt, edit };
+  return { prompt, edit, compare };
 }
 
 /**
@@ -172,18 +237,14 @@ function formsFor(model) {
 export async function runTrace(model, card) {
   const { id = "", prompt = "", system = "", context = "", answer = "", reference = "", outcome } = card;
   const score = card.score == null ? "" : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`;
-  const { study } = state;
+  const study = state.study ?? null;
   await go({ page: "live" });
   const form = (forms ??= formsFor(model)).prompt;
   form.prompt.value = prompt;
   form.use({ system, context });
-  fill(viewer);
-  fill(menu);
-  const finished = await run(model, { ...form.call(), study }, (fresh) => {
-    form.use({ system, context, protocol: fresh.protocol, newTokens: String(fresh.max_new_tokens) });
-    return Object.assign(fresh, { origin: { id, answer, reference, outcome, score } });
-  });
-  if (!finished && !viewer.hasChildNodes()) show();
+  repeated = { call: form.call(), study, origin: { id, answer, reference, outcome, score } };
+  putAside(repeated.origin);
+  await runPrompt(model, form);
 }
 
 /** @param {{ target: HTMLInputElement }} event */
@@ -207,11 +268,14 @@ export function readout(block) {
   // The Live tab names no example, and so comes back to the reader's own readout. A link that names one shows it.
   const isDefault = block.examples.value === block.examples.options[0][0];
   showsOwn = Boolean(own && (state.own || (showsOwn && isDefault)));
+  if (!isDefault && block.examples.value !== example?.examples.value) blank = undefined;
   example = block;
   show();
   const label = "Open a saved readout (it stays in your browser)";
   const file = h("input", { type: "file", accept: ".json", "aria-label": label, hidden: true, onchange: openSaved });
-  const open = button("Open", () => file.click(), { class: "j-quiet", title: label });
-  const row = h("div.j-sources", {}, menu, forms?.prompt.settings, h("span", {}, open, file, save));
-  return h("div.j-stack.j-live", {}, forms?.prompt.row, row, status, viewer);
+  const open = button("Open a file", () => file.click(), { class: "j-quiet", title: label });
+  const files = h("span.j-files", {}, open, file, save);
+  // Without a model, opening a file is the only way to a readout of one's own, so it comes first.
+  const row = h("div.j-sources", {}, menu, forms ? forms.prompt.settings : files);
+  return h("div.j-stack.j-live", {}, forms?.prompt.row, row, status, viewer, forms && files);
 }
