@@ -107,7 +107,7 @@ def test_the_first_screen_has_one_question_its_answer_one_grid_and_few_controls(
 
 def test_the_top_row_is_the_real_output_even_when_only_words_are_shown(visit, site_url):
     page, example = visit(site_url).open("live").page, recorded()["question"]
-    position = example["tokens"].index(",")
+    position = example["tokens"].index(",", example["n_prompt"])
     expect(page.locator(f'[data-position="{position - 1}"] [data-row="29"]')).to_have_text(",")
 
 
