@@ -1,4 +1,4 @@
-"""Rebuild the starter study, its detector and the recorded readouts: `python -m live.starter`.
+"""Rebuild the starter study, its detector and the recorded readouts: `python -m jspace_explorer.live.starter`.
 
 The capture is kept in the cache, so a second run resumes it.
 """

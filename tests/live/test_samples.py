@@ -20,6 +20,9 @@ from jspace_explorer.live.presets import spec_for
 from jspace_explorer.live.protocols import Protocol
 from jspace_explorer.live.questions import question_from, read_questions
 from jspace_explorer.live.samples import GraderEquality, Sample, samples_field
+from jspace_explorer.live.starter.questions import all_questions
+from jspace_explorer.live.starter.samples import OPEN_ANSWERS
+from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv
 
 PROMPTS = [[2, *range(40, 40 + n)] for n in (5, 12, 9)]
@@ -165,3 +168,26 @@ def test_flags_that_cannot_work_are_refused(cli, questions, tmp_path, flags, mes
 def test_a_model_without_an_entailment_label_is_refused(cli, tiny_dir, questions, tmp_path):
     flags = ("--samples", 2, "--entailment", tiny_dir)
     assert "none of its labels" in cli("capture", questions, tmp_path / "out.jsonl", *flags).refusal
+
+
+def test_the_starter_study_has_five_samples_for_each_open_question_and_today_s_scores_of_them(starter):
+    traces = starter.open("starter").study.to_frame()
+    is_open = traces["dataset"].isin(OPEN_ANSWERS)
+    assert traces["semantic_entropy"].notna().equals(is_open) and set(traces["samples"][is_open].map(len)) == {5}
+    rows = {row["example_id"]: row for row in all_questions()}
+    for trace in traces[is_open].iloc[::70].itertuples():
+        cells = sample_columns(field_for(question_from(rows[trace.id], 1, ""), trace.answer, *trace.samples))
+        assert (cells["semantic_entropy"], cells["self_consistency"]) == (
+            trace.semantic_entropy,
+            trace.self_consistency,
+        )
+
+
+def test_the_results_page_has_today_s_figures_for_retrying():
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    traces = jx.load_study("starter").to_frame(scores=True).dropna(subset=["wrong", "retry_wrong"])
+    assert set(traces["dataset"]) == set(OPEN_ANSWERS)
+    for name, own in traces.groupby("dataset"):
+        routed = jx.route(own["wrong"], own["in_domain:workspace"], own["retry_wrong"])
+        accuracies = (1 - own["wrong"].mean(), routed.accuracy, routed.random_accuracy)
+        assert f"| `{name}` | " + " | ".join(f"{accuracy:.1%}" for accuracy in accuracies) in page
