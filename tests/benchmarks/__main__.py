@@ -36,6 +36,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         for name in sys.argv[1:] or known:
             for figure in known[name](Path(folder)):
-                print("| " + " | ".join(astuple(figure)[:-1]) + " MISSED" * (not figure.met) + " |", flush=True)
+                mark = "" if figure.met else " MISSED"
+                print("| " + " | ".join(astuple(figure)[:-1]) + mark + " |", flush=True)
                 missed |= not figure.met
     sys.exit(missed)
