@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Sequence
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from ..explorer.errors import UserError
@@ -30,6 +30,11 @@ NEVER_ANSWERS = {"n/a", "#n/a", "<na>"}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # How pandas writes a list into a cell, and without the commas how it writes an array.
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})[,\s]*)*\]")
+_PRINTED_NUMBERS = re.compile(r"\[[-0-9.,\s]+\]")
+# The escapes that a program writes into a printed list. Any other backslash was typed, as in \frac.
+_ESCAPE = re.compile(r"""\\(?:[\\'"/nrt]|x[0-9a-fA-F]{2}|(?:u|U000[0-9a-f])[0-9a-fA-F]{4})""")
+# A table's columns A to J may hold its options.
+OPTION_COLUMNS = ascii_lowercase[:10]
 
 
 def text_of(value: Any, field: str) -> str:
@@ -40,7 +45,10 @@ def text_of(value: Any, field: str) -> str:
 
 
 def texts_of(value: Any, field: str, separator: str = "|") -> list[str]:
-    """The texts in a cell, which may be a list, a printed list, or texts with the separator between them."""
+    """Return the texts in a cell, which may be a list, a printed list, or texts with the separator between them.
+
+    A worked solution, a LaTeX formula or an interval such as [0, 1] is one text, whatever bars it has.
+    """
     if isinstance(value, str):
         value = _listed(value.strip(), field, separator)
     return [text_of(item, field) for item in (value if isinstance(value, list) else [value])]
@@ -48,8 +56,9 @@ def texts_of(value: Any, field: str, separator: str = "|") -> list[str]:
 
 def _listed(cell: str, field: str, separator: str) -> Any:
     if not re.match(r"""\[\s*["'\]]""", cell):
-        # A worked solution or a formula may have bars and brackets of its own, as in |x| and [0, 1].
         return [cell] if re.search(r"####|\\[a-z]{2}|^\[", cell) else cell.split(separator)
+    if "\\" in _ESCAPE.sub("", cell):
+        raise UserError(f"its {field} are a list with a single backslash in it. Write each backslash twice.")
     try:
         return json.loads(cell)
     except (ValueError, RecursionError):
@@ -59,14 +68,19 @@ def _listed(cell: str, field: str, separator: str) -> Any:
 
 
 def standard_fields(row: Fields) -> Fields:
-    """The row under our names, with its choices, if it has any, as a list of texts."""
+    """Return the row with its keys in lower case and under our names, and without its empty cells.
+
+    Our names are those that `SYNONYMS` and `FALLBACKS` lead to. `choices` becomes a list of texts, and `references`
+    is left as it was given. A nested answer may add `aliases` and `answerable`. Any other key passes through.
+    """
     fields: Fields = {}
     for key, value in row.items():
+        if value == "":
+            continue
         name = SYNONYMS.get(key.strip().casefold(), key.strip().casefold())
         if name in fields:
             raise UserError(f"two of its fields both give the {name}. Keep one.")
-        if value != "":
-            fields[name] = value
+        fields[name] = value
     spelled = {name.replace(" ", "_"): name for name in fields}
     for name, others in FALLBACKS.items():
         if name not in fields and (other := next((spelled[o] for o in others if o in spelled), None)):
@@ -74,34 +88,39 @@ def standard_fields(row: Fields) -> Fields:
     if "correct_answers" in spelled:
         fields["aliases"] = texts_of(fields.pop(spelled["correct_answers"]), "correct answers", ";")
     _unnest(fields)
-    if "choices" not in fields and {"a", "b"} <= fields.keys() and str(fields.get("references")).isalpha():
-        letters = re.match("ab?c?d?e?f?g?h?i?j?", "".join(x for x in "abcdefghij" if x in fields))
-        if letters and str(fields["references"]).lower() in list(letters[0]):
-            fields["choices"] = [fields.pop(letter) for letter in letters[0]]
-    if _marks_no_answer(fields.get("references"), fields.get("choices") or []):
-        del fields["references"]
+    _drop_empty_answer(fields)
     return fields
 
 
-def _marks_no_answer(answer: Any, choices: list[str]) -> bool:
-    """Whether the answer cell says, as "n/a" does, that the row has no answer. A choice's own text never says so."""
-    if not isinstance(answer, str):
-        return False
-    cell = answer.strip().casefold()
-    return cell in MISSING - {choice.casefold() for choice in choices} if choices else cell in NEVER_ANSWERS
+def _drop_empty_answer(fields: Fields) -> None:
+    """Remove an answer that says, as "n/a" does, that the row has none. A choice's own text never says so."""
+    choices = {choice.casefold() for choice in fields.get("choices", [])}
+    marks = MISSING - choices if choices else NEVER_ANSWERS
+    if isinstance(answer := fields.get("references"), str) and answer.strip().casefold() in marks:
+        del fields["references"]
+
+
+def _printed_object(cell: Any, field: str) -> Any:
+    """Return the parts that we use of an object that was saved into one cell, or else the cell as it is."""
+    if not (isinstance(cell, str) and cell.lstrip().startswith("{")):
+        return cell
+    pattern = rf"""['"](text|label|value|aliases)['"]: *(?:array\()?({_PRINTED_LIST.pattern}|{_QUOTED})"""
+    parts = {key: text if text.startswith("[") else f"[{text}]" for key, text in re.findall(pattern, cell)}
+    return {key: texts_of(text, field) for key, text in parts.items()} or cell
 
 
 def _unnest(fields: Fields) -> None:
     if isinstance(question := fields.get("prompt"), dict) and "stem" in question:
         fields.update(prompt=question["stem"], choices=question.get("choices", []))
-    if isinstance(answers := fields.get("references"), dict) and answers.keys() & {"text", "value"}:
+    answers = _printed_object(fields.get("references"), "answers")
+    if isinstance(answers, dict) and answers.keys() & {"text", "value"}:
         # SQuAD's and TriviaQA's. In SQuAD, no text means that the passage does not say.
-        fields.update(references=answers.get("text", answers.get("value")), aliases=answers.get("aliases") or [])
+        fields["references"] = answers.get("text", answers.get("value"))
+        fields.setdefault("aliases", answers.get("aliases") or [])
         fields.setdefault("answerable", answers.get("text") != [])
-    choices = fields.get("choices")
-    if isinstance(choices, str) and choices.lstrip().startswith("{"):
-        lists = re.findall(rf"""['"](text|label)['"]: (?:array\()?({_PRINTED_LIST.pattern})""", choices)
-        choices = {name: texts_of(printed, "choices") for name, printed in lists}
+    choices = _printed_object(fields.get("choices"), "choices")
+    if isinstance(choices, str) and _PRINTED_NUMBERS.fullmatch(choices.strip()):
+        choices = re.findall(r"[-0-9.]+", choices)
     if isinstance(choices, list) and choices and all(isinstance(choice, dict) for choice in choices):
         choices = {key: [choice.get(key) for choice in choices] for key in ("text", "label")}
     if isinstance(choices, dict):
@@ -118,8 +137,39 @@ def _is_position(key: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,2}", key))
 
 
+def gather_option_columns(rows: Sequence[Fields]) -> None:
+    """Make the columns A, B and so on each row's `choices`, in place, if the file's answers show them to be options.
+
+    They are if some answer is one of those letters, or if every answer is an option's text or its position. Otherwise
+    they are ordinary columns, such as the two terms of a sum. An empty option keeps its letter.
+    """
+    rows = [row for row in rows if "choices" not in row]
+    used = "".join(letter if any(letter in row for row in rows) else " " for letter in OPTION_COLUMNS)
+    # One column may be empty throughout. After two, a column such as `i` is something else.
+    columns = OPTION_COLUMNS[: len(used.partition("  ")[0].rstrip())] if used.startswith("ab") else ""
+    rows = [row for row in rows if sum(letter in row for letter in columns) > 1]
+    options = [[str(row.get(letter, "")).strip() for letter in columns] for row in rows]
+    answered = [
+        (str(row["references"]).strip(), own) for row, own in zip(rows, options, strict=True) if "references" in row
+    ]
+    has_letter = any(answer.lower() in list(columns) for answer, _ in answered)
+    all_pick = all(answer in own or (_is_position(answer) and int(answer) <= len(own)) for answer, own in answered)
+    if not (has_letter or (answered and all_pick)):
+        return
+    for row, own in zip(rows, options, strict=True):
+        while own and not own[-1]:
+            own.pop()
+        for letter in columns:
+            row.pop(letter, None)
+        row["choices"] = own
+        _drop_empty_answer(row)
+
+
 def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
-    """If the answers are positions among the choices, make them letters. Returns what had to be assumed."""
+    """If the answers are positions among the choices, make them letters, in place. Return what had to be assumed.
+
+    Give it all of a file's rows, after `standard_fields`: only together do they show whether they count from 0 or 1.
+    """
     rows = [row for row in rows if row.get("choices") and "references" in row]
     keys = [str(row["references"]).strip().removesuffix(".0") for row in rows]
     others = [key for key in keys if not _is_position(key)]
@@ -147,6 +197,15 @@ def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
     if len(bases) == 1:
         return []
     return ["No answer is 0 or the last choice, so the file does not show how it counts. Assumed from 0: 1 is B."]
+
+
+def check_choices(choices: Sequence[str], references: Sequence[str]) -> None:
+    """Raise UserError if there is just one choice, or if the answer is a letter that no choice has."""
+    if len(choices) == 1:
+        raise UserError('it has only one choice. Write the choices as a list: ["one", "another"].')
+    for answer in references:
+        if choices and answer in list(ascii_uppercase[len(choices) :]) and answer not in choices:
+            raise UserError(f"its answer is {answer}, but it has only {len(choices)} choices.")
 
 
 def with_choices(prompt: str, context: str, choices: Sequence[str]) -> str:

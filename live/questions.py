@@ -12,7 +12,16 @@ from ..explorer.tables.files import read_table
 from ..explorer.tables.parsing import FALSE, TRUE
 from ..explorer.tables.reading import Reading
 from ..explorer.tables.table import records_of
-from .question_layouts import Fields, letter_the_indexes, standard_fields, text_of, texts_of, with_choices
+from .question_layouts import (
+    Fields,
+    check_choices,
+    gather_option_columns,
+    letter_the_indexes,
+    standard_fields,
+    text_of,
+    texts_of,
+    with_choices,
+)
 from .request import Prompt
 
 TEXT_FIELDS = ("example_id", "source_dataset", "domain", "task_type", "grader_type", "split_group", "upstream_group")
@@ -40,7 +49,9 @@ class Question:
 
 def question_from(row: Fields, line: int, dataset: str) -> Question:
     """One row, in any known layout, as a question. `dataset` is its dataset if the row names none."""
-    return _question(standard_fields(row), line, dataset)
+    fields = standard_fields(row)
+    gather_option_columns([fields])
+    return _question(fields, line, dataset)
 
 
 def _question(fields: Fields, line: int | str, dataset: str) -> Question:
@@ -58,6 +69,7 @@ def _question(fields: Fields, line: int | str, dataset: str) -> Question:
     for key in ("references", "aliases"):
         record[key] = [reference_answer(text) for text in texts_of(fields.pop(key, []), key) if text]
     record["choices"] = fields.pop("choices", [])
+    check_choices(record["choices"], record["references"])
     # Questions that repeat must not be split between training and test folds.
     record.setdefault("split_group", record["prompt"] if not record["context"] else record["example_id"])
     record["prompt"] = with_choices(record["prompt"], record["context"], record["choices"])
@@ -83,6 +95,7 @@ def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None, enc
     for line, row in records_of(table):
         with _blaming(f"{path.name}, line {line}"):
             rows[line] = standard_fields(row)
+    gather_option_columns(list(rows.values()))
     with _blaming(path.name):
         assumptions = letter_the_indexes(list(rows.values()))
     questions: dict[str, Question] = {}

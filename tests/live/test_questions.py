@@ -121,3 +121,63 @@ def test_a_one_line_file_with_no_line_end_is_not_taken_for_a_killed_capture(tmp_
     with pytest.raises(UserError, match="not written by capture"):
         CaptureFile(out, {}, [question_from({"prompt": "Why?"}, 1, "")])
     assert out.read_text() == line
+
+
+def lettered(*answers, options=CITIES):
+    columns = dict(zip("ABCD", options, strict=False))
+    return [{"question": f"Which {n}?", **columns, "answer": answer} for n, answer in enumerate(answers)]
+
+
+@pytest.mark.parametrize(
+    ("answers", "references"),
+    [(("B", ""), [["B"], []]), (("B", "NA"), [["B"], []]), ((1, 3), [["A"], ["C"]]), (("Perth",), [["Perth"]])],
+)
+def test_option_columns_are_shown_however_the_answers_are_written(read, answers, references):
+    questions, _ = read(*lettered(*answers), as_csv=True)
+    assert [question.record["references"] for question in questions] == references
+    assert all(question.record["choices"] == CITIES for question in questions)
+
+
+def test_an_empty_option_keeps_its_letter(read):
+    [question], _ = read(*lettered("D", options=["Sydney", "Perth", "", "Canberra"]), as_csv=True)
+    assert question.prompt.text.endswith("D. Canberra")
+    assert [grade(question, answer)["correct"] for answer in ("Canberra", "D", "Perth")] == [True, True, False]
+
+
+def test_the_terms_of_a_sum_are_not_options(read):
+    questions, _ = read(*({"question": f"{a}+{b}?", "a": a, "b": b, "answer": a + b} for a, b in ((4, 0), (3, 5))))
+    assert [question.prompt.text for question in questions] == ["4+0?", "3+5?"]
+
+
+@pytest.mark.parametrize("cell", ["[10, 20, -3.5]", "[10 20 -3.5]"])
+def test_a_printed_list_of_numbers_is_several_choices(read, cell):
+    [question], _ = read({"question": "Which?", "choices": cell, "answer": "B"}, as_csv=True)
+    assert question.record["choices"] == ["10", "20", "-3.5"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "references", "aliases"),
+    [
+        ("{'text': ['Paris'], 'answer_start': [3]}", ["Paris"], []),
+        ("{'text': array(['Paris'], dtype=object), 'answer_start': array([3])}", ["Paris"], []),
+        ("{'aliases': ['Lutetia'], 'normalized_value': 'paris', 'value': 'Paris'}", ["Paris"], ["Lutetia"]),
+        ("{1, 2}", ["{1, 2}"], []),
+    ],
+)
+def test_a_nested_answer_that_was_saved_into_one_cell_is_read(read, cell, references, aliases):
+    [question], _ = read({"question": "Where?", "answer": cell, "reference": ""}, as_csv=True)
+    assert (question.record["references"], question.record["aliases"]) == (references, aliases)
+
+
+@pytest.mark.parametrize(
+    ("choices", "answer", "message"),
+    [
+        (r"\pi|2\pi|3\pi", "B", "only one choice"),
+        (r"['\xi', 'b']", "B", "each backslash twice"),
+        (r'["\frac{1}{2}", "\beta"]', "B", "each backslash twice"),
+        ("Sydney|Perth", "D", "its answer is D, but it has only 2 choices"),
+    ],
+)
+def test_choices_that_would_be_misread_are_refused_with_their_line(read, choices, answer, message):
+    with pytest.raises(UserError, match=f"line 2: .*{message}"):
+        read({"question": "Which?", "choices": choices, "answer": answer}, as_csv=True)
