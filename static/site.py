@@ -27,12 +27,16 @@ from .traces import Store, write_traces
 from .views import Publication
 
 HERE = Path(__file__).parent
+# This file marks a folder as ours, and lists what we wrote in it.
 MARKER = "jspace-site.json"
 # Larger files are stored compressed, which keeps a site of the whole campaign small.
 PACK_FROM = 2**14
 RECENT_BLOCKS = 2000
 UPLOAD = form_settings(
-    "CSV, TSV, JSON or JSON Lines", "It is read in your browser, and sent nowhere.", "", TEXT_READERS
+    "CSV, TSV, JSON or JSON Lines",
+    "It is read in your browser, and sent nowhere.",
+    example_folder="",
+    suffixes=TEXT_READERS,
 )
 
 
@@ -41,23 +45,31 @@ def _digest(text: str) -> str:
 
 
 def _write_views(selection: Publication, store: Store) -> dict[str, str]:
-    """For each page, the key of its index. A block that many views share is stored once, and they hold its key."""
+    """Store every view, and return for each page the key of its index.
+
+    When the same block object comes up a second time it is stored apart, and views from then on hold only its key.
+    """
     indexes: dict[str, list[tuple[Link, str]]] = {page.id: [] for page in PAGES}
+    # By a block's id. It holds the block too, so that Python cannot give that id to another.
     recent = LRUCache[int, tuple[Block, str]](RECENT_BLOCKS)
 
-    def or_key(block: Block) -> Block | str:
+    def key_if_seen(block: Block) -> Block | str:
         key = (recent[id(block)][1] or store(block)) if id(block) in recent else ""
         recent[id(block)] = block, key
         return key or block
 
     for view in selection.views():
         state = view["state"]
-        indexes[state["page"]].append((state, store({**view, "blocks": list(map(or_key, view["blocks"]))})))
+        indexes[state["page"]].append((state, store({**view, "blocks": list(map(key_if_seen, view["blocks"]))})))
     return {page: store(index) for page, index in indexes.items()}
 
 
 def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> list[str]:
-    """Returns what had to be left out."""
+    """Replace the site in `out`, and return a warning to show for anything that had to be left out.
+
+    Pyodide is downloaded unless it is cached. `app_url` is a running app for the site to link to. `base_url` is where
+    the site will be hosted, which link previews need.
+    """
     with replacing_folder(out, MARKER) as folder:
         (folder / "data").mkdir()
 
@@ -70,8 +82,8 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
 
         evaluations = {name: selection.page_request({}).open(name) for name in selection.names}
         try:
-            runtime, left_out = write_runtime(folder, selection.catalog.cache), []
             (folder / EXAMPLE_NAME).write_bytes(example_csv(selection.catalog))
+            runtime, left_out = write_runtime(folder, selection.catalog.cache), []
         except UserError as error:
             runtime, left_out = (
                 None,

@@ -1,6 +1,6 @@
 """Interventions as changes to the residual stream. Each comes with seeded random controls of the same size.
 
-A word's direction at block l is its unembedding row, times the final norm's weight, times J_l.
+A word's direction at block l is its unembedding row, times the final norm's weight, times the lens's matrix J_l.
 Position 0 is left alone: it is an attention sink with a huge norm, and editing it wrecks the whole run.
 """
 
@@ -17,6 +17,7 @@ from .loading import Loaded
 
 # With 19, an edit that beats them all has p = 0.05.
 N_CONTROLS = 19
+# Variant 0 changes nothing, variant 1 is the edit, and the rest are its controls. A batch has one in each row.
 N_VARIANTS = 2 + N_CONTROLS
 
 
@@ -54,12 +55,15 @@ def _layers(loaded: Loaded, wanted: str) -> list[int]:
     readable = loaded.lens.layers(loaded.decoder)
     layers = parse_layers(wanted) or [layer for layer in loaded.decoder.band if layer in readable] or readable
     if missing := [layer for layer in layers if layer not in readable]:
-        raise UserError(f"The lens cannot edit layer {missing[0]}. It has layers {readable[0]} to {readable[-1]}.")
+        raise UserError(f"The lens cannot edit layer {missing[0]}. Its layers are {', '.join(map(str, readable))}.")
     return layers
 
 
 def word_directions(loaded: Loaded, tokens: list[int], layers: Sequence[int]) -> dict[int, Tensor]:
-    """By layer, [len(tokens), d_model]: the direction that most raises each token's lens logit."""
+    """Return by layer, as [len(tokens), d_model], the direction that most raises each token's lens logit.
+
+    They are not of unit length. The last block and the logit lens have no matrix, which counts as the identity.
+    """
     decoder, jacobians = loaded.decoder, loaded.lens.jacobians
     basis = torch.eye(decoder.d_model, device=decoder.device)
     # The final norm's linear part, whichever kind of norm it is.
