@@ -212,8 +212,10 @@ function formsFor(model) {
     const finished = await vary(first, { prompt: { ...first.prompt, text } }, (second) =>
       linesUp(first, second) ? { ...structuredClone(first), compared: second } : second,
     );
-    const firstToken = own?.compared?.input_ids[own.compared.n_prompt];
-    if (finished && firstToken != null && showsOwn) explorer?.pin(firstToken);
+    if (!finished || !own?.compared || !showsOwn) return;
+    // Pin the second answer's first token. It is read from the output row, as `input_ids` lacks an answer's last token.
+    const [grid] = Object.values(own.compared.lenses);
+    explorer?.pin(grid.top_ids[own.compared.n_prompt - 1][own.compared.layers.length - 1][0]);
   });
   const edit = editForm(model.offer, (intervention) => {
     const [whole, base] = [shown(), explorer?.selected()];
