@@ -40,7 +40,10 @@ def headline(rows: Sequence[ResultRow], held: Sequence[str], group_noun: str) ->
         best = max(defined, key=lambda row: row["auroc"])
         return f"{row_name(best, rows)} has the highest AUROC. {best['sentence']}"
     surviving = [row for row in defined if row["finding"] == Finding.SURVIVES]
-    if len({row["score"] for row in rows}) == 1:
+    has_one_score = len({row["score"] for row in rows}) == 1
+    if has_one_score and not surviving:
+        what = f"{rows[0]['score']} survives for none of the {len(rows)} {group_noun}"
+    elif has_one_score:
         what = f"{rows[0]['score']} still finds wrong answers for {len(surviving)} of {len(rows)} {group_noun}"
     else:
         noun = "scores" if len({row["group"] for row in rows}) == 1 else "results"

@@ -86,11 +86,12 @@ def test_ctrl_click_opens_a_new_tab(visit, site_url):
 
 def test_a_dataset_s_name_leads_to_its_curves_from_the_chart_and_from_the_table(visit, url):
     visitor = visit(url).open("datasets", study="starter")
-    page, detail = visitor.page, visitor.page.get_by_role("heading", name="One dataset in detail")
+    page, detail = visitor.page, visitor.page.get_by_role("heading", name="What acting on a score gains")
     page.locator(".j-plot .ytick text", has_text="arithmetic").first.click()
     expect(page.get_by_label("Dataset or slice")).to_have_value("arithmetic")
     expect(detail).to_be_in_viewport()
     for _ in range(2):
+        page.locator("details", has_text="The same as a table").evaluate("(fold) => (fold.open = true)")
         page.evaluate("scrollTo(0, 0)")
         visitor.click("trap_choice")
         expect(page.get_by_label("Dataset or slice")).to_have_value("trap_choice")
@@ -101,9 +102,10 @@ def test_a_check_opens_its_strata_and_a_stratum_its_traces(visit, url):
     visitor = visit(url).open("confounds", study="starter", group="arithmetic")
     page = visitor.page
     page.get_by_label("Add a control").select_option("bl_first_token_logprob")
-    visitor.sees("first-token logprob held fixed", ".j-finding")
-    assert "first-token logprob held fixed" in visitor.download("Download the report").read_text(encoding="utf-8")
-    page.locator(".j-plot .ytick text", has_text="Same slice").click()
+    held = "the first-token logprob and the size of the truth held fixed"
+    visitor.sees(held, ".j-finding")
+    assert held in visitor.download("Download this score's report").read_text(encoding="utf-8")
+    page.locator(".j-plot .ytick text", has_text="Same kind of question").click()
     count = page.locator("details[open] td a").first
     n = count.inner_text()
     count.click()
@@ -144,7 +146,7 @@ def test_a_chart_says_when_plotly_did_not_load_and_can_try_again(visit, site_url
 
 def test_a_saved_figure_s_legend_is_clear_of_its_title_and_its_plot(visit, site_url, tmp_path):
     visitor = visit(site_url).open("datasets", study="starter", scorer="rivals")
-    for name in ("Ranking wrong", "ROC curve"):
+    for name in ("Rivals", "ROC curve"):
         saved = visitor.download(f"Download as SVG: {name}").read_text(encoding="utf-8")
         sheet = visitor.page.context.new_page()
         sheet.set_content(saved)

@@ -20,21 +20,22 @@ def open_study(visitor):
 
 def check_text_stays_text(visitor):
     page = visitor.page
-    visitor.sees("<b>risk</b> averages AUROC", ".j-finding")
-    expect(page.locator(".j-plot .ytick").first).to_contain_text("a<b<c")
-    expect(page.locator(".j-plot .legendtext").first).to_have_text("<b>risk</b>")
+    visitor.sees("<b>risk</b> survives for none of the 2 datasets", ".j-finding")
+    expect(page.locator(".j-plot").first.locator(".ytick")).to_have_text(["<bos>", "a<b<c"])
     page.locator(".j-plot .point").first.hover(force=True)
-    expect(page.locator(".hovertext")).to_contain_text("a<b<c: <b>risk</b>")
+    expect(page.locator(".hovertext")).to_contain_text("<bos>: Plain")
+    page.locator(".j-plot").nth(1).scroll_into_view_if_needed()
+    expect(page.locator(".j-plot").nth(1).locator(".legendtext")).to_have_text(["<b>risk</b> (0.450, no signal)"])
     figure = ElementTree.parse(visitor.download("Download as SVG: ROC curve")).getroot()
-    assert {"<b>risk</b> (0.450, no signal)", "ROC curve with AUROC, n = 30"} <= set(figure.itertext())
+    assert {"<b>risk</b> (0.450, no signal)", "ROC curve: a<b<c, n = 30"} <= set(figure.itertext())
     visitor.click("Confounds").sees("Truth: </script>")
     visitor.click("Traces")
-    for text in AWKWARD:
-        page.get_by_label("Search prompts and answers").fill(f"Q{AWKWARD.index(text)} {text}")
-        expect(page.locator(".j-traces tbody th")).to_contain_text([f"Q{AWKWARD.index(text)} {text}"])
+    for prompt in (f"Q{number} {text}" for number, text in enumerate(AWKWARD, start=54)):
+        page.get_by_label("Search prompts and answers").fill(prompt)
+        expect(page.locator(".j-traces tbody th")).to_contain_text([prompt])
         visitor.sees("1 trace matches")
         page.locator(".j-traces tbody tr").click()
-        visitor.sees(f"Q{AWKWARD.index(text)} {text}", ".j-card")
+        visitor.sees(prompt, ".j-card")
     rows = visitor.click("Datasets").click("Traces").download_csv("Download these traces")
     assert {row["answer"] for row in rows} == {*AWKWARD[:-1], "'=1+1"}
 

@@ -14,9 +14,10 @@ from tests.support.views import ask
 def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     visitor = visit(url).open("datasets", study="starter")
     page = visitor.page
+    page.get_by_text("The same as a table").click()
     visitor.click("capital_check/true_claim").sees("has AUROC 1.000")
     page.get_by_role("slider").fill("49")
-    visitor.sees("Routing the riskiest 78 of 155 answers")
+    visitor.sees("The riskiest 78 of 155 answers")
     visitor.click("Audit it").sees("the right answer never changes", ".j-finding")
     page.get_by_text("The dataset's verdict").click()
     count = page.locator(".j-table", has_text="Answer by truth").get_by_role("link").first
@@ -24,13 +25,13 @@ def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     count.click()
     visitor.sees(f"{n} traces match")
 
-    page.get_by_label("Search prompts and answers").fill("of B")
+    page.get_by_label("Search prompts and answers").fill("suriname capital")
     expect(page.locator(".j-total")).not_to_have_text(f"{n} traces match")
     top = page.locator(".j-traces tbody tr").first
     name, prompt = top.get_attribute("data-id"), top.locator(".j-clamp").first.inner_text()
     score = top.locator("td").last.inner_text()
     top.click()
-    assert "of B" in prompt
+    assert "capital of Suriname" in prompt
     for _ in range(2):
         visitor.sees(name, ".j-card")
         visitor.sees(prompt, ".j-card")

@@ -90,7 +90,8 @@ def test_a_capture_survives_a_full_disk_and_a_kill_with_no_row_lost_or_doubled(
     running = processes.start(["capture", questions, out, *flags], cache)
     processes.kill_when(lambda: out.stat().st_size > 40_000, running)
     assert 0 < out.read_bytes().count(b"\n") < 60
-    assert "other settings (max_new_tokens)" in cli("capture", questions, out, *flags, "--max-new-tokens", 9).refusal
+    longer = ("--max-new-tokens", 9, *flags[2:])
+    assert "other settings (max_new_tokens)" in cli("capture", questions, out, *longer).refusal
     assert "60 traces" in cli("capture", questions, out, *flags).out
     assert answers_in(out) == answers_in(tmp_path / "whole.jsonl")
     settings = read_jsonl(out)[0]["capture"]

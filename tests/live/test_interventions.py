@@ -144,7 +144,7 @@ def test_read_gives_each_kind_under_its_keys(cli, tiny_flags):
     ("flags", "message"),
     [
         (["--steer", "a", "--steer", "b"], "this one has 2"),
-        (["--swap", "a", "b", "--swap", "c", "d"], "this one has 2"),
+        (["--swap", "a", "b", "--swap", "c", "d"], "--swap was given 2 times"),
         (["--ablate", "a", "--steer", "b"], "this one has 2"),
         (["--ablate", "a", "--throughout"], "prompt only"),
         (["--swap", "a", "a"], "two that differ"),

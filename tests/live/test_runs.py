@@ -17,7 +17,7 @@ from jspace_explorer.explorer.readouts.schema import recorded
 from jspace_explorer.explorer.traces.features import FEATURES
 from jspace_explorer.live import service
 from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, detector_for
-from jspace_explorer.live.engine import running
+from jspace_explorer.live.engine import columns
 from jspace_explorer.live.engine.loading import load
 from jspace_explorer.live.engine.running import run
 from jspace_explorer.live.engine.tokens import encode
@@ -120,7 +120,7 @@ def test_save_replaces_only_a_saved_readout(cli, tiny_flags, tmp_path):
     for content in (b"question,answer\n", b'{"about": "jspace-readout"}', b'["jspace-readout"]', b"\x80\x02"):
         path.write_bytes(content)
         assert "not a saved readout" in save(path).refusal and path.read_bytes() == content
-    assert "not a saved readout" in save(tmp_path).refusal
+    assert "is a folder" in save(tmp_path).refusal
 
 
 def test_read_takes_earlier_turns_and_says_that_it_has_no_system_prompt(cli, tiny_flags):
@@ -181,7 +181,7 @@ def test_a_missing_model_missing_torch_and_full_memory_each_get_a_message(cli, t
     def full(*_, **__):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(running, "summarise", full)
+    monkeypatch.setattr(columns, "summarise", full)
     assert "ran out of memory" in cli("read", "Hi", *tiny_flags).refusal
     monkeypatch.setattr(service, "find_spec", lambda _: None)
     assert ".[live]" in cli("read", "Hi").refusal
