@@ -66,3 +66,11 @@ def test_a_wide_table_keeps_its_names_narrow_and_says_that_it_scrolls(visit, sit
         visitor.page.get_by_text("The matrix as a table").click()
         expect(visitor.page.locator(":is(.j-figure, .j-fold) .j-scroll-hint:visible")).to_have_count(n_hints)
     assert visitor.page.locator(".j-fold tbody th").first.bounding_box()["width"] < 130
+
+
+def test_a_phone_s_list_has_room_for_the_answers_and_breaks_no_heading(visit, site_url):
+    page = visit(site_url, width=320).open("traces", study="starter").page
+    headings = page.locator(".j-traces thead th:visible")
+    expect(headings).to_have_count(4)
+    _, answer, outcome, score = (cell.bounding_box() for cell in headings.all())
+    assert answer["width"] > 120 and outcome["height"] == score["height"] < 30
