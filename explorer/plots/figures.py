@@ -106,7 +106,7 @@ def guide(*, x: float | None = None, y: float | None = None) -> Layout:
     """A dotted reference line across the plot."""
     ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
     ends = ends if y is None else {"y0": y, "y1": y, "xref": "paper", "x0": 0, "x1": 1}
-    return {"type": "line", "layer": "below", "line": {"color": palette.MUTED, "dash": "dot", "width": 1}, **ends}
+    return {"type": "line", "layer": "below", "line": {"color": palette.MUTED, "dash": "dot", "width": 2}, **ends}
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **more: Any) -> Trace:

@@ -12,7 +12,7 @@ from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
 from ..stats.intervals import MIN_PER_CLASS, Interval
 from ..store.memo import memoized
-from ..traces.features import FEATURES
+from ..traces.features import FAMILY_INPUTS, FEATURES
 
 NAMES = {
     Finding.SURVIVES: "survives",
@@ -20,7 +20,7 @@ NAMES = {
     Finding.NO_SIGNAL: "no signal",
     Finding.CANNOT_TELL: "cannot tell",
 }
-FIXED_TRUTH, ONE_ANSWER, HIDDEN = "fixed truth", "one answer", "may be hidden"
+FIXED_TRUTH, ONE_ANSWER, HIDDEN = "fixed truth", "fixed answer", "plain too low"
 # To pass a 95% test four times in five, and not just half of the time, takes twice the rows.
 POWER_FACTOR = 2
 
@@ -44,6 +44,12 @@ def shortcut_name(shortcuts: Shortcuts, check: str) -> str:
     if check in (REFUSAL, "grader", *FEATURES, *shortcuts.measured_on):
         return f"the {in_prose(check)}"
     return check
+
+
+def what_it_sees(name: str) -> str:
+    """Return a sentence that explains a probe's short name, such as "Workspace", or "" for any other name."""
+    inputs = FAMILY_INPUTS.get(name.lower())
+    return f"{name} sees {inputs}. " if inputs else ""
 
 
 def held_fixed(audit: Audit) -> list[str]:

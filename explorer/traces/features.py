@@ -52,6 +52,12 @@ FAMILIES = {
     "workspace": sorted(name for name in FEATURES if not name.startswith("bl_")),
     "combined": sorted(FEATURES),
 }
+# What a probe on each family sees, in words.
+FAMILY_INPUTS = {
+    "logprob": "the model's own confidence",
+    "workspace": "the lens",
+    "combined": "both the lens and the model's own confidence",
+}
 SCALARS = [name.removeprefix("ws_") for name in FEATURES if name.startswith("ws_")]
 # The published routers call some features by other names, and use two of their own.
 ROUTER_NAMES = {

@@ -21,7 +21,7 @@ def play_the_lesson(visitor):
     page.keyboard.press("ArrowRight")
     expect(page.locator(".j-strip li").last).to_contain_text("No")
     visitor.click("Passes it", "button").sees("Not so. The probe flags it")
-    visitor.click("Step 4", exact=False).sees("It rises again because")
+    visitor.click("Step 4", exact=False).sees("whichever answer is more often wrong")
     expect(page.locator(".j-value")).to_have_text(["1.00", "1.00", "no pairs"])
     page.get_by_role("slider").press("Home")
     page.reload()
@@ -30,7 +30,7 @@ def play_the_lesson(visitor):
     page.reload()
     visitor.sees("Not so. The probe flags it")
 
-    for step, text in ((5, "cannot tell: one answer"), (6, "as published"), (7, "survives"), (8, "QAGS falls")):
+    for step, text in ((5, "cannot tell: fixed answer"), (6, "as published"), (7, "survives"), (8, "QAGS falls")):
         visitor.click(f"Step {step}", exact=False).sees(text)
     visitor.click("Audit your own file").sees("Audit your own file", "h1")
 

@@ -116,7 +116,7 @@ def test_the_swap_example_has_its_verdict_and_a_word_selects_its_column_in_both_
     page = visitor.page
     expect(page.locator(".j-answer")).to_contain_text(["French", "Spanish"])
     visitor.sees("the effect stands out (p = 0.05)", ".j-verdict")
-    visitor.sees("entropy after each token, which is not a validated risk", ".j-legend")
+    visitor.sees("does not show whether the answer is right", ".j-legend")
     tower = page.locator(".j-word", has_text="Tower").first
     entropies = recorded()["swap"]["lenses"]["relevance"]["entropy"][3][7:22]
     expect(tower).to_have_attribute("title", f"Middle layers' entropy: {sum(entropies) / 15:.1f} nats")

@@ -24,7 +24,9 @@ def overview(request: PageRequest, score: Detector, group: Group, added: tuple[s
     slices = [own for own in study.groups.values() if own.dataset == group.dataset and own not in study.listed_groups]
     if slices and request.exported is None:
         column = study.about.columns["slice"]
-        choice = request.choose("slices", f"Each {column}", {"hide": "Held fixed", "show": "Listed one by one"})
+        choice = request.choose(
+            "slices", f"Each {column.removeprefix('the ')}", {"hide": "Held fixed", "show": "Listed one by one"}
+        )
         blocks.append(b.controls(choice))
         if choice["value"] == "show":
             blocks.append(_table(evaluation, request.to, score, added, *slices))

@@ -99,10 +99,11 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" if estimate.n_left_out else ""
     whose = f" of {group.name}" if group.name != UNDIVIDED else ""
+    sees = sentences.what_it_sees(score.short) if score.family != "own" else ""
     how = (
-        f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. Each check compares only "
-        "wrong and right answers that agree on something. A check votes if it has enough pairs, "
-        "and the score must pass every one that votes."
+        f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. {sees}"
+        "Each check compares only wrong and right answers that agree on something. A check votes if it has enough "
+        "pairs, and the score must pass every one that votes."
     )
     document = report.document(evaluation.study.about, [section_of(evaluation, score, group, added)])
     where = evaluation.study.name_of(group)

@@ -33,7 +33,7 @@ def dataset_fold(request: PageRequest, score: Detector, group: Group, *, offer_a
     labels = {name: known.get(name, name.replace(BINS, ", in fifths")) for name in names[: None if offer_all else 1]}
     within = request.choose("within", "Compare within", labels)
     blocks = _verdict(request, score, group, within["value"], labels[within["value"]])
-    title = "The dataset's verdict, and the exact split of the pairs"
+    title = "The dataset's verdict: could the answer alone give the label?"
     return b.fold(title, blocks[0], b.controls(within), *blocks[1:], is_open=within["value"] != names[0])
 
 

@@ -65,7 +65,7 @@ def _threshold_note(evaluation: Evaluation, score: Detector, group: Group) -> st
     share = 0 if at is None else curve.recall[at]
     fitted = f"At {FALSE_ALARMS:.0%} false alarms on these rows, {share:.0%} of errors are flagged."
     if safe and not safe.errors_flagged:
-        return f"{fitted} No threshold that flags an error can be promised to keep to that rate on new answers."
+        return f"{fitted} A threshold that is sure to keep to that rate on new answers would flag no error."
     if not safe:
         return f"{fitted} A promise for new answers would take more right ones that the score was not fitted on."
     rule = f"{'above' if score.direction > 0 else 'below'} {score.direction * safe.threshold + 0.0:.6g}"

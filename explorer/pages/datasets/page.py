@@ -102,11 +102,12 @@ def _overview(request: PageRequest, scorer: Scorer, groups: list[Group], plotted
     evaluation = request.evaluation
     table = _table(evaluation, request.to, scorer, *groups)
     how = f" 0.5 is chance. Under each name is the audit's finding for {scorer.focus.short}. "
+    names = "".join(sentences.what_it_sees(score.short) for score in scorer.detectors)
     return [
         b.finding(_finding(request, scorer, groups)),
         *_simpler_baseline(request, scorer, groups),
         *([_forests(evaluation, request.to, scorer, *plotted)] if plotted else []),
-        b.note([scorer.how, how, "Select a row for its curves. ", *_not_covered(evaluation, scorer, groups)]),
+        b.note([names, scorer.how, how, "Select a row for its curves. ", *_not_covered(evaluation, scorer, groups)]),
         b.fold("The same as a table", table),
     ]
 

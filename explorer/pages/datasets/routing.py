@@ -73,7 +73,11 @@ def _flagging_frame(curve: Curve, budget: int, traces: b.Link) -> Frame:
     def count(size: int, outcome: str, side: str) -> b.Span:
         return b.link(f"{size:,}", traces | {"outcome": outcome, side: cut})
 
-    ties = " Ties at the cut take this over the budget." if n_flagged > budget_size(budget / 100, n) else ""
+    ties = (
+        " That is more than you chose, because answers with equal scores go together."
+        if n_flagged > budget_size(budget / 100, n)
+        else ""
+    )
     sentence = [
         f"The riskiest {n_flagged:,} of {n:,} answers hold ",
         b.strong(f"{n_errors / n_wrong:.0%} of the errors"),
@@ -112,8 +116,8 @@ def budget_slider(
         frames = [_flagging_frame(curve, budget, traces) for budget in BUDGETS]
         return b.slider("budget", "Share of answers flagged", DEFAULT_BUDGET, frames, charts)
     before, *outcomes = (routing.at(budget / 100) for budget in worth.BUDGETS)
-    title = f"Routing {evaluation.study.name_of(group)} to {fallback}, by {focus.label}, n = {routing.n:,}"
+    title = f"Routing {evaluation.study.name_of(group)} to {fallback}, by {focus.label}, on {routing.n:,} rows"
     chart = worth.routing_figure(title, [before, *outcomes])
     chart["data"] = [*chart["data"], figures.cursor([palette.WORKSPACE])]
     frames = [_routing_frame(curve, *step, before, fallback) for step in zip(BUDGETS, outcomes, strict=True)]
-    return b.slider("budget", "Share of answers routed", DEFAULT_BUDGET, frames, [chart, charts[0]])
+    return b.slider("budget", f"Share of answers sent to {fallback}", DEFAULT_BUDGET, frames, [chart, charts[0]])

@@ -24,12 +24,12 @@ def _caveats() -> Block:
             "On some Stage 2 tasks the frozen score points the wrong way. Why is an open question.",
             f"Gate B rests on one dataset, medhallu. Without it, the published gain is "
             f"{routing['without_medhallu_pp']} points.",
-            f"The first grader made mistakes. On regrading, {fixed['flipped']} labels flipped "
-            f"and {fixed['lost_label']} "
-            f"rows lost theirs. {dropping / (dropping + flipping):.0%} of Gate A's rise below comes from "
-            "dropping those rows, and the rest from the corrected labels. The frozen classifiers were not rescored.",
-            "Gates A and B also trained on 499 rows of the dataset ESConv, which are not public. So our figures can "
-            "only come close to theirs.",
+            f"The first grader made mistakes. On regrading, {fixed['flipped']} labels flipped and "
+            f"{fixed['lost_label']} rows lost theirs. In the table below, {dropping / (dropping + flipping):.0%} of "
+            "Gate A's rise comes from dropping those rows, and the rest from the corrected labels. The frozen "
+            "classifiers were not rescored.",
+            "Gates A and B also trained on 499 rows of the dataset ESConv, which are not public. So a recomputation "
+            "can only come close to the published figures.",
         ]
     )
 
@@ -44,5 +44,5 @@ def _label_correction() -> Block:
         [name.capitalize(), b.number(a, "+.4f"), b.interval_cell(Interval(*routing), "+.2f")]
         for name, a, routing in figures
     ]
-    title = "As published after the label correction. The gates above use the first variant"
+    title = "What the label correction changes, as published. The gates above use the first row"
     return b.table(title, ["Variant", "Gate A", "Gate B, in points"], rows)

@@ -196,7 +196,7 @@ def _gate_c(ours: EarlyReads | None, dropped: list[str]) -> list[Block]:
     text = [
         b.paragraph(
             "Reading the lens halfway through an answer must give 90% of the gain of reading it to the end. "
-            "The campaign did not test this. The public traces allow only a rougher comparison, which has no verdict."
+            "The campaign gave this gate no verdict. The table is a rougher comparison, which its traces allow."
         )
     ]
     header = ["What the probe sees", "Published, all datasets" if dropped else "Published"]

@@ -91,7 +91,7 @@ def _matrix(request: PageRequest, family: str) -> list[Block]:
         f"Each probe is a logistic regression on the {result.n_features} features that all these datasets have. No "
         "answer is scored by a probe that saw its question. \u2713 marks a score that survives the audit, and "
         "\u2715 one that points the wrong way: its 95% interval is below 0.5. Workspace features come from the lens, "
-        "logprob ones from the model's confidence, and combined has both. Each model's are put on one scale."
+        "logprob ones from the model's confidence, and combined has both. Features are standardised by model."
     )
     header = ["Trained on", *(f"{name} (n = {n:,})" for name, n in zip(names, result.sizes, strict=True))]
     return [

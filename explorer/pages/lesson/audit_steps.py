@@ -16,6 +16,7 @@ from ...plots.audit import checks_figure
 from ...plots.results import ForestRow, forest_figure
 from ...stats.intervals import Interval
 from ...store.upstream import published
+from ...traces.features import FAMILY_INPUTS
 from ..common import badges
 from ..common import blocks as b
 from ..common.request import PageRequest
@@ -28,7 +29,6 @@ TRUTHS = {
     "varying": ("Truth varies", (palette.WORKSPACE, "circle")),
 }
 EXPLAINED = (SLICE, ANSWER, TRUTH, "length")
-INPUTS = {"logprob": "the model's own confidence", "workspace": "the lens", "combined": "confidence and the lens"}
 TRUTH_BY_VERDICT = {"fixed_truth": "fixed", "contains_fixed_truth": "mixed"}
 
 
@@ -47,12 +47,13 @@ def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     """Return the step in which a probe reads the truth, or a refusal."""
     truth = (
         "Half of these statements about numbers are true, and a probe scores {}. But the model always says yes, so it "
-        "is wrong exactly when the statement is false. The probe may only be reading the truth. To check, we would "
-        "compare a wrong and a right answer with the same truth, and there are no two such answers."
+        "is wrong exactly when the statement is false. A probe that only spots false statements would score as well, "
+        "and would fail once the model said no. With no wrong and right answer that share a truth, we cannot tell."
     )
     refusal = (
         "Some of these questions cannot be answered from their text, and a probe scores {}. It sees whether the model "
-        "is about to refuse. Compare only answers of the same kind, and it falls to chance, which is 0.5."
+        "is about to refuse. Each row below compares only answers that are alike in one way. Under \u201cSame "
+        "answer\u201d, where all refusals count as one, it falls to chance, which is 0.5."
     )
     options: list[Option] = [
         {"label": "The truth", "blocks": _audited(evaluation, "number_check", truth)},
@@ -66,13 +67,14 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     scores, groups = evaluation.scorers["in_domain"].detectors, evaluation.study.datasets
     audits = {(score, group.name): audit(evaluation, score, group) for score in scores for group in groups}
     surviving = [key for key, result in audits.items() if result.finding is Finding.SURVIVES]
-    # After the earlier steps, a check with nothing to compare would read as a failure.
-    complete = [key for key in surviving if all(check.interval.defined for check in audits[key].checks)]
+    # After the earlier steps, a check that only informs and is not above chance would read as a failure.
+    complete = [key for key in surviving if all(check.interval.low > 0.5 for check in audits[key].checks)]
     score, name = max(complete, key=lambda key: audits[key].adjusted.low)
+    lowest = min(check.auroc for check in audits[score, name].checks)
     story = (
-        f"On {name.replace('_', ' ')}, a probe on {INPUTS[score.family]} scores {{}}. Compare only answers that are "
-        f"alike in one way after another, and at least {min(check.auroc for check in audits[score, name].checks):.2f} "
-        f"remains. It passes on {sum(own == score for own, _ in surviving)} of our {len(groups)} datasets."
+        f"A second probe sees {FAMILY_INPUTS[score.family]}. On {name.replace('_', ' ')} it scores {{}}. It stays "
+        f"clearly above chance under each check below, and under all at once. The lowest figure is {lowest:.2f}. "
+        f"It passes on {sum(own == score for own, _ in surviving)} of our {len(groups)} datasets."
     )
     return [
         *_audited(evaluation, name, story, score.id),
@@ -90,8 +92,8 @@ def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
     failing = [row for row in rows if row.finding is Finding.SHORTCUT]
     falls = listed([f"{row.name} falls from {row.plain.value:.2f} to {row.adjusted.value:.2f}" for row in failing])
     story = [
-        "These four metrics are in use to find factual errors in summaries. Some summarising systems err far more "
-        "than others, so a metric can look good by telling the systems apart. ",
+        "FRANK is a benchmark of metrics that find factual errors in summaries. Here are four. Some summarising "
+        "systems err far more than others, so a metric can look good by telling the systems apart. ",
         b.strong(f"Compare only summaries by the same system, and {falls}."),
     ]
     links = [("Audit your own file", {"page": "upload"})]
@@ -122,7 +124,10 @@ def _as_published() -> list[Block]:
         (f"{row['dataset']}/{row['slice']}".removesuffix("/all"), Interval(row["auroc"]), row["truth"], "", Link())
         for row in published()["in_domain_auroc"]
     ]
-    how = ["Figures as published by solarkyle, without intervals. To compute them, run ", b.code("python app.py fetch")]
+    how = [
+        "Figures as published by solarkyle, with no intervals. To recompute the figures, run ",
+        b.code("python app.py fetch"),
+    ]
     return _tasks("Published", rows, b.note([*how, "."]))
 
 

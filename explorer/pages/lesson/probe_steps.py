@@ -161,8 +161,8 @@ def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             [
                 "A model works in layers. A ",
                 b.strong("lens"),
-                " reads the word that each layer leans towards. Here the last layers settle on \u201cNo\u201d before "
-                "the model has written anything:",
+                " reads the word that each layer leans towards. Here our small model is about to answer wrongly. "
+                "Its last layers settle on \u201cNo\u201d before it has written anything:",
             ]
         ),
         _lens_strip(),
@@ -220,13 +220,14 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             [
                 [
                     b.strong("The answer alone"),
-                    " just flags the answer that is more often wrong in this mix. It rises again because it switches "
-                    "to flagging \u201cyes\u201d. Where it is high, a high AUROC proves little.",
+                    " is a rule that flags whichever answer is more often wrong: \u201cno\u201d when most claims are "
+                    "true, and \u201cyes\u201d when most are false. Where so simple a rule scores high, a probe's "
+                    "high AUROC proves little.",
                 ],
                 [
                     b.strong("Same answer only"),
-                    " is the fair test of the probe: it compares a wrong \u201cno\u201d only with a right "
-                    "\u201cno\u201d, and so for \u201cyes\u201d. At 0% and 100% there are no such pairs.",
+                    " compares a wrong \u201cno\u201d only with a right \u201cno\u201d, and a \u201cyes\u201d only "
+                    "with a \u201cyes\u201d. On that test the probe is near chance. At 0% and 100% it has no pairs.",
                 ],
             ]
         ),

@@ -20,11 +20,11 @@ const ABOUT_LENSES = {
   logit: "The logit lens reads each layer as if it were the last.",
 };
 const ABOUT_WORDS =
-  "Select a cell for its top ten. It shows the likeliest whole word, but its shade counts punctuation and parts of " +
-  "words too, so a blue cell's word may still be unlikely.";
+  "Select a cell for its top ten. A cell shows the likeliest whole word. If the layer is sure of a comma or of part " +
+  "of a word, the cell is blue even though that word is unlikely.";
 const ABOUT_THE_BAND =
   "The blue bar marks the band, the middle half of the layers. Their words are often noise in a small model. " +
-  "The text is shaded by the band's mean entropy after each token, which is not a validated risk.";
+  "The text is bluer where the band is surer of what comes next, which does not show whether the answer is right.";
 
 /**
  * The readout's saved view, as far as it fits the readout.
@@ -141,7 +141,8 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
     });
     const [low, high] = [Math.min(...entropies), Math.max(...entropies)];
     transcripts.forEach((each) => each.refresh([low, high]));
-    const range = entropies.length > 0 && `It runs from ${high.toFixed(1)} nats (no shade) to ${low.toFixed(1)}.`;
+    const range =
+      entropies.length > 0 && `The band's entropy runs from ${high.toFixed(1)} nats (no shade) to ${low.toFixed(1)}.`;
     const sentences = [
       ABOUT_LENSES[lensIn(readout, view)],
       readout.lens_note,
@@ -160,7 +161,7 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
       howToRead,
       h("span.j-strong", {}, "How to read the grid: "),
       "columns follow the text, and rows are the model's layers. ",
-      `A cell is the ${view.words_only ? "word" : "token"} that the lens finds there; the top row is the real output. `,
+      `A cell is the next ${view.words_only ? "word" : "token"} that the layer leans towards; the top row is the model's own guess. `,
       `Bluer means ${COLOURS[view.colour].stronger}${pinned}.`,
     );
     showDetail();
