@@ -26,6 +26,7 @@ from .overview import overview
 from .verdict import dataset_fold
 
 MAX_OTHER_SCORES = 12
+MAX_UNFOLDED_SCORES = 3
 
 
 def _default_group(evaluation: Evaluation) -> str:
@@ -127,19 +128,20 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
 
 
 def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
-    """Return a line with the user's other columns, so that all of a file's findings are on the first screen."""
+    """Return the findings of the user's other columns. A few are unfolded, so that they are on the first screen."""
     evaluation = request.evaluation
     own = [score for score in evaluation.scores.values() if score.family == "own" and score != shown]
     if not own:
         return []
-    spans: list[b.Span] = []
+    rows: list[list[Text]] = []
     for score in own[:MAX_OTHER_SCORES]:
         result = audit(evaluation, score, group, added)
         to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
-        figure = f" {b.number(result.plain.value, '.2f')} "
-        spans += [b.link(score.label, to), figure, badges.finding_badge(result), "  "]
-    more = f"The menu has {len(own) - MAX_OTHER_SCORES} more." if len(own) > MAX_OTHER_SCORES else ""
-    return [b.paragraph([b.muted("Other scores: "), *spans, more])]
+        rows.append([b.link(score.label, to), badges.finding_badge(result), b.number(result.plain.value, ".2f")])
+    blocks: list[Block] = [b.table("", ["Score", "Finding", "AUROC"], rows)]
+    if len(own) > MAX_OTHER_SCORES:
+        blocks.append(b.note(f"The menu has {len(own) - MAX_OTHER_SCORES} more."))
+    return [b.fold("Other scores", *blocks, is_open=len(own) <= MAX_UNFOLDED_SCORES)]
 
 
 def _leads(found: list[Check], offer: Offer, added: tuple[str, ...], here: Link) -> list[Block]:

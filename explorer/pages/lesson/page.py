@@ -15,7 +15,7 @@ STEPS = (
     ("Balancing the truth is not enough", lesson_audit.other_shortcuts),
     ("It happened in a real study", lesson_audit.in_the_campaign),
     ("A score that survives", lesson_audit.survivor),
-    ("Published metrics take shortcuts too", lesson_audit.published_metrics),
+    ("Real metrics take shortcuts too", lesson_audit.published_metrics),
 )
 
 
