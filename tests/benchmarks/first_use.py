@@ -84,4 +84,6 @@ def export(folder):
         assert processes.run(args, cache).returncode == 0
 
     baseline = median(cpu_seconds(lambda: python(folder, "import gradio")) for _ in range(5))
-    yield at_most("CPU to export the two public studies", cpu_seconds(work), "import gradio", baseline, 15)
+    yield at_most(
+        "CPU to export the starter study and the cross-model traces", cpu_seconds(work), "import gradio", baseline, 15
+    )

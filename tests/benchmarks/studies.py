@@ -89,4 +89,4 @@ def scale(folder):
 
 def site(folder):
     warm_cache(folder)
-    yield size("the site, with all three studies", sum(p.stat().st_size for p in (folder / "site").rglob("*.*")), 150)
+    yield size("the site, with all five studies", sum(p.stat().st_size for p in (folder / "site").rglob("*.*")), 150)
