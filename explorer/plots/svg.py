@@ -13,7 +13,7 @@ from . import palette
 from .figures import Series
 
 PLOT_WIDTH, ROW_HEIGHT, ROC_SIZE = 380, 32, 200
-# Text is not measured, so its width is judged from its length.
+# Text is not measured, so its width is judged from its length. This leaves room for a wide font, such as DejaVu.
 MAX_LABEL, CHARACTER_WIDTH = 48, 6.8
 # Plotly's markers, as paths around their centres.
 SHAPES = {
@@ -61,8 +61,8 @@ def forest(
     def x(value: float) -> float:
         return left + PLOT_WIDTH * (10 * value - first) / (10 - first)
 
-    for texts, character, style in (([title], 8.6, 'font-size="14" font-weight="600"'), (notes, 6.1, "")):
-        for line in (line for text in texts for line in textwrap.wrap(text, int(width / character))):
+    for texts, character, style in (([title], 9, 'font-size="14" font-weight="600"'), (notes, CHARACTER_WIDTH, "")):
+        for line in (line for text in texts for line in textwrap.wrap(text, int((width - 16) / character))):
             parts.append(_text(8, top := top + 17, line, "start", style))
     start, top = 14.0, top + 24
     for one, _ in series:

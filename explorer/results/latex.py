@@ -62,7 +62,10 @@ def _cell(cell: Cell, *, is_stacked: bool) -> str:
     if not cell.bounds:
         return escaped(cell.text)
     text, bounds = escaped(cell.text), f"{{\\scriptsize {escaped(cell.bounds)}}}"
-    return f"\\vtop{{\\hbox{{{text}}}\\hbox{{{bounds}}}}}" if is_stacked else f"{text} {bounds}"
+    if not is_stacked:
+        return f"{text} {bounds}"
+    # A tabular has no space between lines. The kern keeps the bounds nearer to their own figure than to the next.
+    return f"\\vtop{{\\hbox{{\\strut {text}}}\\hbox{{{bounds}}}\\kern6pt}}"
 
 
 def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
@@ -74,7 +77,7 @@ def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -
     lines = [
         SIGNATURE,
         r"\begin{table}[t]\centering\small" + _RULES,
-        f"\\caption{{{escaped(caption)}}}",
+        f"\\caption{{{escaped(caption)}}}\\medskip",
         f"\\setbox0=\\hbox{{\\begin{{tabular}}{{{'l' * len(header)}}}",
         *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"),
         r"\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\copy0}\else\copy0\fi\else\copy0\fi",

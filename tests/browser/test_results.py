@@ -34,6 +34,11 @@ def test_frank_s_raw_files_become_a_latex_table_and_a_figure(visit, url, shared,
     assert "0.532" in compiled(visitor.download("Download LaTeX").read_text())
     figure = visitor.download("Download the figure").read_text(encoding="utf-8")
     assert all(words in figure for words in ("QAGS", "holds model_name fixed", "baseline_factuality"))
+    sheet = page.context.new_page()
+    sheet.set_content(figure)
+    ends = sheet.locator("text").evaluate_all("(texts) => texts.map((text) => text.getBoundingClientRect().right)")
+    assert max(ends) < sheet.locator("svg").evaluate("(svg) => svg.getBoundingClientRect().right")
+    sheet.close()
     assert visitor.download("Download the report").read_text(encoding="utf-8").count("<h2>") == 15 + 2
 
     page.get_by_label("Compare each score with").select_option("FactCC")
