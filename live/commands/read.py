@@ -1,6 +1,5 @@
 """The `read` command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -70,8 +69,7 @@ def read(
     if len(turns) % 2:
         raise UserError("Give --turn twice for each earlier turn: its question, then its answer.")
     history = tuple(zip(turns[::2], turns[1::2], strict=True))
-    # Typer keeps only the last of a repeated pair.
-    swaps = [swap] * max(1, sys.argv.count("--swap")) if swap else []
+    swaps = [swap] if swap else []
     steers = [word for word in steer or [] if word]
     intervention = only_intervention(
         steers, swaps, ablate or [], strength=strength, layers=layers, throughout=throughout
