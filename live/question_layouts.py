@@ -137,6 +137,19 @@ def _is_position(key: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,2}", key))
 
 
+def _lettered_columns(rows: Sequence[Fields]) -> list[str]:
+    """Return the run of columns a, b and so on that the rows use. It is empty unless they use both a and b."""
+    used = {letter for letter in OPTION_COLUMNS if any(letter in row for row in rows)}
+    if not {"a", "b"} <= used:
+        return []
+    last = 1
+    for index, letter in enumerate(OPTION_COLUMNS):
+        # One column may be empty throughout. After two, a column such as `i` is something else.
+        if letter in used and index <= last + 2:
+            last = index
+    return list(OPTION_COLUMNS[: last + 1])
+
+
 def gather_option_columns(rows: Sequence[Fields]) -> None:
     """Make the columns A, B and so on each row's `choices`, in place, if the file's answers show them to be options.
 
@@ -144,15 +157,13 @@ def gather_option_columns(rows: Sequence[Fields]) -> None:
     they are ordinary columns, such as the two terms of a sum. An empty option keeps its letter.
     """
     rows = [row for row in rows if "choices" not in row]
-    used = "".join(letter if any(letter in row for row in rows) else " " for letter in OPTION_COLUMNS)
-    # One column may be empty throughout. After two, a column such as `i` is something else.
-    columns = OPTION_COLUMNS[: len(used.partition("  ")[0].rstrip())] if used.startswith("ab") else ""
+    columns = _lettered_columns(rows)
     rows = [row for row in rows if sum(letter in row for letter in columns) > 1]
     options = [[str(row.get(letter, "")).strip() for letter in columns] for row in rows]
     answered = [
         (str(row["references"]).strip(), own) for row, own in zip(rows, options, strict=True) if "references" in row
     ]
-    has_letter = any(answer.lower() in list(columns) for answer, _ in answered)
+    has_letter = any(answer.lower() in columns for answer, _ in answered)
     all_pick = all(answer in own or (_is_position(answer) and int(answer) <= len(own)) for answer, own in answered)
     if not (has_letter or (answered and all_pick)):
         return
