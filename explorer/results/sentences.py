@@ -8,6 +8,7 @@ import numpy as np
 from ..audit.findings import Audit, Finding
 from ..audit.plan import MAX_CONTROLS, Limit
 from ..audit.shortcuts import ANSWER, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, Shortcuts
+from ..detectors.base import Detector
 from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
 from ..stats.intervals import MIN_PER_CLASS, Interval
@@ -46,10 +47,11 @@ def shortcut_name(shortcuts: Shortcuts, check: str) -> str:
     return check
 
 
-def what_it_sees(name: str) -> str:
-    """Return a sentence that explains a probe's short name, such as "Workspace", or "" for any other name."""
-    inputs = FAMILY_INPUTS.get(name.lower())
-    return f"{name} sees {inputs}. " if inputs else ""
+def what_it_sees(score: Detector) -> str:
+    """Return a sentence that explains a score which is named after its family, as "Workspace" is, or else ""."""
+    if score.family not in FAMILY_INPUTS or score.short.lower() != score.family:
+        return ""
+    return f"{score.short} sees {FAMILY_INPUTS[score.family]}. "
 
 
 def held_fixed(audit: Audit) -> list[str]:

@@ -100,9 +100,8 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" if estimate.n_left_out else ""
     whose = f" of {group.name}" if group.name != UNDIVIDED else ""
-    sees = sentences.what_it_sees(score.short) if score.family != "own" else ""
     how = (
-        f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. {sees}"
+        f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. {sentences.what_it_sees(score)}"
         "Each check compares only wrong and right answers that agree on something. A check votes if it has enough "
         "pairs, and the score must pass every one that votes."
     )

@@ -102,7 +102,7 @@ def _overview(request: PageRequest, scorer: Scorer, groups: list[Group], plotted
     evaluation = request.evaluation
     table = _table(evaluation, request.to, scorer, *groups)
     how = f" 0.5 is chance. Under each name is the audit's finding for {scorer.focus.short}. "
-    names = "".join(sentences.what_it_sees(score.short) for score in scorer.detectors)
+    names = "".join(map(sentences.what_it_sees, scorer.detectors))
     return [
         b.finding(_finding(request, scorer, groups)),
         *_simpler_baseline(request, scorer, groups),
