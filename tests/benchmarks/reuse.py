@@ -19,23 +19,23 @@ FIRST, SECOND = Prompt("What is the capital of France?", BRIEF), Prompt("Which p
 REPEATS = 5
 
 
-def timed_run(request, previous=None, clock=time.perf_counter):
+def timed_run(request, previous=None):
     """The readout, the seconds until its first lens's grid was full, and the seconds until it ended."""
-    start, patches, to_grid = clock(), [], None
+    start, patches, to_grid = time.perf_counter(), [], None
     for each in running.run(smollm2(), request, previous):
         patches.append(each)
         if request.lenses[0] in each.get("add", {}).get("lenses", {}):
-            to_grid = clock() - start
-    return collect(patches), to_grid, clock() - start
+            to_grid = time.perf_counter() - start
+    return collect(patches), to_grid, time.perf_counter() - start
 
 
-def from_scratch(prompt, pins, clock):
+def from_scratch(prompt, pins):
     """Read each column when its token arrives, through the Jacobian lens and the logit lens, and reuse none."""
     with patch.object(running, "ANSWER_COLUMNS_PER_PATCH", 1):
-        return timed_run(Request(prompt, pins=pins, lenses=("jacobian", "logit")), clock=clock)
+        return timed_run(Request(prompt, pins=pins, lenses=("jacobian", "logit")))
 
 
-def reuse(_folder, clock=time.perf_counter):
+def reuse(_folder):
     previous = PreviousReads()
     opening = Request(FIRST, lenses=PAGE_LENSES)
     first = timed_run(opening, previous)[0]
@@ -47,8 +47,8 @@ def reuse(_folder, clock=time.perf_counter):
         rounds = []
         for _ in range(REPEATS):
             timed_run(opening, previous)
-            ours, to_grid, to_end = timed_run(Request(prompt, pins=pins, lenses=PAGE_LENSES), previous, clock)
-            fresh, _, baseline = from_scratch(prompt, pins, clock)
+            ours, to_grid, to_end = timed_run(Request(prompt, pins=pins, lenses=PAGE_LENSES), previous)
+            fresh, _, baseline = from_scratch(prompt, pins)
             assert ours["tokens"] == fresh["tokens"]
             assert np.allclose(*(run["lenses"]["jacobian"]["entropy"] for run in (ours, fresh)), rtol=0, atol=0.001)
             rounds.append((to_grid, to_end, baseline))
