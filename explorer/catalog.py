@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from .detectors import released
-from .detectors.activations import with_probe
-from .detectors.evaluation import Evaluation
+from .data import STARTER_SCORES
 from .errors import UserError, first_line
-from .importers import campaign, named_studies
 from .importers.columns import ColumnRoles
 from .importers.user_files import open_file, with_columns
-from .store import upstream
+from .published import campaign, named_studies, upstream
+from .scores import released
+from .scores.activations import with_probe
+from .scores.evaluation import Evaluation
 from .store.cache import derived_dir
 from .store.jobs import Jobs, Report, background, waiting_for
 from .store.results import ResultCache
-from .traces.study import Study
+from .study.study import Study
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ class Catalog:
 
     def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
         """The study with its detectors. The scores of a private one, such as an upload, are never written to disk."""
-        shipped = named_studies.STARTER_SCORES if study.about.name == named_studies.STARTER else None
+        shipped = STARTER_SCORES if study.about.name == named_studies.STARTER else None
         results = None if private else ResultCache(derived_dir(self.cache) / "fits", shipped)
         return Evaluation(study, self.cache, self.jobs, results)
 
@@ -99,7 +99,7 @@ class Catalog:
 
     def fetch_in_background(self) -> threading.Thread:
         """Start the downloads on a thread, and return it. It keeps `download_progress` and `problems` up to date."""
-        from .store.fetch import fetch
+        from .published.fetch import fetch
 
         def note(message: str) -> None:
             self.download_progress = message

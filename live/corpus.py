@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic_core import from_json
 
 from ..explorer.errors import UserError, first_line
-from ..explorer.store import upstream
+from ..explorer.published import upstream
 from ..explorer.store.cache import cache_dir
 from ..explorer.tables.files import read_table, read_text
 

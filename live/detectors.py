@@ -7,15 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..explorer.detectors import released
-from ..explorer.detectors.evaluation import Evaluation
-from ..explorer.detectors.fits import complete_rows
-from ..explorer.detectors.learners import Probe
-from ..explorer.importers import campaign, cross_model, named_studies
+from ..explorer.published import campaign, cross_model, named_studies
 from ..explorer.readouts.schema import Readout
+from ..explorer.scores import released
+from ..explorer.scores.evaluation import Evaluation
+from ..explorer.scores.fits import complete_rows
+from ..explorer.scores.learners import Probe
 from ..explorer.stats.arrays import Floats, Rows
 from ..explorer.store.jobs import waiting_for
-from ..explorer.traces.study import EVERYTHING
+from ..explorer.study.study import EVERYTHING
 from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
 from .protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
 

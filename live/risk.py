@@ -5,16 +5,16 @@ from functools import lru_cache
 import numpy as np
 
 from ..explorer.catalog import Catalog
-from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
-from ..explorer.experiments.audit import audit_rows
 from ..explorer.formatting import with_bounds
 from ..explorer.pages.traces.cards import drivers
 from ..explorer.readouts.schema import NoRisk, Readout, Risk, Standing
+from ..explorer.results.audits import audit_rows
 from ..explorer.results.sentences import sentence
+from ..explorer.scores.evaluation import Evaluation
 from ..explorer.stats.arrays import Floats
 from ..explorer.store.jobs import waiting_for
-from ..explorer.traces.features import label_of
+from ..explorer.study.features import label_of
 from .detectors import LiveDetector
 
 # Standard deviations from the training mean at which a feature is called far from the training data.

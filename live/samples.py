@@ -12,7 +12,7 @@ from ..explorer.grading.expressions import is_expression
 from ..explorer.grading.final_answer import SENTENCE_END, final_answer
 from ..explorer.grading.phrases import FILLERS
 from ..explorer.grading.quantities import quantities
-from ..explorer.traces.samples import GRADER
+from ..explorer.study.samples import GRADER
 from .grading import grade
 from .questions import Question
 

@@ -24,8 +24,8 @@ def export(
     base_url: Annotated[str, typer.Option(help="Where the site will be served, for link previews.")] = "",
 ) -> None:
     """Write the explorer as a static site. The starter study always goes along, because the Lesson uses it."""
-    from ..explorer.detectors.evaluation import Evaluation
-    from ..explorer.importers import named_studies
+    from ..explorer.published import named_studies
+    from ..explorer.scores.evaluation import Evaluation
     from .site import write_site
     from .views import Publication
 

@@ -60,7 +60,7 @@ async function rowOf({ size, shards }, row) {
 }
 
 /**
- * The same filters and order as `find_traces` in explorer/experiments/search.py.
+ * The same filters and order as `find_traces` in explorer/pages/traces/search.py.
  * @param {Record<string, any>} index As static/traces.py writes it.
  * @param {number[]} values The score of each row, or null.
  * @param {State} query

@@ -6,8 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
-from ..explorer.importers import named_studies
-from ..explorer.store import campaign_files, upstream
+from ..explorer.published import campaign_files, named_studies, upstream
 from ..explorer.store.cache import ROOT
 from .folder import replacing_folder
 from .views import Publication

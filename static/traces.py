@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..explorer.cli.terminal import with_bar
-from ..explorer.detectors.evaluation import Evaluation
-from ..explorer.experiments import filters
-from ..explorer.experiments.quadrants import QUADRANT, quadrant_axes
-from ..explorer.experiments.verdict import ANSWER
+from ..explorer.pages.common import filters
 from ..explorer.pages.confounds.verdict import strata_for
 from ..explorer.pages.traces.cards import card_context, cards, outcome_of
 from ..explorer.pages.traces.page import listing
-from ..explorer.traces.strata import Strata, classes
+from ..explorer.results.verdict import ANSWER
+from ..explorer.scores.evaluation import Evaluation
+from ..explorer.scores.quadrants import QUADRANT, quadrant_axes
+from ..explorer.study.strata import Strata, classes
 
 TEXT_SHARD, CARD_SHARD = 250, 100
 

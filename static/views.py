@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from ..explorer.catalog import Catalog
 from ..explorer.cli import terminal
-from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.pages.common.blocks import Link
 from ..explorer.pages.common.request import PageRequest
 from ..explorer.pages.common.shapes import View
 from ..explorer.pages.registry import PAGES
+from ..explorer.scores.evaluation import Evaluation
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ..explorer.catalog import Catalog
-from ..explorer.detectors.evaluation import Evaluation
 from ..explorer.errors import UserError
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
 from ..explorer.pages.registry import PAGES
 from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
-from ..explorer.traces.study import Study
+from ..explorer.scores.evaluation import Evaluation
+from ..explorer.study.study import Study
 
 
 class _BrowserCatalog(Catalog):

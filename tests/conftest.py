@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from jspace_explorer import app
 from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.store.fetch import fetch
+from jspace_explorer.explorer.published.fetch import fetch
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import SHARED, processes, synthetic
 

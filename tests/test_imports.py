@@ -17,8 +17,8 @@ from tests.support import ROOT, processes
 
 # A module may import from its own layer and those before it. `live` and `static` may not import each other.
 EXPLORER_LAYERS = (
-    *("errors", "printable", "stats", "audit", "formatting", "store", "tables", "grading", "readouts", "traces"),
-    *("importers", "detectors", "catalog", "experiments", "plots", "results", "web", "pages", "api", "cli", "ui"),
+    *("errors", "printable", "data", "stats", "audit", "formatting", "store", "tables", "grading", "readouts", "study"),
+    *("importers", "published", "scores", "catalog", "plots", "results", "web", "pages", "api", "cli", "ui"),
 )
 LAYERS = (*(f"explorer.{name}" for name in EXPLORER_LAYERS), "live", "static", "app")
 SOURCES = [ROOT / "app.py", *(path for top in ("explorer", "live", "static") for path in (ROOT / top).rglob("*.py"))]
@@ -43,6 +43,8 @@ def imports_of(path):
 
 
 def layer_of(name):
+    # The command that rebuilds the shipped files stands beside the other commands.
+    name = name.replace("explorer.data.__main__", "explorer.cli")
     return next((i for i, layer in enumerate(LAYERS) if f"{name}.".startswith(f"{layer}.")), None)
 
 
@@ -66,7 +68,7 @@ def faults(module, name):
 
 def test_every_module_imports_only_what_its_layer_may():
     pairs = [(module_of(path), name) for path in SOURCES for name in imports_of(path)]
-    assert ("explorer.pages.datasets.page", "explorer.detectors.evaluation.Evaluation") in pairs
+    assert ("explorer.pages.datasets.page", "explorer.scores.evaluation.Evaluation") in pairs
     assert [(module, name, fault) for module, name in pairs for fault in faults(module, name)] == []
     assert {module_of(path) for path in SOURCES if layer_of(module_of(path)) is None} == {"explorer.__init__"}
 
@@ -74,7 +76,7 @@ def test_every_module_imports_only_what_its_layer_may():
 @pytest.mark.parametrize(
     ("module", "name", "fault"),
     [
-        ("explorer.stats.pairs", "explorer.traces.study.Study", "upwards"),
+        ("explorer.stats.pairs", "explorer.study.study.Study", "upwards"),
         ("explorer.pages.live", "live.request", "upwards"),
         ("static.site", "live.request", "across"),
         ("explorer.pages.live", "gradio", "gradio"),

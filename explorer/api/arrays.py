@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..stats.arrays import Floats
-from ..traces.study import META, UNDIVIDED, About, Study
+from ..study.study import META, UNDIVIDED, About, Study
 from .inputs import as_labels, as_scores, as_texts, as_vector, check_lengths, is_numeric, warn_if_indexes_differ
 
 

@@ -15,8 +15,8 @@ from ..plots.audit import checks_figure
 from ..plots.figures import to_plotly
 from ..results import report, sentences
 from ..stats.intervals import Ranking
-from ..traces.shortcuts import shortcuts_of
-from ..traces.study import About
+from ..study.shortcuts import shortcuts_of
+from ..study.study import About
 from .arrays import study_of_arrays
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import UserError
-from ..experiments.baselines import gain_of
 from ..formatting import number, with_bounds
 from ..plots import figures
 from ..results import report
+from ..results.baselines import gain_of
 from ..stats.intervals import Interval
 from ..stats.significance import holm
-from ..traces.shortcuts import shortcuts_of
+from ..study.shortcuts import shortcuts_of
 from .arrays import study_of_arrays
 
 if TYPE_CHECKING:

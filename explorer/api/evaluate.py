@@ -12,7 +12,7 @@ from ..importers.user_files import frame_study, with_columns
 from ..results.selection import Selection
 from ..results.table import ResultTable
 from ..store.cache import cache_dir
-from ..traces.study import Study
+from ..study.study import Study
 from .inputs import warn
 from .studies import roles_from
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..detectors.activations import aurocs_by_layer
-from ..detectors.layer_probes import train_layer_probes
-from ..detectors.layer_rows import Matrix
 from ..errors import UserError, first_line
 from ..importers.arrays import ActivationFile, layered_shape
 from ..plots.layers import auroc_by_layer
+from ..scores.activations import aurocs_by_layer
+from ..scores.layer_probes import train_layer_probes
+from ..scores.layer_rows import Matrix
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval
 from .inputs import as_clusters, as_labels, check_lengths, warn_if_indexes_differ

@@ -10,8 +10,8 @@ from ..catalog import Catalog
 from ..errors import UserError
 from ..importers.columns import REPEATABLE, ColumnRoles
 from ..store.cache import cache_dir
+from ..study.study import Study
 from ..tables.table import find_column
-from ..traces.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,8 @@ def fetch(
     folders: Annotated[list[Path] | None, typer.Option("--from", metavar="DIR", help="Copy from here instead.")] = None,
 ) -> None:
     """Fill the cache from the network, or from whichever of the files lie under DIR."""
-    from ..importers import named_studies
-    from ..store import fetch as downloads
+    from ..published import fetch as downloads
+    from ..published import named_studies
     from ..store.cache import cache_dir
 
     cache = cache_dir()

@@ -8,10 +8,10 @@ from .sources import Json, open_catalog
 
 def reproduce(as_json: Json = False) -> None:
     """The preregistered gates beside their published figures. Exits 1 unless Gate D matches."""
-    from ..importers import campaign
     from ..pages.common import blocks as b
     from ..pages.gates.page import reproduction
     from ..pages.gates.registered import REGISTERED
+    from ..published import campaign
     from ..stats.intervals import Interval
 
     result = reproduction(open_catalog().open(campaign.NAME))

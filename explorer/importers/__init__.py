@@ -1,1 +1,1 @@
-"""Files and downloads, turned into studies: one module for each source."""
+"""A user's tables and logs, turned into studies: one module for each layout."""

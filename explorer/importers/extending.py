@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..study.features import FEATURES, SCALARS
+from ..study.strata import BLANK, SYNONYMS, check_group_count, source_columns
+from ..study.study import META, QUESTION_KEY, Study
 from ..tables.parsing import as_text
 from ..tables.table import UNNAMED_INDEX, Table
-from ..traces.features import FEATURES, SCALARS
-from ..traces.strata import BLANK, SYNONYMS, check_group_count, source_columns
-from ..traces.study import META, QUESTION_KEY, Study
 from . import logs
 from .columns import ColumnRoles
 from .flat import check_classes, combined

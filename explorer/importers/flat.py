@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..study.strata import BLANK, check_group_count
+from ..study.study import META, QUESTION_KEY, UNDIVIDED, About, Study
 from ..tables.parsing import as_text, parse_categories, parse_numbers
 from ..tables.reading import MAX_COLUMNS
 from ..tables.table import UNNAMED_INDEX, Column, Record, Table
-from ..traces.strata import BLANK, check_group_count
-from ..traces.study import META, QUESTION_KEY, UNDIVIDED, About, Study
 from .columns import ColumnRoles
 from .labels import read_labels, with_labels
 from .scores import read_scores

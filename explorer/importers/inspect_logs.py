@@ -8,9 +8,9 @@ from typing import Any
 
 from ..errors import UserError
 from ..formatting import examples
+from ..study.study import META, Study
 from ..tables.parsing import NUMBER, OUTCOMES
 from ..tables.table import Record, Table, is_missing
-from ..traces.study import META, Study
 from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
 
 # Inspect's own grades, and the words that it reads as grades. "No answer" is wrong, and partial credit is neither.

@@ -15,9 +15,9 @@ import numpy as np
 from ..errors import UserError
 from ..formatting import counted, examples
 from ..stats.arrays import Floats
+from ..study.study import LABEL, Study
 from ..tables.parsing import NUMBER, as_text, parse_categories, parse_labels, parse_numbers
 from ..tables.table import Column, Table
-from ..traces.study import LABEL, Study
 from .columns import ColumnRoles
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

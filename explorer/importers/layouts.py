@@ -5,8 +5,8 @@ from typing import Any
 
 from ..grading.answers import ABSTAIN
 from ..store.records import Record
-from ..traces.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
-from ..traces.study import META, QUESTION_KEY
+from ..study.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
+from ..study.study import META, QUESTION_KEY
 from . import campaign_protocol as protocol
 
 # Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".

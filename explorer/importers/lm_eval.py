@@ -15,8 +15,8 @@ import numpy as np
 from ..errors import UserError
 from ..grading.final_answer import reference_answer
 from ..stats.arrays import rows_by
+from ..study.study import META, Study
 from ..tables.table import FILE_COLUMN, Record, Table
-from ..traces.study import META, Study
 from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.

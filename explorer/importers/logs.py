@@ -9,9 +9,9 @@ from ..errors import UserError
 from ..grading.answers import MAX_SEARCHED, plain
 from ..grading.final_answer import final_answer
 from ..grading.quantities import as_quantity, quantities
+from ..study.strata import BUILT_IN
+from ..study.study import META, QUESTION_KEY, About, Dataset, Study
 from ..tables.table import Record, Table, columns_of, records_of
-from ..traces.strata import BUILT_IN
-from ..traces.study import META, QUESTION_KEY, About, Dataset, Study
 
 SAMPLE_ID = META + "sample_id"
 # What an importer may work out from a log, in the order in which they are shown. Higher means likelier right.

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..errors import UserError
 from ..stats.arrays import Flags, Floats, factorize
+from ..study.strata import MAX_GROUPS, source_columns
+from ..study.study import META, Study
 from ..tables.parsing import FALSE, NUMBER, TRUE, as_text, parse_labels, parse_numbers
 from ..tables.table import UNNAMED_INDEX, Column, Table
-from ..traces.strata import MAX_GROUPS, source_columns
-from ..traces.study import META, Study
 from .flat import first_match
 from .joining import keys_of
 

@@ -7,12 +7,12 @@ from typing import Any
 from ..errors import UserError
 from ..grading.answers import ABSTAIN
 from ..stats.arrays import rows_by
+from ..study.features import FEATURES
+from ..study.samples import sample_columns
+from ..study.study import META, UNDIVIDED, About, Dataset, Study
 from ..tables.parsing import parse_numbers
 from ..tables.table import Column, Record, Table, columns_of, records_of
-from ..traces.features import FEATURES
-from ..traces.samples import sample_columns
-from ..traces.study import META, UNDIVIDED, About, Dataset, Study
-from . import cross_model
+from . import cross_model_names
 from .layouts import cross_model_row, feature_row, trace_row
 
 # A field `task` with more values than this describes questions, and does not divide them into tasks.
@@ -48,9 +48,11 @@ class TraceLayout:
             columns[name] = parse_numbers(Column(name, columns[name], table.row_numbers))
 
         about = About("file", title, has_answers=self.has_answers)
-        if self is CROSS_MODEL and (key := cross_model.task_and_model(title)):
+        if self is CROSS_MODEL and (key := cross_model_names.task_and_model(title)):
             columns["dataset"] = ["/".join(key)] * len(rows)
-            about = replace(about, datasets={"/".join(key): cross_model.describe(*key)}, notes=[cross_model.NOTE])
+            about = replace(
+                about, datasets={"/".join(key): cross_model_names.describe(*key)}, notes=[cross_model_names.NOTE]
+            )
         else:
             columns["dataset"] = [UNDIVIDED if row.get("dataset") is None else str(row["dataset"]) for row in rows]
             columns["slice"] = [""] * len(rows)

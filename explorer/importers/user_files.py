@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..errors import UserError
 from ..store.files import sha256
+from ..study.study import Study
 from ..tables.files import read_table
 from ..tables.frame import frame_table
 from ..tables.reading import SAMPLE_ROWS, Limits, Reading
 from ..tables.table import UNNAMED_INDEX, Table
-from ..traces.study import Study
 from . import inspect_logs, lm_eval, trace_files
 from .columns import ColumnRoles
 from .extending import extended

@@ -9,8 +9,8 @@ from typing import Any
 from cachetools import LRUCache
 
 from ..catalog import Catalog
-from ..detectors.evaluation import Evaluation
 from ..errors import UserError
+from ..scores.evaluation import Evaluation
 from ..store.jobs import Pending
 from .common.blocks import is_waiting, to_json
 from .common.request import UPLOAD, Page, PageRequest

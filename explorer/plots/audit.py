@@ -6,7 +6,7 @@ from ..audit.findings import Audit, Check
 from ..audit.shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER
 from ..formatting import number, with_bounds
 from ..stats.intervals import Interval
-from ..traces.features import FEATURES
+from ..study.features import FEATURES
 from . import figures, palette, svg
 from .figures import Figure, Link
 

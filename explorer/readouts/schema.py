@@ -7,12 +7,12 @@ import gzip
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any, Final, Literal, NotRequired, TypedDict, cast
+
+from ..data import RECORDED
 
 FORMAT: Final = "jspace-readout"
 VERSION: Final = 2
-RECORDED = Path(__file__).with_name("recorded_readouts.json.gz")
 
 Stop = Literal["end", "limit", "at once", "none asked"]
 

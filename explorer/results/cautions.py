@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..audit.findings import Audit, Finding
-from ..traces.study import Group, Study
+from ..study.study import Group, Study
 
 # Graders fail more often on one outcome than on the other, so this many ungraded rows can move an AUROC.
 MANY_UNGRADED = 0.1

@@ -3,16 +3,14 @@
 import numpy as np
 
 from ..audit.findings import Audit
-from ..detectors.base import Detector
-from ..detectors.evaluation import Evaluation
-from ..experiments.audit import audit
-from ..experiments.baselines import Gain, difficulty
-from ..experiments.verdict import ANSWER, pair_split, verdict_of
-from ..experiments.worth import Guarantee, calibration_of, curve_of, guarantee_of, rejection_of
+from ..scores.base import Detector
+from ..scores.evaluation import Evaluation
 from ..stats.intervals import Interval
 from ..stats.significance import p_above_chance
-from ..traces.study import Group
+from ..study.study import Group
 from . import sentences
+from .audits import audit
+from .baselines import Gain, difficulty
 from .cautions import cautions
 from .schema import (
     BaselineFields,
@@ -23,7 +21,9 @@ from .schema import (
     VerdictFields,
     WorthFields,
 )
+from .verdict import ANSWER, pair_split, verdict_of
 from .verdicts import in_words
+from .worth import Guarantee, calibration_of, curve_of, guarantee_of, rejection_of
 
 
 def score_record(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> ScoreRecord:

@@ -11,7 +11,7 @@ from ..plots import palette, svg
 from ..plots.audit import PLAIN, check_label, checks_svg, part_of
 from ..printable import printable
 from ..stats.curves import Curve
-from ..traces.study import About
+from ..study.study import About
 from . import sentences
 from .methods import methods
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from ..audit.findings import Check
 from ..errors import UserError
-from ..experiments.audit import audit, leads
-from ..experiments.baselines import gain
-from ..experiments.verdict import ANSWER, within_interval
 from ..stats.significance import holm, p_above_chance
-from ..traces.shortcuts import possible_controls
-from ..traces.strata import BINS
-from ..traces.study import Group, Study
+from ..study.shortcuts import possible_controls
+from ..study.strata import BINS
+from ..study.study import Group, Study
+from .audits import audit, leads
+from .baselines import gain
 from .records import (
     baseline_fields,
     difficulty_fields,
@@ -26,6 +25,7 @@ from .records import (
 )
 from .schema import AuditRecord, BaselineFields, CheckRecord, CompareRecord, ReportRecord, ResultRow
 from .selection import Selection
+from .verdict import ANSWER, within_interval
 
 
 def _correct_for_many_tests(records: Sequence[Any], groups: Sequence[Group]) -> None:

@@ -1,9 +1,9 @@
 """A study's score as a section of the report."""
 
-from ..detectors.base import Detector
-from ..detectors.evaluation import Evaluation
-from ..experiments.audit import audit, leads
-from ..traces.study import UNDIVIDED, Group
+from ..scores.base import Detector
+from ..scores.evaluation import Evaluation
+from ..study.study import UNDIVIDED, Group
+from .audits import audit, leads
 from .cautions import cautions
 from .report import Section
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..catalog import Catalog
-from ..detectors.base import Detector
-from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..importers.columns import ColumnRoles
-from ..importers.named_studies import TITLES
+from ..published.named_studies import TITLES
+from ..scores.base import Detector
+from ..scores.evaluation import Evaluation
 from ..store.jobs import waiting_for
+from ..study.strata import groups_by
+from ..study.study import Group, Study
 from ..tables.table import find_column
-from ..traces.strata import groups_by
-from ..traces.study import Group, Study
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 from ..audit.findings import Audit, Finding
 from ..audit.plan import MAX_CONTROLS, Limit
 from ..audit.shortcuts import ANSWER, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, Shortcuts
-from ..detectors.base import Detector
 from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
+from ..scores.base import Detector
 from ..stats.intervals import MIN_PER_CLASS, Interval
 from ..store.memo import memoized
-from ..traces.features import FAMILY_INPUTS, FEATURES
+from ..study.features import FAMILY_INPUTS, FEATURES
 
 NAMES = {
     Finding.SURVIVES: "survives",

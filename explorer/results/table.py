@@ -19,7 +19,7 @@ from ..plots.results import ForestRow, forest_figure, forest_svg
 from ..printable import printable
 from ..stats.intervals import Interval
 from ..store.files import replacing
-from ..traces.study import About
+from ..study.study import About
 from . import latex, report, sentences, summary
 from .rows import result_rows
 from .schema import ResultRow

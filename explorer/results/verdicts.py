@@ -1,8 +1,8 @@
 """A dataset's verdict in words. It is a note on the data: a score's finding leads."""
 
 from ..audit.verdict import SKEWED_AUROC
-from ..experiments.verdict import Verdict
 from ..formatting import number
+from .verdict import Verdict
 
 NAMES = {
     "one_class": "one class",

@@ -1,1 +1,1 @@
-"""Downloads, the disk cache and background work."""
+"""The disk cache, caching in memory, and background work."""

@@ -8,11 +8,11 @@ from typing import Any
 from gradio.events import api
 
 from ..errors import UserError
-from ..experiments.verdict import ANSWER
 from ..pages.answering import Requests
 from ..pages.common.blocks import to_json
 from ..results.rows import audit_records, report_records
 from ..results.selection import Selection
+from ..results.verdict import ANSWER
 from ..store.jobs import waiting_for
 from .forms import api_error
 

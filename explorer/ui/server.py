@@ -14,10 +14,10 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from ..catalog import Catalog
-from ..detectors.evaluation import Evaluation
 from ..errors import UserError, first_line
 from ..pages.answering import Requests
 from ..pages.registry import PAGES
+from ..scores.evaluation import Evaluation
 from ..web import bundle
 from .endpoints import add_endpoints
 from .guards import CLOSED_ROUTES, forbid_downloads

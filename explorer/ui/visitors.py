@@ -4,9 +4,9 @@ import threading
 
 from cachetools import TTLCache
 
-from ..detectors.evaluation import Evaluation
 from ..errors import UserError
 from ..pages.your_file.own_file import OwnFile
+from ..scores.evaluation import Evaluation
 
 KEPT_FOR_SECONDS = 2 * 3600
 TOTAL_BYTES = 600 * 2**20

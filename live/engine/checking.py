@@ -12,7 +12,7 @@ import torch
 
 from ...explorer.catalog import Catalog
 from ...explorer.store.jobs import waiting_for
-from ...explorer.traces.features import trace_features
+from ...explorer.study.features import trace_features
 from ..detectors import DETECTORS, detector_for
 from ..request import MAX_PROMPT_TOKENS, Prompt
 from . import agreement

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...explorer.errors import UserError
-from ...explorer.traces.features import router_features, trace_features
+from ...explorer.study.features import router_features, trace_features
 from .generation import Answer
 from .lens import Lens
 from .loading import Loaded

@@ -22,7 +22,7 @@ from ...explorer.readouts.schema import (
     Stop,
     Transcript,
 )
-from ...explorer.traces.features import FEATURES
+from ...explorer.study.features import FEATURES
 from ..interventions import Intervention, Steer
 from ..request import PinRequest, Request
 from .columns import ColumnReader, PreviousReads

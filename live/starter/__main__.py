@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ...explorer.detectors.fits import complete_rows, held_out_scores, matrix
-from ...explorer.detectors.learners import LOGISTIC
-from ...explorer.importers import named_studies
+from ...explorer.data import STARTER_PATH
 from ...explorer.importers.trace_files import TRACES
+from ...explorer.published import named_studies
+from ...explorer.scores.fits import complete_rows, held_out_scores, matrix
+from ...explorer.scores.learners import LOGISTIC
 from ...explorer.store.cache import cache_dir
+from ...explorer.study.features import FAMILIES
+from ...explorer.study.study import Study
 from ...explorer.tables.files import read_table
-from ...explorer.traces.features import FAMILIES
-from ...explorer.traces.study import Study
 from ..detectors import STARTER_DETECTOR, Starter
 from ..engine.capturing import capture
 from ..engine.loading import Loaded, load
@@ -38,7 +39,7 @@ def write_study(loaded: Loaded, traces: Path) -> Study:
     study = TRACES.study(read_table(traces), named_studies.TITLES[named_studies.STARTER])
     study = Study(replace(study.about, name=named_studies.STARTER, credit=CREDIT), study.table)
     study = with_samples(loaded, study)
-    study.save(named_studies.STARTER_PATH)
+    study.save(STARTER_PATH)
     return study
 
 

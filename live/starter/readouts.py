@@ -4,8 +4,9 @@ import gzip
 import json
 
 from ...explorer.catalog import Catalog
+from ...explorer.data import RECORDED
 from ...explorer.readouts.examples import EXAMPLES, Example
-from ...explorer.readouts.schema import RECORDED, Readout, ViewSettings
+from ...explorer.readouts.schema import Readout, ViewSettings
 from ...explorer.store.cache import cache_dir
 from ..detectors import detector_for
 from ..engine.loading import Loaded, load

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ...explorer.importers.named_studies import STARTER_PATH
+from ...explorer.data import STARTER_PATH
 from ...explorer.store.cache import cache_dir
 from ...explorer.store.records import stream_records
-from ...explorer.traces.samples import sample_columns
-from ...explorer.traces.study import Study
+from ...explorer.study.samples import sample_columns
+from ...explorer.study.study import Study
 from ..detectors import Starter
 from ..engine.capturing import question_ids
 from ..engine.loading import Loaded, load
@@ -47,7 +47,7 @@ def _drawn(loaded: Loaded, questions: list[Question], path: Path) -> dict[str, l
 
 
 def with_samples(loaded: Loaded, study: Study) -> Study:
-    """The study with the columns of `explorer.traces.samples`, which are empty outside the open-answer datasets."""
+    """The study with the columns of `explorer.study.samples`, which are empty outside the open-answer datasets."""
     rows = (row for row in all_questions() if row["source_dataset"] in OPEN_ANSWERS)
     questions = [question_from(row, line, "") for line, row in enumerate(rows, start=1)]
     drawn = _drawn(loaded, questions, cache_dir() / "starter_samples.jsonl")

@@ -7,7 +7,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from jspace_explorer.explorer.store.fetch import fetch
+from jspace_explorer.explorer.published.fetch import fetch
 from jspace_explorer.static.runtime import write_runtime
 from tests.benchmarks import at_most, medians, timed
 from tests.support import SHARED, processes

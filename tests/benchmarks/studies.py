@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.importers.campaign import N_TRACES
+from jspace_explorer.explorer.published.campaign import N_TRACES
+from jspace_explorer.explorer.published.fetch import fetch
 from jspace_explorer.explorer.stats import pairs
-from jspace_explorer.explorer.store.fetch import fetch
 from tests.benchmarks import Figure, at_most, faster, medians, size, timed
 from tests.support import SHARED, processes
 from tests.support.views import blocks_of, render

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jspace_explorer.explorer.store.files import only_writer
-from jspace_explorer.explorer.traces.features import trace_features
+from jspace_explorer.explorer.study.features import trace_features
 from jspace_explorer.live.engine import loading
 from jspace_explorer.live.engine.running import run
 from jspace_explorer.live.engine.tokens import encode

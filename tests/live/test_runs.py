@@ -14,7 +14,7 @@ import torch
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.readouts.examples import BRIEF
 from jspace_explorer.explorer.readouts.schema import recorded
-from jspace_explorer.explorer.traces.features import FEATURES
+from jspace_explorer.explorer.study.features import FEATURES
 from jspace_explorer.live import service
 from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, detector_for
 from jspace_explorer.live.engine import columns

@@ -9,8 +9,8 @@ import torch
 from scipy.stats import chisquare
 
 import jspace_explorer as jx
-from jspace_explorer.explorer.detectors.sampling import sampling
-from jspace_explorer.explorer.traces.samples import sample_columns
+from jspace_explorer.explorer.scores.sampling import sampling
+from jspace_explorer.explorer.study.samples import sample_columns
 from jspace_explorer.live.engine import loading
 from jspace_explorer.live.engine import sampling as drawing
 from jspace_explorer.live.engine.capturing import question_ids

@@ -7,7 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
 
-from jspace_explorer.explorer.importers.campaign import REPO, REVISION
+from jspace_explorer.explorer.published.campaign import REPO, REVISION
 
 
 class Hub:

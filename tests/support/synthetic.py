@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from jspace_explorer.explorer.traces.features import SCALARS, trace_features
+from jspace_explorer.explorer.study.features import SCALARS, trace_features
 
 # Text that a careless page would turn into markup, a template or a formula.
 AWKWARD = ("a<b<c", "<bos>", "</script>", "${1+1}", "**x**", "=1+1")

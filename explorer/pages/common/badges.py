@@ -1,15 +1,15 @@
 """The audit's finding, as it goes beside an AUROC on any page."""
 
 from ...audit.findings import Audit, Finding
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...experiments.audit import audit
 from ...plots import palette
 from ...plots.figures import Flag
 from ...results import sentences
+from ...results.audits import audit
 from ...results.cautions import cautions
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
-from ...traces.study import Group
+from ...study.study import Group
 from . import blocks as b
 from .blocks import Link, Span
 from .shapes import StyledText

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...catalog import Catalog
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
 from ...errors import UserError
-from ...importers.named_studies import TITLES
+from ...published.named_studies import TITLES
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
 from ...store.jobs import Pending
 from . import blocks as b
 from .blocks import Link

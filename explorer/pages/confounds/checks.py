@@ -4,12 +4,12 @@ import numpy as np
 
 from ...audit.findings import Audit, Check
 from ...audit.shortcuts import ANSWER, BALANCED, REFUSAL, REFUSED, TOGETHER, Classes, Shortcuts
-from ...experiments.filters import largest_strata
 from ...plots.audit import INFORMS, SETS, VOTES, check_label, part_of
 from ...stats.arrays import Rows
 from ...stats.pairs import auroc
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
+from ..common.filters import largest_strata
 
 PARTS = {
     SETS: "This check votes, and sets the adjusted AUROC, as it has the lowest lower bound.",

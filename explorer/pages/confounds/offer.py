@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...audit.shortcuts import TOGETHER, Classes, codes_of
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...detectors.feature import CONFIDENCE, ENTROPY
 from ...errors import UserError
-from ...experiments.audit import audit
-from ...experiments.filters import check_filter
+from ...results.audits import audit
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
+from ...scores.feature import CONFIDENCE, ENTROPY
 from ...store.memo import memoized
-from ...traces.shortcuts import control_named, default_controls, possible_controls
-from ...traces.study import Group
+from ...study.shortcuts import control_named, default_controls, possible_controls
+from ...study.study import Group
 from ..common.blocks import Link
+from ..common.filters import check_filter
 from ..common.request import PageRequest
 from .verdict import strata_for
 

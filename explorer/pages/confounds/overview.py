@@ -1,13 +1,13 @@
 """The foot of the Confounds page: the same score's finding on every dataset, and on request on every slice."""
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...experiments.audit import audit
 from ...formatting import listed
+from ...results.audits import audit
 from ...results.records import finding_fields, score_record
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
-from ...traces.features import label_of
-from ...traces.study import Group
+from ...study.features import label_of
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Text

@@ -4,21 +4,21 @@ import re
 
 from ...audit.findings import Check
 from ...audit.plan import MAX_CONTROLS
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...detectors.feature import ENTROPY
-from ...experiments.audit import audit, leads
-from ...experiments.filters import check_filter
-from ...experiments.verdict import verdict_of
 from ...plots.audit import TITLE, checks_figure
 from ...results import report, sentences
+from ...results.audits import audit, leads
 from ...results.cautions import cautions
 from ...results.sections import section_of
-from ...traces.features import label_of
-from ...traces.study import UNDIVIDED, Group
+from ...results.verdict import verdict_of
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
+from ...scores.feature import ENTROPY
+from ...study.features import label_of
+from ...study.study import UNDIVIDED, Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
+from ..common.filters import check_filter
 from ..common.request import Page, PageRequest
 from .checks import check_fold
 from .offer import SEPARATOR, Offer, default_score, exported_choices, group_names, offer_for, resets

@@ -4,18 +4,18 @@ from typing import Literal
 
 import numpy as np
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
 from ...errors import UserError
-from ...experiments.quadrants import strata_of
-from ...experiments.verdict import ANSWER, PairSplit, pair_split, slices, stratum_codes, verdict_of, within_interval
 from ...grading.answers import plain
 from ...plots import figures, palette
 from ...results import verdicts
+from ...results.verdict import ANSWER, PairSplit, pair_split, slices, stratum_codes, verdict_of, within_interval
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
+from ...scores.quadrants import strata_of
 from ...stats.intervals import Interval, Ranking
 from ...store.memo import memoized
-from ...traces.strata import BINS, BLANK, classes, stratum_names
-from ...traces.study import Group
+from ...study.strata import BINS, BLANK, classes, stratum_names
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text

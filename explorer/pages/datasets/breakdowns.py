@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...detectors.feature import CONFIDENCE
-from ...experiments.quadrants import LABELS, QUADRANT, quadrant_axes, strata_of
 from ...grading.answers import plain
 from ...plots import figures
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
+from ...scores.feature import CONFIDENCE
+from ...scores.quadrants import LABELS, QUADRANT, quadrant_axes, strata_of
 from ...stats.intervals import share_interval
 from ...store.memo import memoized
-from ...traces.strata import source_columns
-from ...traces.study import META, Group
+from ...study.strata import source_columns
+from ...study.study import META, Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Text

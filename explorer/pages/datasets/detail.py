@@ -1,11 +1,11 @@
 """One dataset in detail: what acting on a score gains there."""
 
-from ...detectors.base import Detector, Scorer
-from ...detectors.evaluation import Evaluation
-from ...experiments.worth import RISK, calibration_of, curve_of, fallbacks, guarantee_of, rejection_of
 from ...plots import figures, worth
+from ...results.worth import RISK, calibration_of, curve_of, fallbacks, guarantee_of, rejection_of
+from ...scores.base import Detector, Scorer
+from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
-from ...traces.study import Group
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...detectors.activations import LAYER_SCORES, PROBE, aurocs_by_layer
-from ...detectors.evaluation import Evaluation
 from ...plots.layers import auroc_by_layer
+from ...scores.activations import LAYER_SCORES, PROBE, aurocs_by_layer
+from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
 from ...store.memo import memoized
-from ...traces.study import Group
+from ...study.study import Group
 from ..common import blocks as b
 from ..common.blocks import Block
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from functools import cache
 from statistics import fmean
 
-from ...detectors.base import Scorer
-from ...detectors.evaluation import Evaluation
-from ...detectors.feature import CONFIDENCE, ENTROPY
-from ...experiments.audit import audit
-from ...importers import atlas, frank
 from ...plots import figures, palette
+from ...published import atlas, frank
 from ...results import sentences
+from ...results.audits import audit
 from ...results.records import score_record
+from ...scores.base import Scorer
+from ...scores.evaluation import Evaluation
+from ...scores.feature import CONFIDENCE, ENTROPY
 from ...store.memo import memoized
-from ...traces.features import FEATURES
-from ...traces.study import Group
+from ...study.features import FEATURES
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text

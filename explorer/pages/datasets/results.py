@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 
 from ...audit.findings import Finding
-from ...detectors.base import Scorer
-from ...detectors.evaluation import Evaluation
 from ...plots import figures, palette
 from ...plots.results import forest_figure
 from ...results import summary
 from ...results.schema import ResultRow
 from ...results.selection import Selection
 from ...results.table import FINDING, ResultTable, interval_in
+from ...scores.base import Scorer
+from ...scores.evaluation import Evaluation
 from ...store.jobs import background
 from ..common import badges
 from ..common import blocks as b

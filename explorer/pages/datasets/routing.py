@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...experiments.worth import curve_of, routing_of
 from ...plots import figures, palette, worth
 from ...plots.figures import Figure
+from ...results.worth import curve_of, routing_of
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
 from ...stats.arrays import Rows
 from ...stats.curves import Curve, budget_size
 from ...stats.routing import Routed
-from ...traces.study import Group
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block

@@ -1,14 +1,14 @@
 """Two folded sections for a study with built-in scores: the difficulty line, and what another grader changes."""
 
 from ...audit.findings import Finding
-from ...detectors.base import Detector, Scorer
-from ...detectors.evaluation import Evaluation
-from ...experiments.baselines import difficulties
 from ...results import summary
+from ...results.baselines import difficulties
 from ...results.rows import result_rows
 from ...results.schema import ResultRow
 from ...results.selection import Selection
 from ...results.table import interval_in
+from ...scores.base import Detector, Scorer
+from ...scores.evaluation import Evaluation
 from ...store.jobs import background
 from ..common import badges
 from ..common import blocks as b

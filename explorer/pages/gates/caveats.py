@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...published.upstream import published
 from ...stats.intervals import Interval
-from ...store.upstream import published
 from ..common import blocks as b
 from ..common.blocks import Block, Text
 

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...detectors.evaluation import Evaluation
-from ...experiments import gates
-from ...experiments.early_reads import ADDED, EarlyReads, early_reads
-from ...experiments.gates import Gate
 from ...formatting import listed
-from ...importers import campaign
 from ...plots import figures, palette
+from ...published import campaign
+from ...published.upstream import published
+from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
-from ...store.upstream import published
 from ...tables.table import Record
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import Page, PageRequest
-from . import caveats, transfer
+from . import caveats, gates, transfer
+from .early_reads import ADDED, EarlyReads, early_reads
+from .gates import Gate
 from .registered import REGISTERED, Registered
 
 # The percentage of answers that Gate B flags: as registered, and the others on offer.

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...experiments import gates
+from ...published.upstream import published
 from ...stats.intervals import Interval
-from ...store.upstream import published
+from . import gates
 
 
 @dataclass(frozen=True)

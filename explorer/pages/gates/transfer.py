@@ -4,23 +4,15 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from ...audit.findings import Finding
-from ...detectors.evaluation import Evaluation
-from ...experiments.transfer import (
-    CURVE_FAMILIES,
-    N_DRAWS,
-    Matrix,
-    learning_curve,
-    trainable,
-    transfer_matrix,
-    without_labels,
-)
 from ...plots import figures, palette
 from ...results import sentences
-from ...traces.study import Group
+from ...scores.evaluation import Evaluation
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import PageRequest
+from .transfer_probes import CURVE_FAMILIES, N_DRAWS, Matrix, learning_curve, trainable, transfer_matrix, without_labels
 
 FAMILY_NAMES = {"workspace": "Workspace", "logprob": "Logprob", "combined": "Combined"}
 # A larger matrix has no room for figures in its cells.

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 from ...audit.findings import Finding
 from ...audit.shortcuts import ANSWER, SLICE, TRUTH
-from ...detectors.evaluation import Evaluation
-from ...experiments import frank_summary
-from ...experiments.audit import audit
-from ...experiments.verdict import verdict_of
 from ...formatting import listed
-from ...importers import campaign, frank
-from ...importers.named_studies import STARTER
 from ...plots import figures, palette
 from ...plots.audit import checks_figure
 from ...plots.results import ForestRow, forest_figure
+from ...published import campaign, frank
+from ...published.named_studies import STARTER
+from ...published.upstream import published
+from ...results.audits import audit
+from ...results.verdict import verdict_of
+from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
-from ...store.upstream import published
-from ...traces.features import FAMILY_INPUTS
+from ...study.features import FAMILY_INPUTS
 from ..common import badges
 from ..common import blocks as b
 from ..common.request import PageRequest
 from ..common.shapes import Block, Link, Option, Text
+from . import frank_summary
 from .probe_steps import PROBE
 
 TRUTHS = {

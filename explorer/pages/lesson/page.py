@@ -1,6 +1,6 @@
 """The Lesson: eight steps from a perfect probe to the audit that exposes it."""
 
-from ...importers.named_studies import STARTER
+from ...published.named_studies import STARTER
 from ..common import blocks as b
 from ..common.blocks import Block
 from ..common.request import Page, PageRequest

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ...detectors.evaluation import Evaluation
-from ...experiments.lesson import DATASET, Mixture, claims
-from ...importers.named_studies import STARTER
 from ...plots import figures, palette
+from ...published.named_studies import STARTER
 from ...readouts.schema import recorded
+from ...scores.evaluation import Evaluation
 from ...stats.arrays import Flags
 from ...stats.intervals import Interval
 from ...store.memo import memoized
 from ..common import blocks as b
 from ..common.request import PageRequest
 from ..common.shapes import Block, Frame, Option, QuizItem
+from .claims import DATASET, Mixture, claims
 
 PROBE, TRUE_CLAIMS = "in_domain:workspace", f"{DATASET}/true_claim"
 SHARES = range(0, 101, 5)

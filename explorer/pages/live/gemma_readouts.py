@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...importers import gemma_readouts
-from ...importers.gemma_readouts import NEUTRAL, QUESTIONS_MODEL, SENTENCE
 from ...importers.layouts import cut_run_on
 from ...plots import figures, palette
-from ...store import upstream
+from ...published import gemma_readouts, upstream
+from ...published.gemma_readouts import NEUTRAL, QUESTIONS_MODEL, SENTENCE
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.request import PageRequest

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...readouts.examples import EXAMPLES
 from ...readouts.schema import recorded
-from ...traces.features import FEATURES
+from ...study.features import FEATURES
 from ..common import blocks as b
 from ..common.blocks import Block, Link
 from ..common.request import Page, PageRequest

@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
-from ...detectors.fits import HIDDEN, matrix
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
+from ...scores.fits import HIDDEN, matrix
 from ...stats.arrays import Floats, Rows
 from ...store.memo import memoized
+from ...study.features import label_of
+from ...study.study import META, Group, Study
 from ...tables.table import is_missing
-from ...traces.features import label_of
-from ...traces.study import META, Group, Study
 from ..common import badges
 from ..common.shapes import Card, CardContext, CardText, Driver, Outcome
 from ..datasets.routing import risk_label

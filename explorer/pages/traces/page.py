@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...detectors.base import Detector
-from ...detectors.evaluation import Evaluation
 from ...errors import UserError
-from ...experiments import filters
-from ...experiments.search import find_traces
 from ...formatting import listed
+from ...scores.base import Detector
+from ...scores.evaluation import Evaluation
 from ...stats.arrays import Rows
 from ...stats.curves import Curve
 from ...store.memo import memoized
-from ...traces.features import label_of
-from ...traces.shortcuts import possible_controls
-from ...traces.study import Group, Study
-from ..common import badges
+from ...study.features import label_of
+from ...study.shortcuts import possible_controls
+from ...study.study import Group, Study
+from ..common import badges, filters
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Span
 from ..common.request import Page, PageRequest
@@ -25,6 +23,7 @@ from ..confounds import offer
 from ..confounds.offer import SEPARATOR
 from ..datasets.routing import DEFAULT_BUDGET, risk_label
 from .cards import cards, outcome_of
+from .search import find_traces
 
 PAGE_SIZE = 20
 # Bounds are in one score's units, so they are dropped when the score or its training rows change.

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from ...detectors.evaluation import Evaluation
 from ...errors import UserError
 from ...importers.columns import ColumnRoles
+from ...scores.evaluation import Evaluation
 
 # By field of the form, the names chosen in it. `meaning` holds "wrong" or "correct", and `rule` the rule as typed.
 Chosen = dict[str, list[str]]

@@ -11,16 +11,16 @@ from tempfile import TemporaryDirectory
 from typing import TypedDict
 
 from ...catalog import Catalog
-from ...detectors.evaluation import Evaluation
 from ...errors import UserError
 from ...formatting import counted, to_json
 from ...importers.columns import ColumnRoles
 from ...importers.flat import flatten
-from ...importers.named_studies import STARTER
 from ...importers.proposal import MAX_PROPOSED_GROUPS, numeric_columns, propose, propose_keys
 from ...importers.user_files import importer_for, open_file
+from ...published.named_studies import STARTER
 from ...results.rows import audit_records
 from ...results.selection import Selection
+from ...scores.evaluation import Evaluation
 from ...store.jobs import waiting_for
 from ...tables.files import READERS, read_table
 from ...tables.parsing import as_text, parse_labels

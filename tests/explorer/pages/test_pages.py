@@ -5,15 +5,14 @@ import pytest
 from plotly import graph_objects
 
 from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.detectors import fits
-from jspace_explorer.explorer.experiments.lesson import claims
-from jspace_explorer.explorer.experiments.transfer import learning_curve, transfer_matrix
-from jspace_explorer.explorer.importers import named_studies
 from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.datasets.breakdowns import trap_counts
+from jspace_explorer.explorer.pages.gates.transfer_probes import learning_curve, transfer_matrix
+from jspace_explorer.explorer.pages.lesson.claims import claims
 from jspace_explorer.explorer.pages.registry import PAGES
+from jspace_explorer.explorer.scores import fits
 from tests.support.synthetic import write_csv
 from tests.support.views import ask, blocks_of, find, render, text_of
 
@@ -125,7 +124,7 @@ def test_an_empty_score_a_group_named_all_and_the_label_column_do_not_get_in_the
 
 @pytest.mark.slow
 def test_slow_work_shows_progress_and_what_needs_no_training_and_blocks_nobody(cache, monkeypatch):
-    monkeypatch.setattr(named_studies, "STARTER_SCORES", None)
+    monkeypatch.setattr("jspace_explorer.explorer.catalog.STARTER_SCORES", None)
     release, train = threading.Event(), fits.Fit.run
     monkeypatch.setattr(fits.Fit, "run", lambda *args: release.wait() and train(*args))
     catalog = Catalog(cache, patience=0.05)

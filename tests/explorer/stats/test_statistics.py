@@ -6,7 +6,7 @@ from scipy.stats import norm, t
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
 
 from jspace_explorer.explorer.audit import verdict as verdict_rules
-from jspace_explorer.explorer.experiments.gates import resampled_share_caught, share_caught
+from jspace_explorer.explorer.pages.gates.gates import resampled_share_caught, share_caught
 from jspace_explorer.explorer.stats.curves import Curve
 from jspace_explorer.explorer.stats.intervals import Ranking, share_interval, student_t
 from jspace_explorer.explorer.stats.pairs import Pairs, auroc, resample_weights

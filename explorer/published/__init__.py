@@ -1,0 +1,1 @@
+"""The public studies: their pinned downloads, their loaders and their authors' own figures."""

@@ -1,0 +1,97 @@
+"""The score `probe`, trained on a user's own activations."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError
+from ..formatting import examples, listed, number
+from ..importers.arrays import ActivationFile
+from ..importers.logs import SAMPLE_ID
+from ..stats.arrays import Floats, Rows, factorize
+from ..stats.intervals import Interval
+from ..stats.pairs import Pairs
+from ..study.study import Study
+from .base import Scorer
+from .column import ColumnDetector, own_columns
+from .fits import N_FOLDS, Fitted
+from .layer_probes import probe_interval, train_layer_probes
+
+PROBE = "probe"
+# Each row's out-of-fold score at every layer.
+LAYER_SCORES = "layer_scores"
+HOW = (
+    f"Ridge regression on the activations, scored out of fold ({N_FOLDS} folds, no cluster split). "
+    "Each fold's layer is chosen on the other folds alone."
+)
+
+
+class ActivationProbe(ColumnDetector):
+    """The out-of-fold score that `with_probe` added to the study."""
+
+    def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
+        return "out of fold"
+
+    def interval(self, wrong: Floats, values: Floats, clusters: Rows) -> Interval:
+        return probe_interval(wrong, values, clusters)
+
+
+def own_scores(study: Study, cache: Path) -> Scorer | None:
+    """The file's own columns, and after them the probe if there is one."""
+    columns = own_columns(study, cache)
+    if LAYER_SCORES not in study.table:
+        return columns
+    probe = ActivationProbe(
+        id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE, is_cross_validated=True
+    )
+    others = columns.detectors if columns else []
+    how = f"{HOW} The other scores are the file's own." if others else HOW
+    return Scorer("columns", "Your own scores", how, [*others, probe], *((probe, others[0]) if others else ()))
+
+
+def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list[Interval]:
+    """The AUROC of each column of out-of-fold scores, with its interval."""
+    return [probe_interval(wrong, scores, clusters) for scores in layer_scores.T]
+
+
+def with_probe(study: Study, path: Path) -> Study:
+    """The study with the score `probe`, trained on the activations in this file, and notes on how that went."""
+    if PROBE in study.about.score_columns:
+        raise UserError(f"--activations adds a score named {PROBE}, and there is one already. Rename that column.")
+    file, rows, is_log = ActivationFile(path), np.arange(len(study)), SAMPLE_ID in study.table
+    if file.n_rows != len(study):
+        # A log has a row for each filter or epoch of a sample.
+        rows, samples = factorize(study.table["split_group"] if is_log else rows)
+        if file.n_rows != len(samples):
+            raise UserError(
+                f"{path.name} has {file.n_rows:,} rows, but {study.about.title} has {len(study):,}. "
+                "Its first axis must be the rows, in the same order, with the ungraded ones too."
+            )
+    layer_of = file.layer if file.n_rows == len(study) else lambda index: file.layer(index)[rows]
+    probes = train_layer_probes(layer_of, file.layer_numbers, study.wrong, _clusters(study))
+    notes = [f"The probe was trained on {path.name}.", *probes.notes]
+    if is_log:
+        first = examples(study.table["id"][np.unique(rows, return_index=True)[1][:6]].tolist())
+        notes[0] += f" Its rows were taken to be in the log's order: {first}."
+    known = ~np.isnan(study.wrong)
+    if len(file.layer_numbers) > 1:
+        aurocs = [Pairs(study.wrong[known], scores).auroc for scores in probes.layer_scores[known].T]
+        by_layer = [f"{layer}: {number(auroc, '.2f')}" for layer, auroc in zip(file.layer_numbers, aurocs, strict=True)]
+        chosen = listed(list(map(str, probes.layers)))
+        notes[0] += f" Its folds chose layer {chosen}. AUROC by layer: {', '.join(by_layer)}."
+    added = {PROBE: probes.score, LAYER_SCORES: np.fromiter(probes.layer_scores, object, len(study))}
+    if probes.n_copies:
+        # Copies are not independent, so they are resampled together too.
+        added["split_group"] = np.where(known, probes.clusters.astype(str), "").astype(object)
+    about = replace(study.about, notes=[*study.about.notes, *notes], probe_layers=file.layer_numbers)
+    return Study(about, study.table | added)
+
+
+def _clusters(study: Study) -> Rows:
+    """With no cluster named, rows that repeat a prompt still stay in one fold: a probe would recognise them."""
+    prompts = study.table["prompt"]
+    if (study.table["split_group"] != "").any() or len(set(prompts)) < 2 * N_FOLDS or (prompts == "").any():
+        return study.clusters
+    return factorize(prompts)[0]
