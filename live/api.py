@@ -14,12 +14,12 @@ from ..explorer.errors import UserError
 from ..explorer.readouts.schema import InterventionResult, NoRisk, Readout, Risk
 from ..explorer.store.cache import cache_dir
 from .detectors import detector_for
-from .interventions import Steer, only_intervention
 from .notebook import readout_html
-from .protocols import Protocol
-from .request import Prompt, Request, shown_lens
-from .results import collect, read_result, save_readout
-from .risk import assess
+from .run.interventions import Steer, only_intervention
+from .run.protocols import Protocol
+from .run.request import Prompt, Request, shown_lens
+from .run.results import collect, read_result, save_readout
+from .run.risk import assess
 from .service import LiveService
 
 

@@ -17,7 +17,7 @@ from ..explorer.stats.arrays import Floats, Rows
 from ..explorer.store.jobs import waiting_for
 from ..explorer.study.study import EVERYTHING
 from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
-from .protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
+from .run.protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
 
 STARTER_DETECTOR = ASSETS / "smollm2_135m_detector.json"
 

@@ -14,12 +14,12 @@ from ..explorer.errors import UserError
 from ..explorer.readouts.schema import Patch
 from .hardware import memory_explained
 from .presets import ModelSpec, spec_for, with_options
-from .protocols import MAX_NEW_TOKENS
-from .request import MAX_PROMPT_TOKENS, PinRequest, Request
+from .run.protocols import MAX_NEW_TOKENS
+from .run.request import MAX_PROMPT_TOKENS, PinRequest, Request
 
 if TYPE_CHECKING:
-    from .engine.columns import PreviousReads
-    from .engine.loading import Loaded
+    from .torch.columns import PreviousReads
+    from .torch.loading import Loaded
 
 INSTALL = 'Live runs need torch and transformers. In a checkout, run: pip install ".[live]"'
 
@@ -36,7 +36,7 @@ def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False, bf16
     if model:
         spec = spec_for(model)
     else:
-        from .engine.loading import default_spec
+        from .torch.loading import default_spec
 
         spec = default_spec()
     return replace(with_options(spec, lens, four_bit=four_bit), bf16=bf16)
@@ -68,8 +68,8 @@ class LiveService:
     def loaded(self, model: str) -> "Loaded":
         """The model, loaded on the first call."""
         spec = self.spec(model)
-        from .engine.columns import PreviousReads
-        from .engine.loading import load
+        from .torch.columns import PreviousReads
+        from .torch.loading import load
 
         with self._lock, memory_explained():
             if model not in self._loaded:
@@ -83,7 +83,7 @@ class LiveService:
         """One run, or the one patch that pins a word on a run."""
         try:
             loaded = self.loaded(model)
-            from .engine.running import ranks_for, run
+            from .torch.running import ranks_for, run
 
             with memory_explained():
                 if isinstance(request, Request):

@@ -56,7 +56,9 @@ def faults(module, name):
         yield "across"
     if top == "gradio" and ".ui." not in module:
         yield "gradio"
-    if top in ("torch", "transformers", "accelerate") and not module.startswith("live.engine"):
+    if top in ("torch", "transformers", "accelerate") and not module.startswith(
+        ("live.torch", "live.capture", "live.lens")
+    ):
         yield "torch"
     if module.startswith(("explorer.stats", "explorer.audit")) and top not in (
         "explorer",
@@ -77,8 +79,8 @@ def test_every_module_imports_only_what_its_layer_may():
     ("module", "name", "fault"),
     [
         ("explorer.stats.pairs", "explorer.study.study.Study", "upwards"),
-        ("explorer.pages.live", "live.request", "upwards"),
-        ("static.site", "live.request", "across"),
+        ("explorer.pages.live", "live.run.request", "upwards"),
+        ("static.site", "live.run.request", "across"),
         ("explorer.pages.live", "gradio", "gradio"),
         ("live.service", "torch", "torch"),
         ("explorer.stats.pairs", "scipy.special", "not NumPy"),

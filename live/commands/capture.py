@@ -9,8 +9,8 @@ import typer
 
 from ...explorer.errors import UserError
 from ..presets import NO_LENS
-from ..protocols import Protocol
-from ..request import Rival
+from ..run.protocols import Protocol
+from ..run.request import Rival
 from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
 
 CAPTURE_NEW_TOKENS = 64
@@ -45,11 +45,11 @@ def capture(
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
-    from ..capture_file import began_with_logit_lens
+    from ..capture.file import began_with_logit_lens
+    from ..capture.questions import read_questions
     from ..hardware import memory_explained
-    from ..outputs import require_writable
-    from ..questions import read_questions
     from ..service import choose_spec
+    from .outputs import require_writable
 
     questions = read_questions(prompts, terminal.warn, encoding)[:first]
     n_new = protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
@@ -65,8 +65,9 @@ def capture(
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
     if not spec.lens and began_with_logit_lens(out):
         spec = replace(spec, lens=NO_LENS)
-    from ..engine import activations, capturing, devices, loading
-    from ..engine.entailment import EntailmentEquality
+    from ..capture import activations, capturing
+    from ..capture.entailment import EntailmentEquality
+    from ..torch import devices, loading
 
     with memory_explained():
         equality = EntailmentEquality(entailment) if entailment else None

@@ -20,7 +20,8 @@ def check(
     from ..service import choose_spec
 
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
-    from ..engine import checking, loading
+    from ..lens import checking
+    from ..torch import loading
 
     done = []
     with memory_explained():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..interventions import parse_layers
+from ..run.interventions import parse_layers
 from .options import FourBit, Model
 
 
@@ -28,16 +28,17 @@ def fit_lens(
 ) -> None:
     """Fit a Jacobian lens. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
-    from ..corpus import read_corpus
     from ..hardware import memory_explained
-    from ..outputs import require_writable
+    from ..lens.corpus import read_corpus
     from ..service import choose_spec
+    from .outputs import require_writable
 
     texts, wanted = read_corpus(corpus)[:passages], parse_layers(layers)
     require_writable(out)
     spec = choose_spec(model, four_bit=four_bit)
-    from ..engine import devices, fitting, loading
-    from ..engine.lens import Rules, require_replaceable
+    from ..lens import fitting
+    from ..torch import devices, loading
+    from ..torch.lens import Rules, require_replaceable
 
     rules: Rules = "relevance" if relevance else "jacobian"
     require_replaceable(out)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..protocols import Protocol
+from ..run.protocols import Protocol
 
 Model = Annotated[str, typer.Option(metavar="ID_OR_DIR", help="A Hugging Face decoder. Default: the best that fits.")]
 LensPath = Annotated[

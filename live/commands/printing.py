@@ -3,8 +3,8 @@
 from ...explorer.cli import terminal
 from ...explorer.readouts.examples import BRIEF
 from ...explorer.readouts.schema import Readout
-from ..protocols import Protocol
-from ..results import read_result
+from ..run.protocols import Protocol
+from ..run.results import read_result
 
 
 def print_readout(readout: Readout) -> None:

@@ -8,9 +8,9 @@ import typer
 from ...explorer.cli.sources import Json
 from ...explorer.errors import UserError
 from ...explorer.readouts.examples import BRIEF
-from ..interventions import Steer, only_intervention
-from ..protocols import Protocol
-from ..request import Prompt, Request, shown_lens
+from ..run.interventions import Steer, only_intervention
+from ..run.protocols import Protocol
+from ..run.request import Prompt, Request, shown_lens
 from .options import Bf16, FourBit, LensPath, Model, NewTokens, ProtocolName
 
 Texts = list[str] | None
@@ -59,10 +59,10 @@ def read(
     from ...explorer.cli.sources import open_catalog
     from ...explorer.formatting import to_json
     from ..detectors import detector_for
-    from ..outputs import require_writable
-    from ..results import collect, read_result, require_replaceable, save_readout
-    from ..risk import assess
+    from ..run.results import collect, read_result, require_replaceable, save_readout
+    from ..run.risk import assess
     from ..service import LiveService
+    from .outputs import require_writable
     from .printing import print_readout
 
     turns = turn or []

@@ -18,12 +18,12 @@ from ...explorer.store.cache import cache_dir
 from ...explorer.study.features import FAMILIES
 from ...explorer.study.study import Study
 from ...explorer.tables.files import read_table
+from ..capture.capturing import capture
+from ..capture.questions import question_from
 from ..detectors import STARTER_DETECTOR, Starter
-from ..engine.capturing import capture
-from ..engine.loading import Loaded, load
 from ..presets import SMOLLM2
-from ..questions import question_from
-from ..request import Rival
+from ..run.request import Rival
+from ..torch.loading import Loaded, load
 from .questions import all_questions
 from .readouts import write_readouts
 from .samples import with_samples

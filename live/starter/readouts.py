@@ -9,13 +9,13 @@ from ...explorer.readouts.examples import EXAMPLES, Example
 from ...explorer.readouts.schema import Readout, ViewSettings
 from ...explorer.store.cache import cache_dir
 from ..detectors import detector_for
-from ..engine.loading import Loaded, load
-from ..engine.running import run
-from ..interventions import Swap
 from ..presets import SMOLLM2
-from ..request import Prompt, Request
-from ..results import collect
-from ..risk import assess
+from ..run.interventions import Swap
+from ..run.request import Prompt, Request
+from ..run.results import collect
+from ..run.risk import assess
+from ..torch.loading import Loaded, load
+from ..torch.running import run
 
 CHAT_TOKENS, RAW_TOKENS = 32, 8
 

@@ -16,13 +16,13 @@ from ...explorer.store.cache import cache_dir
 from ...explorer.store.records import stream_records
 from ...explorer.study.samples import sample_columns
 from ...explorer.study.study import Study
+from ..capture.capturing import question_ids
+from ..capture.questions import Question, question_from
+from ..capture.samples import GraderEquality, Sample, samples_field
+from ..capture.sampling import draw_samples
 from ..detectors import Starter
-from ..engine.capturing import question_ids
-from ..engine.loading import Loaded, load
-from ..engine.sampling import draw_samples
 from ..presets import SMOLLM2
-from ..questions import Question, question_from
-from ..samples import GraderEquality, Sample, samples_field
+from ..torch.loading import Loaded, load
 from .questions import all_questions
 
 # The datasets whose verdict is `open_answers`. In the others, samples could only repeat a few options.

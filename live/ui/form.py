@@ -12,11 +12,11 @@ from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
 from ...explorer.readouts.examples import BRIEF
 from ...explorer.ui.forms import PRIVATE, api_error, hidden_text, message
-from ..interventions import Steer
 from ..presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for
-from ..protocols import DEFAULT_NEW_TOKENS, MAX_NEW_TOKENS, Protocol
-from ..request import Prompt, Request
-from ..results import collect, read_result
+from ..run.interventions import Steer
+from ..run.protocols import DEFAULT_NEW_TOKENS, MAX_NEW_TOKENS, Protocol
+from ..run.request import Prompt, Request
+from ..run.results import collect, read_result
 from ..service import INSTALL, LiveService
 from .handlers import Handlers
 

@@ -22,8 +22,8 @@ from ...explorer.formatting import to_json
 from ...explorer.readouts.schema import Patch, assemble
 from ..detectors import detector_for
 from ..hardware import on_zero_gpu, share_the_processor
-from ..request import PinRequest, Request
-from ..risk import assess
+from ..run.request import PinRequest, Request
+from ..run.risk import assess
 from ..service import LiveService
 
 PIN_SECONDS = 15

@@ -14,20 +14,21 @@ from tempfile import TemporaryDirectory
 import torch
 import transformers
 
-from jspace_explorer.live.engine import agreement, capturing, fitting
-from jspace_explorer.live.engine.activations import save_activations
-from jspace_explorer.live.engine.decoder import Decoder
-from jspace_explorer.live.engine.generation import generate
-from jspace_explorer.live.engine.jacobian import passage_jacobians
-from jspace_explorer.live.engine.loading import load
-from jspace_explorer.live.engine.readout import summarise
-from jspace_explorer.live.engine.running import run
-from jspace_explorer.live.interventions import Swap
+from jspace_explorer.live.capture import capturing
+from jspace_explorer.live.capture.activations import save_activations
+from jspace_explorer.live.capture.questions import question_from
+from jspace_explorer.live.lens import agreement, fitting
+from jspace_explorer.live.lens.jacobian import passage_jacobians
 from jspace_explorer.live.presets import spec_for
-from jspace_explorer.live.protocols import Protocol
-from jspace_explorer.live.questions import question_from
-from jspace_explorer.live.request import Prompt, Request, Rival
-from jspace_explorer.live.results import collect
+from jspace_explorer.live.run.interventions import Swap
+from jspace_explorer.live.run.protocols import Protocol
+from jspace_explorer.live.run.request import Prompt, Request, Rival
+from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.torch.decoder import Decoder
+from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.loading import load
+from jspace_explorer.live.torch.readout import summarise
+from jspace_explorer.live.torch.running import run
 from tests.benchmarks import timed
 from tests.support import ROOT, tiny
 

@@ -7,12 +7,12 @@ from functools import cache
 
 import torch
 
-from jspace_explorer.live.engine.generation import generate
-from jspace_explorer.live.engine.jacobian import passage_jacobians
-from jspace_explorer.live.engine.loading import load
-from jspace_explorer.live.engine.readout import summarise
-from jspace_explorer.live.engine.tokens import encode_raw
+from jspace_explorer.live.lens.jacobian import passage_jacobians
 from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.loading import load
+from jspace_explorer.live.torch.readout import summarise
+from jspace_explorer.live.torch.tokens import encode_raw
 from tests.benchmarks import at_most, faster, medians, timed
 from tests.support import ROOT, SHARED
 

@@ -7,10 +7,10 @@ from unittest.mock import patch
 import numpy as np
 
 from jspace_explorer.explorer.readouts.examples import BRIEF
-from jspace_explorer.live.engine import running
-from jspace_explorer.live.engine.columns import PreviousReads
-from jspace_explorer.live.request import Prompt, Request
-from jspace_explorer.live.results import collect
+from jspace_explorer.live.run.request import Prompt, Request
+from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.torch import running
+from jspace_explorer.live.torch.columns import PreviousReads
 from jspace_explorer.live.ui.handlers import PAGE_LENSES
 from tests.benchmarks import at_most
 from tests.benchmarks.lens import smollm2

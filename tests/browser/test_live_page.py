@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from jspace_explorer.explorer.readouts.schema import recorded
-from jspace_explorer.live.engine.loading import load
-from jspace_explorer.live.engine.running import run
 from jspace_explorer.live.presets import SMOLLM2
-from jspace_explorer.live.request import Prompt, Request
-from jspace_explorer.live.results import collect, save_readout
+from jspace_explorer.live.run.request import Prompt, Request
+from jspace_explorer.live.run.results import collect, save_readout
+from jspace_explorer.live.torch.loading import load
+from jspace_explorer.live.torch.running import run
 from tests.support import ROOT
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]

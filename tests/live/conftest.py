@@ -1,7 +1,7 @@
 import pytest
 
-from jspace_explorer.live.engine.loading import load
 from jspace_explorer.live.presets import SMOLLM2, spec_for
+from jspace_explorer.live.torch.loading import load
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,13 @@ import pytest
 
 from jspace_explorer.explorer.store.files import only_writer
 from jspace_explorer.explorer.study.features import trace_features
-from jspace_explorer.live.engine import loading
-from jspace_explorer.live.engine.running import run
-from jspace_explorer.live.engine.tokens import encode
-from jspace_explorer.live.engine.tracing import trace_batch
-from jspace_explorer.live.protocols import Protocol
-from jspace_explorer.live.request import Prompt, Request
-from jspace_explorer.live.results import collect
+from jspace_explorer.live.capture.tracing import trace_batch
+from jspace_explorer.live.run.protocols import Protocol
+from jspace_explorer.live.run.request import Prompt, Request
+from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.torch import loading
+from jspace_explorer.live.torch.running import run
+from jspace_explorer.live.torch.tokens import encode
 from tests.support import processes
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 

@@ -2,11 +2,11 @@ import pytest
 import torch
 
 from jspace_explorer.live import detectors
-from jspace_explorer.live.engine import agreement, checking, fitting
-from jspace_explorer.live.engine.decoder import Decoder
-from jspace_explorer.live.engine.lens import Lens
+from jspace_explorer.live.lens import agreement, checking, fitting
 from jspace_explorer.live.presets import SMOLLM2
-from jspace_explorer.live.protocols import Protocol
+from jspace_explorer.live.run.protocols import Protocol
+from jspace_explorer.live.torch.decoder import Decoder
+from jspace_explorer.live.torch.lens import Lens
 from tests.support import tiny
 
 

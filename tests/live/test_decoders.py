@@ -7,14 +7,16 @@ import torch
 from torch import nn
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.live.engine import agreement, capturing, devices
-from jspace_explorer.live.engine.decoder import Decoder
-from jspace_explorer.live.engine.generation import generate
-from jspace_explorer.live.engine.jacobian import passage_jacobians
-from jspace_explorer.live.engine.lens import LOGIT_LENS
-from jspace_explorer.live.engine.loading import Loaded
+from jspace_explorer.live.capture import capturing
+from jspace_explorer.live.capture.questions import question_from
+from jspace_explorer.live.lens import agreement
+from jspace_explorer.live.lens.jacobian import passage_jacobians
 from jspace_explorer.live.presets import ModelSpec
-from jspace_explorer.live.questions import question_from
+from jspace_explorer.live.torch import devices
+from jspace_explorer.live.torch.decoder import Decoder
+from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.lens import LOGIT_LENS
+from jspace_explorer.live.torch.loading import Loaded
 from tests.support import tiny
 from tests.support.synthetic import read_jsonl
 

@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 
-from jspace_explorer.live.engine.jacobian import passage_jacobians
+from jspace_explorer.live.lens.jacobian import passage_jacobians
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
 from tests.support.tiny import WIDTH

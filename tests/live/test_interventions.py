@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 
-from jspace_explorer.live.engine.edits import N_VARIANTS, edit_for, word_directions
-from jspace_explorer.live.engine.generation import generate
-from jspace_explorer.live.engine.running import ranks_for, run
-from jspace_explorer.live.interventions import Ablate, Steer, Swap
-from jspace_explorer.live.request import PinRequest, Prompt, Request
-from jspace_explorer.live.results import collect
-from jspace_explorer.live.verdicts import verdict
+from jspace_explorer.live.run.interventions import Ablate, Steer, Swap
+from jspace_explorer.live.run.request import PinRequest, Prompt, Request
+from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.run.verdicts import verdict
+from jspace_explorer.live.torch.edits import N_VARIANTS, edit_for, word_directions
+from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.running import ranks_for, run
 
 EIFFEL = Prompt("The Eiffel Tower stands in a country whose official language is", raw=True)
 IDS, A, B = [2, *range(40, 52)], 70, 80

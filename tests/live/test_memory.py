@@ -3,10 +3,12 @@
 import pytest
 import torch
 
-from jspace_explorer.live.engine import capturing, devices, fitting
-from jspace_explorer.live.engine.generation import MAX_BATCH_TOKENS, batch_tokens
-from jspace_explorer.live.engine.jacobian import MAX_DIM_BATCH, dim_batch_for
-from jspace_explorer.live.questions import question_from
+from jspace_explorer.live.capture import capturing
+from jspace_explorer.live.capture.questions import question_from
+from jspace_explorer.live.lens import fitting
+from jspace_explorer.live.lens.jacobian import MAX_DIM_BATCH, dim_batch_for
+from jspace_explorer.live.torch import devices
+from jspace_explorer.live.torch.generation import MAX_BATCH_TOKENS, batch_tokens
 from tests.support.synthetic import read_jsonl
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from jspace_explorer.live.engine import loading
+from jspace_explorer.live.torch import loading
 from tests.support.synthetic import write_csv
 
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.live.capture_file import CONTEXT_TURN
-from jspace_explorer.live.engine.tokens import encode
-from jspace_explorer.live.protocols import Protocol
-from jspace_explorer.live.request import Prompt
+from jspace_explorer.live.capture.file import CONTEXT_TURN
+from jspace_explorer.live.run.protocols import Protocol
+from jspace_explorer.live.run.request import Prompt
+from jspace_explorer.live.torch.tokens import encode
 from tests.support.synthetic import read_jsonl, write_jsonl
 
 

@@ -5,8 +5,9 @@ import json
 import pytest
 import torch
 
-from jspace_explorer.live.engine import loading, published
+from jspace_explorer.live.lens import published
 from jspace_explorer.live.presets import ModelSpec
+from jspace_explorer.live.torch import loading
 from tests.support import processes
 from tests.support.hub import Hub
 from tests.support.synthetic import read_jsonl, write_csv

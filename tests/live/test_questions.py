@@ -3,9 +3,9 @@
 import pytest
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.live.capture_file import CaptureFile
-from jspace_explorer.live.grading import grade
-from jspace_explorer.live.questions import question_from, read_questions
+from jspace_explorer.live.capture.file import CaptureFile
+from jspace_explorer.live.capture.grading import grade
+from jspace_explorer.live.capture.questions import question_from, read_questions
 from tests.support.synthetic import write_csv, write_jsonl
 
 CITIES = ["Sydney", "Canberra", "Perth"]

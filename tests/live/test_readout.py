@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from jspace_explorer.live.engine import readout
-from jspace_explorer.live.engine.decoder import Decoder
-from jspace_explorer.live.engine.devices import onednn_linear
-from jspace_explorer.live.engine.generation import generate
-from jspace_explorer.live.engine.lens import LOGIT_LENS
-from jspace_explorer.live.engine.running import ranks_for, run
-from jspace_explorer.live.request import PinRequest, Prompt, Request
-from jspace_explorer.live.results import collect, read_result
+from jspace_explorer.live.run.request import PinRequest, Prompt, Request
+from jspace_explorer.live.run.results import collect, read_result
+from jspace_explorer.live.torch import readout
+from jspace_explorer.live.torch.decoder import Decoder
+from jspace_explorer.live.torch.devices import onednn_linear
+from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.lens import LOGIT_LENS
+from jspace_explorer.live.torch.running import ranks_for, run
 from tests.support import processes, tiny
 
 

@@ -7,11 +7,11 @@ import torch
 from torch.nn.functional import gelu
 
 from jspace_explorer.explorer.errors import UserError
-from jspace_explorer.live.engine import agreement, fitting
-from jspace_explorer.live.engine.decoder import Decoder
-from jspace_explorer.live.engine.jacobian import passage_jacobians
-from jspace_explorer.live.engine.lens import Lens, load_lens
-from jspace_explorer.live.engine.relevance import relevance_rules
+from jspace_explorer.live.lens import agreement, fitting
+from jspace_explorer.live.lens.jacobian import passage_jacobians
+from jspace_explorer.live.lens.relevance import relevance_rules
+from jspace_explorer.live.torch.decoder import Decoder
+from jspace_explorer.live.torch.lens import Lens, load_lens
 from tests.support import ROOT, tiny
 
 IDS = [2, *range(40, 64)]

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from jspace_explorer.live.engine import columns
-from jspace_explorer.live.engine.columns import PreviousReads
-from jspace_explorer.live.engine.running import run
-from jspace_explorer.live.interventions import Swap
-from jspace_explorer.live.request import Prompt, Request
-from jspace_explorer.live.results import collect
+from jspace_explorer.live.run.interventions import Swap
+from jspace_explorer.live.run.request import Prompt, Request
+from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.torch import columns
+from jspace_explorer.live.torch.columns import PreviousReads
+from jspace_explorer.live.torch.running import run
 
 FIRST, SECOND = Prompt("Why is that?", "Be brief."), Prompt("How so?", "Be brief.")
 # The tiny tokenizer has one token for each special token and each other character.

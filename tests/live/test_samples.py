@@ -11,17 +11,17 @@ from scipy.stats import chisquare
 import jspace_explorer as jx
 from jspace_explorer.explorer.scores.sampling import sampling
 from jspace_explorer.explorer.study.samples import sample_columns
-from jspace_explorer.live.engine import loading
-from jspace_explorer.live.engine import sampling as drawing
-from jspace_explorer.live.engine.capturing import question_ids
-from jspace_explorer.live.engine.entailment import EntailmentEquality
-from jspace_explorer.live.engine.generation import generate
+from jspace_explorer.live.capture import sampling as drawing
+from jspace_explorer.live.capture.capturing import question_ids
+from jspace_explorer.live.capture.entailment import EntailmentEquality
+from jspace_explorer.live.capture.questions import question_from, read_questions
+from jspace_explorer.live.capture.samples import GraderEquality, Sample, samples_field
 from jspace_explorer.live.presets import spec_for
-from jspace_explorer.live.protocols import Protocol
-from jspace_explorer.live.questions import question_from, read_questions
-from jspace_explorer.live.samples import GraderEquality, Sample, samples_field
+from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.starter.questions import all_questions
 from jspace_explorer.live.starter.samples import OPEN_ANSWERS
+from jspace_explorer.live.torch import loading
+from jspace_explorer.live.torch.generation import generate
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv
 

@@ -7,7 +7,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from jspace_explorer.live.engine.lens import Lens
+from jspace_explorer.live.torch.lens import Lens
 
 SPECIAL = ["<pad>", "<eos>", "<bos>", "<unk>", "<|turn>", "<turn|>"]
 EOS, BOS, END_OF_TURN = 1, 2, 5

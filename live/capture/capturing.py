@@ -1,0 +1,107 @@
+"""Capture a prompt file: length-sorted batches, shared among processes, written as each round finishes."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import broadcast_object_list, gather_object
+from tqdm import tqdm
+
+from ...explorer.errors import UserError
+from ...explorer.store.files import only_writer
+from ..run.protocols import Protocol
+from ..run.request import MAX_PROMPT_TOKENS, Rival
+from ..torch.decoder import Decoder
+from ..torch.devices import processes
+from ..torch.features import require_band
+from ..torch.loading import Loaded
+from ..torch.tokens import encode
+from .batching import Batching
+from .file import CONTEXT_TURN, VERSION, CaptureFile
+from .grading import grade
+from .questions import Question
+from .samples import Equality, GraderEquality, samples_field
+from .sampling import draw_samples
+from .tracing import trace_batch
+
+
+def question_ids(decoder: Decoder, question: Question, n_new: int, protocol: Protocol) -> list[int]:
+    """The question's prompt as token ids. An error names the question's line."""
+    try:
+        return encode(decoder, question.prompt, limit=MAX_PROMPT_TOKENS, n_new=n_new, protocol=protocol)
+    except UserError as error:
+        raise UserError(f"Line {question.line}: {error}") from error
+
+
+def capture(
+    loaded: Loaded,
+    questions: Sequence[Question],
+    out: Path,
+    *,
+    n_new: int,
+    protocol: Protocol = Protocol.STANDARD,
+    rivals: Sequence[Rival] = (),
+    n_samples: int = 0,
+    equality: Equality | None = None,
+    batch_size: int = 64,
+) -> bool:
+    """Write a graded trace for each question that `out` lacks. Returns whether this process is the one that wrote.
+
+    With `n_samples`, each trace also has that many sampled answers, clustered by `equality` or else by the grader.
+    """
+    require_band(loaded)
+    equality = equality or GraderEquality()
+    settings: dict[str, Any] = {
+        "version": VERSION,
+        "model": loaded.decoder.name,
+        "revision": loaded.spec.revision,
+        "precision": loaded.precision,
+        "lens": loaded.lens.kind,
+        "lens_sha256": loaded.lens_sha256,
+        "max_new_tokens": n_new,
+        "protocol": protocol,
+        "rivals": sorted(set(rivals)),
+    }
+    if protocol is Protocol.CAMPAIGN:
+        settings[CONTEXT_TURN] = protocol.user_turn("{prompt}", "{context}")
+    if n_samples:
+        settings |= {"samples": n_samples, "clustered_by": equality.name}
+
+    def traces_of(indexes: list[int]) -> list[dict[str, Any]]:
+        batch = [questions[i] for i in indexes]
+        encoded = [question_ids(loaded.decoder, question, n_new, protocol) for question in batch]
+        prompts = [question.prompt for question in batch]
+        traces = trace_batch(loaded, prompts, encoded, n_new=n_new, protocol=protocol, rivals=rivals)
+        for question, trace in zip(batch, traces, strict=True):
+            trace["deterministic_grade"] = grade(question, trace["answer"], cut_off=trace["hit_token_limit"])
+        if n_samples:
+            drawn = draw_samples(loaded, encoded, n_samples, n_new)
+            for question, trace, samples in zip(batch, traces, drawn, strict=True):
+                trace["samples"] = samples_field(question, trace["answer"], samples, equality)
+        return [question.record | trace | {"capture": settings} for question, trace in zip(batch, traces, strict=True)]
+
+    team = processes()
+    lengths = [len(question_ids(loaded.decoder, question, n_new, protocol)) + n_new for question in questions]
+    # Every process must plan the same batches, so they all take the smallest limits.
+    limits = gather_object([Batching.limits(loaded.decoder, lengths, batch_size)])
+    batching = Batching(lengths, *map(min, zip(*limits, strict=True)))
+
+    with ExitStack() as stack:
+        # Only the first process touches the file, so the machines need no shared disk.
+        file = None
+        if team.is_main_process:
+            stack.enter_context(only_writer(out))
+            file = CaptureFile(out, settings, questions)
+        [done] = broadcast_object_list([set(file.offsets) if file else None])
+        todo = list(batching.plan(i for i, question in enumerate(questions) if question.id not in done))
+        bar = stack.enter_context(tqdm(total=len(questions), initial=len(done), unit="trace", disable=file is None))
+        for start in range(0, len(todo), team.num_processes):
+            mine = todo[start : start + team.num_processes][team.process_index :][:1]
+            traces = gather_object([trace for batch in mine for trace in batching.run(traces_of, batch)])
+            if file:
+                file.append(traces)
+            bar.update(len(traces))
+        if file:
+            file.put_in_order()
+    return file is not None

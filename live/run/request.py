@@ -1,0 +1,89 @@
+"""What a model is asked to do. Plain data, so that it can be pickled to a GPU worker."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ...explorer.errors import UserError
+from .interventions import Intervention, Word
+from .protocols import Protocol
+
+MAX_PROMPT_TOKENS = 2048
+MAX_PINS = 8
+# Refused before tokenizing, so that a huge paste is turned away at once.
+MAX_PROMPT_CHARACTERS = 100_000
+
+
+class Rival(StrEnum):
+    """A signal that a capture can record beside the lens's."""
+
+    LOGIT_LENS = "logit-lens"
+    P_TRUE = "p-true"
+    HIDDEN = "hidden"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A question in chat, or raw text to continue."""
+
+    text: str
+    system: str = ""
+    # A passage that goes before the first question.
+    context: str = ""
+    # The start of the answer, which the model then continues.
+    prefill: str = ""
+    raw: bool = False
+    # The earlier turns, each a question and its answer.
+    history: tuple[tuple[str, str], ...] = ()
+
+    def __post_init__(self) -> None:
+        texts = [self.text, self.system, self.context, self.prefill, *(text for turn in self.history for text in turn)]
+        if not all(isinstance(text, str) for text in texts) or any(len(turn) != 2 for turn in self.history):
+            raise UserError("Each part of a prompt must be text, and each earlier turn a question and an answer.")
+        if not self.text.strip():
+            raise UserError("The prompt is empty. Type a question or some text.")
+        if sum(map(len, texts)) > MAX_PROMPT_CHARACTERS:
+            raise UserError(f"The prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
+        if self.raw and (self.system or self.context or self.prefill or self.history):
+            raise UserError(
+                "Raw text has no system prompt, context, earlier turns or prefilled answer. Clear them, or use chat."
+            )
+
+
+def shown_lens(*, logit: bool, relevance: bool) -> str:
+    """The kind of lens that a command's or a call's two options ask for."""
+    if logit and relevance:
+        raise UserError("Ask for the logit lens or the relevance lens, not both.")
+    if relevance:
+        return "relevance"
+    return "logit" if logit else "jacobian"
+
+
+@dataclass(frozen=True)
+class Request:
+    """One live run."""
+
+    prompt: Prompt
+    max_new_tokens: int | None = None
+    pins: list[Word] = field(default_factory=list)
+    protocol: Protocol = Protocol.STANDARD
+    intervention: Intervention | None = None
+    # The kinds of lens to read through, as far as the model has them. The first is sent first.
+    lenses: tuple[str, ...] = ("jacobian", "relevance", "logit")
+    max_prompt_tokens: int = MAX_PROMPT_TOKENS
+
+    def __post_init__(self) -> None:
+        self.protocol.new_tokens(self.max_new_tokens)
+        if len(self.pins) > MAX_PINS:
+            raise UserError(f"At most {MAX_PINS} words can be pinned in one run.")
+
+
+@dataclass(frozen=True)
+class PinRequest:
+    """A word to rank on a run that has ended, and what identifies that run."""
+
+    word: Word
+    model: str
+    lens_sha256: str
+    input_ids: list[int]
+    n_prompt: int
+    intervention: Intervention | None = None
