@@ -14,6 +14,7 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.published.fetch import fetch
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import SHARED, processes, synthetic
+from tests.support.once import made_once
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,6 +36,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "static":
             item.add_marker(pytest.mark.slow)
+    # The installs take longest. If they came last, one worker would sit idle until they end.
+    items.sort(key=lambda item: item.path.name != "test_installs.py")
 
 
 @pytest.fixture(scope="session")
@@ -52,34 +55,64 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def filled_catalog(cache, *folders):
-    assert fetch(cache, folders, lambda _: None) == []
-    return Catalog(cache)
+def filled_catalog(tmp_path_factory, name, *folders):
+    """The workers share its cache, so a score that one has trained is not trained again."""
+
+    def fill(cache):
+        assert fetch(cache, folders, lambda _: None) == []
+
+    return Catalog(made_once(tmp_path_factory, name, fill))
 
 
 @pytest.fixture(scope="session")
 def starter(tmp_path_factory):
     """What a fresh clone has."""
-    return Catalog(tmp_path_factory.mktemp("starter"))
+    return Catalog(made_once(tmp_path_factory, "starter", lambda _: None))
 
 
 @pytest.fixture(scope="session")
 def real(shared, tmp_path_factory):
-    return filled_catalog(tmp_path_factory.mktemp("real"), shared / "data")
+    return filled_catalog(tmp_path_factory, "real", shared / "data")
 
 
 @pytest.fixture(scope="session")
 def standin_files(shared, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("standin-files")
-    program = (sys.executable, shared / "tools/make_standin.py")
-    assert processes.run([folder], folder, program=program).returncode == 0
-    return folder
+    def write(folder):
+        program = (sys.executable, shared / "tools/make_standin.py")
+        assert processes.run([folder], folder, program=program).returncode == 0
+
+    return made_once(tmp_path_factory, "standin-files", write)
 
 
 @pytest.fixture(scope="session")
 def standin(shared, standin_files, tmp_path_factory):
     """The full-size synthetic campaign, with the real frozen classifiers."""
-    return filled_catalog(tmp_path_factory.mktemp("standin"), shared / "data/frozen", standin_files)
+    return filled_catalog(tmp_path_factory, "standin", shared / "data/frozen", standin_files)
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """A table whose every text looks like markup."""
+    return (
+        made_once(tmp_path_factory, "awkward", lambda at: synthetic.awkward_table(at / "awkward.csv")) / "awkward.csv"
+    )
+
+
+@pytest.fixture(scope="session")
+def site_flags(awkward):
+    columns = ("--wrong", "is_wrong", "--score", "<b>risk</b>", "--answer", "answer", "--truth", "truth")
+    return "--study", "starter", "--study", awkward, *columns, "--by", "dataset"
+
+
+@pytest.fixture(scope="session")
+def site_folder(starter, site_flags, tmp_path_factory):
+    """The exported site, which no test may change. After it is made, the starter's cache holds Pyodide."""
+
+    def export(folder):
+        done = processes.run(["export", folder / "some/repo", *site_flags], starter.cache)
+        assert done.returncode == 0, done.stderr
+
+    return made_once(tmp_path_factory, "pages", export) / "some/repo"
 
 
 @pytest.fixture(scope="session")

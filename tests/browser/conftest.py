@@ -1,54 +1,24 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from jspace_explorer.live.presets import SMOLLM2
 from tests.support import processes
 from tests.support.browsing import Visitor, launch, serving_folder
-from tests.support.synthetic import awkward_table
-
-AWKWARD_FLAGS = (
-    "--wrong",
-    "is_wrong",
-    "--score",
-    "<b>risk</b>",
-    "--answer",
-    "answer",
-    "--truth",
-    "truth",
-    "--by",
-    "dataset",
-)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         yield launch(playwright)
 
 
-@pytest.fixture(scope="package")
-def awkward(tmp_path_factory):
-    return awkward_table(tmp_path_factory.mktemp("awkward") / "awkward.csv")
-
-
-@pytest.fixture(scope="package")
-def site_folder(starter, awkward, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages") / "some/repo"
-    done = processes.run(["export", folder, "--study", "starter", "--study", awkward, *AWKWARD_FLAGS], starter.cache)
-    assert done.returncode == 0, done.stderr
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site_url(site_folder):
     with serving_folder(site_folder.parents[1]) as url:
         yield f"{url}some/repo/"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def app_url(starter, smollm2_files):
     """Nothing answers at the upstream address, so the background download fails, as it does with no network."""
     env = {"HF_HUB_OFFLINE": "1", "JSPACE_UPSTREAM": f"http://127.0.0.1:{processes.free_port()}"}
@@ -73,4 +43,8 @@ def visit(browser):
 
 @pytest.fixture(params=["app", "site"])
 def url(request):
+    """Both hosts, for what they do differently: finding data, reading a file, and the page around ours.
+
+    A test of the scripts that they share takes `site_url` or `app_url` alone.
+    """
     return request.getfixturevalue(f"{request.param}_url")

@@ -35,8 +35,8 @@ def play_the_lesson(visitor):
     visitor.click("Audit your own file").sees("Audit your own file", "h1")
 
 
-def test_the_lesson_plays_through(visit, url):
-    play_the_lesson(visit(url))
+def test_the_lesson_plays_through(visit, app_url):
+    play_the_lesson(visit(app_url))
 
 
 def test_the_lesson_plays_straight_from_disk(visit, site_folder):
@@ -76,8 +76,8 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
     expect(page.locator("h1")).to_be_visible()
 
 
-def test_next_leads_through_every_reveal_and_back_undoes_each_press(visit, url):
-    visitor, seen = visit(url).open(), []
+def test_next_leads_through_every_reveal_and_back_undoes_each_press(visit, site_url):
+    visitor, seen = visit(site_url).open(), []
     while visitor.page.get_by_role("link", name="Next →").count():
         seen.append(visitor.page.locator(".j-lesson :is(h2, .j-big, .j-value, .j-prose, .j-quiz)").all_inner_texts())
         visitor.click("Next →")

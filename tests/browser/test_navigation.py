@@ -25,8 +25,8 @@ def test_the_theme_outlives_a_reload(visit, url):
     expect(visitor.settle().page.locator("body")).to_contain_class("dark")
 
 
-def test_a_preset_keeps_the_search_shows_that_it_is_on_and_closes_the_old_card(visit, url, starter):
-    visitor = visit(url).open("traces", study="starter", q="capital of", trace="arithmetic-1")
+def test_a_preset_keeps_the_search_shows_that_it_is_on_and_closes_the_old_card(visit, site_url, starter):
+    visitor = visit(site_url).open("traces", study="starter", q="capital of", trace="arithmetic-1")
     page = visitor.page
     visitor.sees("arithmetic-1", ".j-card")
     visitor.click("Confidently wrong", "button").sees("more confident half")
@@ -84,8 +84,8 @@ def test_ctrl_click_opens_a_new_tab(visit, site_url):
         assert page.url == here
 
 
-def test_a_dataset_s_name_leads_to_its_curves_from_the_chart_and_from_the_table(visit, url):
-    visitor = visit(url).open("datasets", study="starter")
+def test_a_dataset_s_name_leads_to_its_curves_from_the_chart_and_from_the_table(visit, site_url):
+    visitor = visit(site_url).open("datasets", study="starter")
     page, detail = visitor.page, visitor.page.get_by_role("heading", name="What acting on a score gains")
     page.locator(".j-plot .ytick text", has_text="arithmetic").first.click()
     expect(page.get_by_label("Dataset or slice")).to_have_value("arithmetic")

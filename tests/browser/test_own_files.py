@@ -153,8 +153,8 @@ def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, sit
     visit((site_folder / "index.html").as_uri()).open("upload").sees("needs to be served", "#j-upload")
 
 
-def test_frank_s_two_raw_files_open_with_a_join_a_rule_and_every_metric(visit, url, shared):
-    visitor = visit(url).upload(shared / "data/frank/baseline_factuality_metrics_outputs.json")
+def test_frank_s_two_raw_files_open_with_a_join_a_rule_and_every_metric(visit, app_url, shared):
+    visitor = visit(app_url).upload(shared / "data/frank/baseline_factuality_metrics_outputs.json")
     page, form = visitor.page, visitor.page.locator("#j-upload")
     form.locator(".j-second-file input").set_input_files(shared / "data/frank/human_annotations.json")
     for key in ("hash", "model_name"):

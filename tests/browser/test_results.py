@@ -1,16 +1,20 @@
 """The table of results, from a visitor's raw files and from the published studies."""
 
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+from jspace_explorer.static.runtime import fetch_packages
 from tests.support import processes
 from tests.support.browsing import serving_folder
 
 
 @pytest.fixture(scope="module")
-def public_site(real, tmp_path_factory):
+def public_site(real, starter, tmp_path_factory):
+    """A second export, because only these tests need the public data."""
+    shutil.copytree(fetch_packages(starter.cache), real.cache / "runtime", dirs_exist_ok=True)
     folder = tmp_path_factory.mktemp("public") / "site"
     done = processes.run(["export", folder, "--study", "starter", "--study", "frank", "--study", "atlas"], real.cache)
     assert done.returncode == 0, done.stderr

@@ -7,9 +7,9 @@ from tests.support.views import ask
 
 
 @pytest.mark.parametrize("preset", ["Confidently wrong", "Flagged errors"])
-def test_a_preset_outlives_a_change_of_dataset(visit, url, preset):
+def test_a_preset_outlives_a_change_of_dataset(visit, site_url, preset):
     fresh, changed = (
-        visit(url).open("traces", study="starter", group=group).click(preset, "button")
+        visit(site_url).open("traces", study="starter", group=group).click(preset, "button")
         for group in ("capital_recall", "arithmetic")
     )
     changed.page.get_by_label("Dataset or slice").select_option("capital_recall")
@@ -37,8 +37,8 @@ def test_next_starts_at_the_top_of_the_list_and_back_returns_to_the_reader_s_pla
     assert page.evaluate("scrollY") == pytest.approx(900, abs=2)
 
 
-def test_a_shared_card_opens_at_its_question_on_a_phone(visit, url):
-    visitor = visit(url)
+def test_a_shared_card_opens_at_its_question_on_a_phone(visit, app_url):
+    visitor = visit(app_url)
     visitor.page.set_viewport_size({"width": 320, "height": 568})
     card = visitor.open("traces", study="starter", trace="arithmetic-1").page.locator("article.j-card")
     expect(card.locator("dd").first).to_be_in_viewport(ratio=1)

@@ -8,6 +8,7 @@ import zlib
 import pytest
 
 from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.pages.common.blocks import to_json
 from jspace_explorer.static import runtime, site
 from jspace_explorer.static.folder import replacing_folder
 from tests.support import processes
@@ -17,24 +18,37 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture(scope="module")
-def exported(starter, tmp_path_factory):
-    out = tmp_path_factory.mktemp("export") / "site"
-    assert processes.run(["export", out], starter.cache).returncode == 0
-    return out
+def without_runtime(folder):
+    """What an export with no Python for the browser must share, byte for byte, with one that has it."""
+    files = {name: content for name, content in contents(folder).items() if not name.startswith("python-")}
+    del files[site.MARKER]
+    files["index.html"] = re.sub(rb'"runtime": ?(null|\{.*?\})', b"", files["index.html"])
+    files["CREDITS.txt"] = files["CREDITS.txt"].replace(f"{runtime.CREDIT}\n\n".encode(), b"")
+    return files
 
 
-def test_a_killed_or_failed_export_leaves_the_site_whole_and_the_next_gives_the_same_bytes(cli, starter, exported):
-    (exported / "CNAME").write_text("example.org")
-    before, building = contents(exported), exported.with_name(".site.jspace-new")
-    processes.kill_when(lambda: any(building.glob("data/*")), processes.start(["export", exported], starter.cache))
-    assert contents(exported) == before
-    assert (
-        "could not be read or written" in processes.run(["export", exported], starter.cache, max_file_bytes=9999).stderr
-    )
-    assert contents(exported) == before
-    assert cli("export", exported, catalog=starter).code == 0
-    assert contents(exported) == before and not building.exists()
+def test_a_killed_or_failed_export_leaves_the_site_whole_and_one_without_npm_gives_the_rest_again(
+    cli, starter, site_folder, site_flags, tmp_path, monkeypatch
+):
+    out, building = shutil.copytree(site_folder, tmp_path / "site"), tmp_path / ".site.jspace-new"
+    (out / "CNAME").write_text("example.org")
+    before, command = contents(out), ["export", out, *site_flags]
+    processes.kill_when(lambda: any(building.glob("data/*")), processes.start(command, starter.cache))
+    assert contents(out) == before
+    assert "could not be read or written" in processes.run(command, starter.cache, max_file_bytes=9999).stderr
+    assert contents(out) == before
+
+    expected = without_runtime(out)
+    monkeypatch.setenv("PATH", "")
+    done = cli(*command)
+    assert done.code == 0 and "npm, which is not installed" in done.err
+    assert without_runtime(out) == expected and not any(out.glob("python-*")) and not building.exists()
+
+
+def test_the_runtime_has_the_same_bytes_in_every_export(site_folder, starter, tmp_path):
+    written = runtime.write_runtime(tmp_path, starter.cache)
+    assert contents(tmp_path / written["folder"]) == contents(site_folder / written["folder"])
+    assert to_json(written) in (site_folder / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_kill_between_the_two_renames_is_undone(tmp_path):
@@ -55,9 +69,9 @@ def test_a_folder_that_we_did_not_write_is_never_overwritten(cli, tmp_path, comm
 
 
 def test_the_site_holds_the_pinned_runtime_and_a_download_with_another_hash_is_refused(
-    exported, starter, tmp_path, monkeypatch
+    site_folder, starter, tmp_path, monkeypatch
 ):
-    [folder] = exported.glob("python-*")
+    [folder] = site_folder.glob("python-*")
     assert {"pyodide.asm.wasm", "worker.js", *runtime.WHEELS} < {path.name for path in folder.iterdir()}
     shutil.copytree(starter.cache / "runtime", tmp_path / "runtime")
     monkeypatch.setitem(runtime.HASHES, runtime.WHEELS[-1], "0" * 64)
@@ -65,26 +79,18 @@ def test_the_site_holds_the_pinned_runtime_and_a_download_with_another_hash_is_r
         runtime.fetch_packages(tmp_path)
 
 
-def test_without_npm_the_rest_of_the_site_is_written(exported, cli, starter, tmp_path, monkeypatch):
-    shutil.copytree(starter.cache, tmp_path / "cache", ignore=shutil.ignore_patterns("runtime"), dirs_exist_ok=True)
-    monkeypatch.setenv("PATH", "")
-    done = cli("export", tmp_path / "site")
-    assert done.code == 0 and "npm, which is not installed" in done.err
-    assert contents(tmp_path / "site/data") == contents(exported / "data") and not any(tmp_path.glob("site/python-*"))
-
-
-def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previews(exported):
+def test_the_first_screen_is_under_300_kb_and_the_site_carries_credits_and_previews(site_folder):
     def data(key):
-        return (exported / f"data/{key}.js").read_text(encoding="utf-8")
+        return (site_folder / f"data/{key}.js").read_text(encoding="utf-8")
 
     def unpacked(script):
         content = json.loads(script[script.index(",") + 1 : -3])
         return zlib.decompress(base64.b64decode(content)).decode() if isinstance(content, str) else script
 
-    page = (exported / "index.html").read_text(encoding="utf-8")
+    page = (site_folder / "index.html").read_text(encoding="utf-8")
     index = data(json.loads(re.search(r'id="j-config">(.*)</script>', page)[1])["views"]["lesson"])
     first_step = data(re.search(r'\},"(\w{16})"\]', index)[1])
     assert "A perfect error detector?" in unpacked(first_step)
     assert sum(len(gzip.compress(text.encode())) for text in (page, index, first_step)) < 300_000
-    assert 'property="og:image"' in page and (exported / "preview.png").is_file()
-    assert "model-written and graded by program" in (exported / "CREDITS.txt").read_text()
+    assert 'property="og:image"' in page and (site_folder / "preview.png").is_file()
+    assert "model-written and graded by program" in (site_folder / "CREDITS.txt").read_text()
