@@ -4,14 +4,16 @@ from collections import Counter
 from functools import partial
 from math import isnan, nan
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 from ..errors import UserError
-from ..formatting import examples
+from ..formatting import counted, examples
+from ..grading.final_answer import final_answer
 from ..study.study import META, Study
 from ..tables.parsing import NUMBER, OUTCOMES
 from ..tables.table import Record, Table, is_missing
-from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
+from .logs import SAMPLE_ID, answer_key, letter_set, log_rows, log_study, scalars
 
 # Inspect's own grades, and the words that it reads as grades. "No answer" is wrong, and partial credit is neither.
 IS_WRONG = {
@@ -31,6 +33,8 @@ MAIN_PARTS = ("correct", "is_correct", "accuracy")
 GRADE = "grade"
 # A final answer longer than this is a whole text. Two of those are never equal, even where they agree.
 MAX_COMPARED = 100
+# What a row carries while the log is read, and the study does not keep.
+WORKING_FIELDS = ("is_withdrawn", "has_reply", "has_several_right")
 
 
 def recognises(table: Table) -> bool:
@@ -48,16 +52,21 @@ def study(table: Table, title: str) -> Study:
     task = str(about.get("task", "all")).rpartition("/")[2]
     rows = log_rows(table, title, partial(_row, task=task, scorer=scorers[0]))
     problem, notes = _add_grades(rows, scorers[0]), []
+    if n_withdrawn := sum(row["is_withdrawn"] for row in rows):
+        notes.append(f"Left out, because the log marks them as invalidated: {counted(n_withdrawn, 'sample')}.")
     if len(scorers) > 1 and not problem:
         notes.append(f"The grade is that of the scorer {scorers[0]}, not {' or '.join(scorers[1:])}.")
-    if not problem and (n_ungraded := sum(isnan(row["wrong"]) for row in rows)):
+    if not problem and (n_ungraded := sum(isnan(row["wrong"]) for row in rows) - n_withdrawn):
         notes.append(f"{n_ungraded:,} samples failed, or have a score that is neither right nor wrong.")
     # Some scorers extract an answer only when it is right. Holding that fixed would read the grade.
     if all(row["asserted"].casefold() in ("", row["answer"].casefold()) for row in rows if row["wrong"] != 0):
         rows = [row | {"asserted": ""} for row in rows]
+    if any(row["has_several_right"] for row in rows):
+        rows = list(map(_with_picks_as_a_set, rows))
     if len({row[META + "epoch"] for row in rows}) > 1:
         notes.append("Each epoch is a row, and the epochs of one sample are resampled together.")
         notes += _add_agreement(rows)
+    rows = [{name: value for name, value in row.items() if name not in WORKING_FIELDS} for row in rows]
     return log_study(rows, title, notes, str(about.get("model", "")), problem)
 
 
@@ -117,6 +126,7 @@ def _row(record: Record, task: str, scorer: str) -> Record:
     prompt = _text(asked, attachments) if isinstance(asked, str) else "".join(said_by("user", asked)[-1:])
     options = [f"{chr(ord('A') + index)}) {text}" for index, text in enumerate(record.get("choices") or [])]
     logprobs = [float(token["logprob"]) for token in (choice.get("logprobs") or {}).get("content") or []]
+    is_withdrawn, right_options = bool(record.get("invalidation")), _right_options(targets, len(options))
     summaries = {"mean": fmean(logprobs), "min": min(logprobs), "first_token": logprobs[0]} if logprobs else {}
     return {
         **scalars(record.get("metadata")),
@@ -130,22 +140,43 @@ def _row(record: Record, task: str, scorer: str) -> Record:
         "answer": _text(choice["message"]["content"], attachments).strip() if choice else "",
         "asserted": str(score.get("answer") or "").strip(),
         "reference": " | ".join(targets),
-        "truth": next(iter(targets), ""),
-        "grade": score.get("value"),
+        "truth": right_options or next(iter(targets), ""),
+        "grade": None if is_withdrawn else score.get("value"),
+        "is_withdrawn": is_withdrawn,
+        "has_reply": bool(choice) and not record.get("error") and not is_withdrawn,
+        "has_several_right": len(right_options) > 1,
         "grader": f"the scorer {scorer}",
         **{f"{META}{name}_logprob": number for name, number in summaries.items()},
     }
 
 
+def _right_options(targets: list[str], n_options: int) -> str:
+    """The letters of all the right options as one word, or an empty string if the targets are not letters."""
+    letters = letter_set(", ".join(targets))
+    # Beside a list of options, Inspect also reads "AE" as two of them.
+    if not letters and set(joined := "".join(targets)) <= set(ascii_uppercase[:n_options]):
+        return "".join(sorted(set(joined)))
+    return letters
+
+
+def _with_picks_as_a_set(row: Record) -> Record:
+    """The row with the options that it picks written as its truth is, so that their order does not matter."""
+    picks = letter_set(row["asserted"] or final_answer(row["answer"]).text)
+    return row | {"asserted": picks or row["asserted"]}
+
+
 def _add_agreement(rows: list[Record]) -> list[str]:
     """Add the share of a sample's epochs that gave this row's answer, or return a note on why not.
 
-    It is worked out from the replies alone. The answer that a scorer records may depend on the grade.
+    It is worked out from the replies alone. The answer that a scorer records may depend on the grade. An epoch that
+    failed neither agrees nor disagrees, and a sample's only reply has nothing to agree with.
     """
+    rows = [row for row in rows if row["has_reply"]]
     answers = [(row[SAMPLE_ID], answer_key(row["answer"], row["truth"])) for row in rows]
     if 2 * sum(len(key) > MAX_COMPARED for _, key in answers) > len(answers):
         return ["Agreement between epochs is not offered, because most replies mark no short final answer."]
     same, epochs = Counter(answers), Counter(sample for sample, _ in answers)
     for row, answer in zip(rows, answers, strict=True):
-        row[META + "agreement"] = same[answer] / epochs[answer[0]]
+        if epochs[answer[0]] > 1:
+            row[META + "agreement"] = same[answer] / epochs[answer[0]]
     return []

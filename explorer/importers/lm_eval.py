@@ -14,13 +14,15 @@ import numpy as np
 
 from ..errors import UserError
 from ..grading.final_answer import reference_answer
-from ..stats.arrays import rows_by
+from ..stats.arrays import Floats, rows_by
 from ..study.study import META, Study
 from ..tables.table import FILE_COLUMN, Record, Table
 from .logs import SAMPLE_ID, answer_key, log_rows, log_study, scalars
 
 # Metrics that say whether one answer is right, in order of preference.
 GRADES = ("acc", "exact_match", "acc_norm", "em", "math_verify", "prompt_level_strict_acc", "pass@1", "pass_at_1")
+# A metric such as pass@4 or maj@8 gives one grade to several replies.
+_OF_SEVERAL = re.compile(r".+(?:@|_at_)([2-9]|[1-9]\d+)")
 # No list of aliases is longer than this.
 MAX_LISTED_CHARACTERS = 100_000
 
@@ -30,22 +32,23 @@ def recognises(table: Table) -> bool:
     return table.is_typed and {"doc_id", "resps", "filtered_resps", "arguments"} <= table.columns.keys()
 
 
-def study(table: Table, title: str) -> Study:
-    """One dataset for each filter. In a folder, each file's task is a slice."""
+def grades_in(table: Table) -> list[str]:
+    """The log's metrics that are 0 or 1 for each sample, in order of preference."""
     declared = next(iter(table.columns.get("metrics", ())), None)
-    metrics = [name for name in (*GRADES, *(declared if isinstance(declared, list) else ())) if name in table.columns]
-    binary = [name for name in dict.fromkeys(metrics) if all(x in (0, 1, None) for x in table.columns[name])]
-    if not binary:
-        raise UserError(
-            f"{title} has no metric that is 0 or 1 for each sample, so it does not say which answers are wrong. "
-            "Add a column that does, and name it with --wrong or --correct."
-        )
-    rows = log_rows(table, title, partial(_row, metric=binary[0]))
-    notes = [f"The grade is the log's {binary[0]}, not its {' or '.join(binary[1:])}."] if len(binary) > 1 else []
+    listed = declared if isinstance(declared, list) else filter(_OF_SEVERAL.fullmatch, table.columns)
+    metrics = [name for name in dict.fromkeys([*GRADES, *listed]) if name in table.columns]
+    return [name for name in metrics if all(value in (0, 1, None) for value in table.columns[name])]
+
+
+def study(table: Table, title: str, metric: str = "") -> Study:
+    """One dataset for each filter, graded by `metric` or the log's preferred one. In a folder, each task is a slice."""
+    grades = _grades_of_one_reply([metric] if metric else grades_in(table), title)
+    rows = log_rows(table, title, partial(_row, metric=grades[0]))
+    notes = [f"The grade is the log's {grades[0]}, not its {' or '.join(grades[1:])}."] if len(grades) > 1 else []
     tasks = [_task_of(name) for name in table.columns.get(FILE_COLUMN, [title] * len(rows))]
     name, subjects = _shared_name(tasks, _task_of(title))
     notes += _add_questions(rows, subjects, table.columns.get("doc", [None] * len(rows)))
-    _add_filters(rows, title)
+    _add_filters(rows, table.columns["resps"], title)
     has_filters = len({row[META + "filter"] for row in rows}) > 1
     for row in rows:
         suffix = f" ({row[META + 'filter']})" if has_filters else ""
@@ -53,6 +56,22 @@ def study(table: Table, title: str) -> Study:
     if has_filters:
         notes.append("Each filter grades the same answers in its own way, and is a dataset of its own here.")
     return log_study(rows, title, notes)
+
+
+def _grades_of_one_reply(metrics: list[str], title: str) -> list[str]:
+    """Those of the metrics that say whether one reply is right. Raises `UserError` if there is none."""
+    way_out = "Add a column that does, and name it with --wrong or --correct."
+    if not metrics:
+        raise UserError(
+            f"{title} has no metric that is 0 or 1 for each sample, so it does not say which answers are wrong. "
+            + way_out
+        )
+    if grades := [name for name in metrics if not _OF_SEVERAL.fullmatch(name)]:
+        return grades
+    raise UserError(
+        f"In {title}, {metrics[0]} grades several replies at once, so it does not say which of them are wrong. "
+        + way_out
+    )
 
 
 def _task_of(file_name: str) -> str:
@@ -89,11 +108,12 @@ def _add_questions(rows: list[Record], subjects: list[str], docs: Sequence[Any])
     ]
 
 
-def _add_filters(rows: list[Record], title: str) -> None:
+def _add_filters(rows: list[Record], replies: Sequence[Any], title: str) -> None:
     """Up to 0.4.5 a log repeats each document for each filter, and does not name it. Number those."""
     for positions in rows_by(row["split_group"] for row in rows).values():
         same = [rows[position] for position in positions]
-        if len(same) > 1 and len({row["answer"] for row in same}) == 1 and same[0][META + "filter"] is None:
+        has_same_replies = all(replies[position] == replies[positions[0]] for position in positions)
+        if len(same) > 1 and has_same_replies and same[0][META + "filter"] is None:
             for number, row in enumerate(same, start=1):
                 row[META + "filter"] = f"filter {number}"
         if len({row[META + "filter"] for row in same}) < len(same):
@@ -141,17 +161,32 @@ def _generated(record: Record) -> Record:
     """A task in which the model writes its answer, perhaps several times."""
     references = list(map(reference_answer, _listed_targets(record, str) or [str(record.get("target", ""))]))
     extracted, repeats = _first(record["filtered_resps"]), record["resps"][0]
-    row = {
-        "answer": _first(repeats),
+    # A request that failed leaves an empty reply, which neither agrees nor disagrees.
+    replies = list(filter(None, map(_first, repeats))) if isinstance(repeats, list) else []
+    row: Record = {"answer": _first(repeats)}
+    if len(replies) > 1:
+        graded_key = answer_key(extracted, references[0])
+        agreeing = [reply for reply in replies if answer_key(reply, references[0]) == graded_key]
+        # A filter may vote. The reply that is shown must be one that gives the answer that was graded.
+        row = {"answer": agreeing[0] if agreeing else row["answer"], META + "agreement": len(agreeing) / len(replies)}
+    return row | {
         "asserted": extracted,
-        "grade_note": "" if extracted == _first(repeats) else f"The filter read: {extracted}",
+        "grade_note": "" if extracted == row["answer"] else f"The filter read: {extracted}",
         "reference": " | ".join(references),
         "truth": references[0],
     }
-    if isinstance(repeats, list) and len(repeats) > 1:
-        keys = [answer_key(_first(one), references[0]) for one in repeats]
-        return row | {META + "agreement": keys.count(answer_key(extracted, references[0])) / len(keys)}
-    return row
+
+
+def _ranked(likelihoods: Floats, choices: list[str], metric: str) -> Floats:
+    """The value by which the metric picks a choice. After the choices' own log-likelihoods may come unprompted ones."""
+    own, unprompted = likelihoods[: len(choices)], likelihoods[len(choices) :]
+    if metric == "acc_norm":
+        return own / np.maximum(1, [len(choice) for choice in choices])
+    if metric == "acc_bytes":
+        return own / np.maximum(1, [len(choice.encode(errors="replace")) for choice in choices])
+    if metric == "acc_mutual_info":
+        return own - unprompted
+    return own
 
 
 def _chosen(record: Record, requests: list[list[str]], metric: str) -> Record:
@@ -163,12 +198,13 @@ def _chosen(record: Record, requests: list[list[str]], metric: str) -> Record:
     if n == 1 or set(right_indexes) == set(range(n)):
         # It scores right answers alone. Their likelihood knows the truth, so it is no confidence of the model's.
         return {"answer": "", "reference": " | ".join(texts), "truth": texts[0]}
-    logprobs = np.array([float(result[0]) for result in record["filtered_resps"][:n]])
+    likelihoods = np.array([float(result[0]) for result in record["filtered_resps"]])
+    logprobs, choices = likelihoods[:n], texts
     target, is_right = str(record.get("target", "")).strip(), bool(record.get(metric))
     if len(set(texts)) == 1:
         # The choices are in the contexts, as in WinoGrande, and the target is their shared ending.
-        texts = list(ascii_uppercase[:n])
-    ranked = logprobs / np.maximum(1, [len(text) for text in texts]) if metric == "acc_norm" else logprobs
+        choices, texts = [context for context, _ in requests[:n]], list(ascii_uppercase[:n])
+    ranked = _ranked(likelihoods, choices, metric)
     best = int(ranked.argmax())
     # A number may be a choice's index or its text, and of two choices either may be right. The grade shows which.
     readings = [texts[index] for index in ([int(target)] if target.isdecimal() else right_indexes) if 0 <= index < n]
@@ -177,6 +213,8 @@ def _chosen(record: Record, requests: list[list[str]], metric: str) -> Record:
     if n == 2 and metric in record and metric.startswith("acc"):
         readings += texts
     truth = next((text for text in readings if (text == texts[best]) == is_right), "")
+    if len(right_indexes) > 1:
+        truth = " | ".join(texts[index] for index in sorted(right_indexes))
     return {
         "answer": texts[best],
         "reference": truth or target,

@@ -1,5 +1,9 @@
-"""What evaluation logs share: a sample may have several rows, and a log may hold no score at all."""
+"""What evaluation logs share: a sample may have several rows, and a log may hold no score at all.
 
+The label, the answer, the truth and the scores of a row must all describe the same reply.
+"""
+
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -53,12 +57,19 @@ def log_rows(table: Table, title: str, row_of: Callable[[Record], Record]) -> li
     return rows
 
 
+def letter_set(text: str) -> str:
+    """The options that a text lists by letter, as one word: "E, A" gives AE. Any other text gives an empty string."""
+    if not re.fullmatch(r"[A-Z](?:(?:,? and |, ?| )[A-Z])*\.?", text):
+        return ""
+    return "".join(sorted(set(re.findall("[A-Z]", text))))
+
+
 def answer_key(reply: str, reference: str) -> str:
     """What a reply answers, in a form that is equal for equal answers. Of the reference, only its kind is used."""
     final = final_answer(reply).text
     if as_quantity(reference) and (numbers := quantities(final[-MAX_SEARCHED:])):
         return str(numbers[-1].value)
-    return plain(final)
+    return plain(letter_set(final) or final)
 
 
 def log_study(rows: Sequence[Record], title: str, notes: list[str], model: str = "", label_problem: str = "") -> Study:

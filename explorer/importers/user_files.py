@@ -47,10 +47,26 @@ def importer_for(table: Table) -> Importer | None:
     return next((importer for importer in IMPORTERS if importer.recognises(table)), None)
 
 
+def _chosen_metric(table: Table, roles: ColumnRoles) -> str:
+    """The metric that the user chose of an lm-eval log, if they name none of its other fields.
+
+    The answer and its margin depend on the metric, so the importer must know it.
+    """
+    if not lm_eval.recognises(table) or roles.wrong or len(roles.correct) != 1:
+        return ""
+    if roles.answer or roles.truth or roles.cluster or any(map(_fields(table).has, roles.named)):
+        return ""
+    return roles.correct[0] if roles.correct[0] in lm_eval.grades_in(table) else ""
+
+
+def _fields(table: Table) -> Table:
+    """The table's first rows, with nested fields as columns."""
+    return flatten(replace(table, columns={name: cells[:SAMPLE_ROWS] for name, cells in table.columns.items()}))
+
+
 def _is_read_flat(table: Table, roles: ColumnRoles) -> bool:
     """Whether the user names a label among a known layout's own fields, and so chooses every column themselves."""
-    fields = replace(table, columns={name: cells[:SAMPLE_ROWS] for name, cells in table.columns.items()})
-    return roles.names_label and has_labels(flatten(fields), roles)
+    return roles.names_label and has_labels(_fields(table), roles) and not _chosen_metric(table, roles)
 
 
 def _columns_in_use(table: Table, roles: ColumnRoles) -> list[str]:
@@ -86,7 +102,9 @@ def file_study(
 ) -> Study:
     """The study in a table. That of a known layout needs no roles, but takes any that add to it."""
     importer, extra = importer_for(table), _extra_table(roles, limits)
-    if importer and not _is_read_flat(table, roles):
+    if metric := _chosen_metric(table, roles):
+        study = extended(lm_eval.study(table, title, metric), replace(roles, correct=()), extra)
+    elif importer and not _is_read_flat(table, roles):
         study = extended(importer.study(table, title), roles, extra)
     else:
         table = _joined(flatten(table), extra, roles) if extra else table

@@ -217,6 +217,79 @@ def test_grades_written_as_strings_or_in_parts_are_read(cases, name):
     assert list(accuracies(open_file(cases / name, ColumnRoles())).values()) == [0.5]
 
 
+def inspect_log(path, samples):
+    """Each sample is its id, epoch, target, reply and grade, and then any other fields."""
+    records = [
+        {"id": name, "epoch": epoch, "input": "Q", "target": target, "scores": {"s": {"value": grade}}}
+        | {"output": {"choices": [{"message": {"content": reply}}]}}
+        | dict(*more)
+        for name, epoch, target, reply, grade, *more in samples
+    ]
+    path.write_text(json.dumps({"eval": {}, "samples": records}))
+    return open_file(path, ColumnRoles())
+
+
+def test_a_score_that_reads_a_truth_of_several_options_is_a_shortcut(cli, cases):
+    flags = ("--join", cases / "select_all_probe.csv", "--on", "id", "--score", "reads_truth", "--json")
+    [found] = cli("audit", cases / "inspect_select_all.json", *flags).results.values()
+    assert (round(found["auroc"], 3), found["finding"]) == (0.752, "shortcut")
+
+
+def test_several_right_options_are_one_truth_however_they_are_written(tmp_path):
+    options = {"choices": list("vwxyz")}
+    targets = [["E", "A"], "A,E", "AE", ["A"]]
+    samples = [(n, 1, target, "ANSWER: E, A", "CCCI"[n], options) for n, target in enumerate(targets)]
+    table = inspect_log(tmp_path / "a.json", samples).table
+    assert table["truth"].tolist() == ["ae", "ae", "ae", "a"] and set(table["answer_class"]) == {"ae"}
+
+    lines = [line | {"target": "[2, 0]"} for line in read_jsonl(CAPITALS)]
+    assert set(open_file(write_jsonl(tmp_path / "a.jsonl", lines), ColumnRoles()).table["reference"]) == {"A | C"}
+
+
+def test_an_epoch_that_failed_is_no_disagreement(cli, cases):
+    [found] = cli("report", cases / "inspect_failed_epochs.json", "--json").results.values()
+    assert (found["score"], found["auroc"]) == ("agreement", 0.5)
+
+
+def test_an_invalidated_sample_is_left_out_and_a_lone_reply_has_no_agreement(tmp_path):
+    withdrawn, failed = {"invalidation": {"author": "me"}}, {"error": {"message": "RateLimitError"}}
+    samples = [(1, 1, "7", "7", "C"), (1, 2, "7", "7", "C"), (1, 3, "7", "8", "I", withdrawn)]
+    study = inspect_log(tmp_path / "a.json", [*samples, (2, 1, "7", "9", "I"), (2, 2, "7", "", None, failed)])
+    assert study.wrong == pytest.approx([0, 0, np.nan, 1, np.nan], nan_ok=True)
+    assert study.numbers("meta.agreement") == pytest.approx([1, 1, np.nan, np.nan, np.nan], nan_ok=True)
+    assert "invalidated: 1 sample." in study.about.notes[0] and study.about.notes[1].startswith("1 sample")
+
+
+@pytest.mark.parametrize("flags", [(), ("--correct", "pass@4")])
+def test_a_grade_of_several_replies_at_once_is_refused(cli, cases, flags):
+    assert "pass@4 grades several replies at once" in cli("report", cases / "samples_pass_at_4.jsonl", *flags).refusal
+
+
+def test_a_vote_s_grade_stands_beside_a_reply_that_won_it(tmp_path):
+    vote = {"resps": [["It is 5.", "", "It is 7.", "So 7."]], "filtered_resps": ["7"], "target": "7", "exact_match": 1}
+    study = open_file(write_jsonl(tmp_path / "a.jsonl", [read_jsonl(SUMS)[0] | vote]), ColumnRoles())
+    assert (study.table["answer"][0], study.table["meta.agreement"][0]) == ("It is 7.", 2 / 3)
+
+
+def test_acc_norm_takes_its_answer_and_margin_from_the_normalised_likelihoods(cli, cases):
+    found = cli("report", cases / "samples_acc_norm.jsonl", "--correct", "acc_norm", "--json").results
+    margin = found["acc_norm", "margin"]
+    assert (margin["n"], margin["n_wrong"], round(margin["auroc"], 3)) == (120, 39, 0.756)
+
+
+@pytest.mark.parametrize("metric", ["acc", "acc_norm", "acc_mutual_info"])
+def test_under_each_metric_of_a_real_log_the_answer_is_the_choice_that_it_graded(metric):
+    study, lines = open_file(CLOZE, ColumnRoles(correct=metric)), read_jsonl(CLOZE)
+    right = [line["target"] for line in lines]
+    assert (study.table["answer"] == right).tolist() == [bool(line[metric]) for line in lines]
+    assert study.wrong.tolist() == [1 - line[metric] for line in lines]
+
+
+def test_a_log_s_metric_beside_a_field_of_the_user_s_own_is_read_as_a_table(cli, tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [line | {"mine": 1 - line["acc"]} for line in read_jsonl(CAPITALS)])
+    assert cli("report", path, "--correct", "acc", "--score", "mine", "--json").results["all", "mine"]["auroc"] == 1
+
+
 def test_a_git_lfs_pointer_is_named(cli, cases):
     assert "Git LFS pointer" in cli("report", cases / "samples_lfs_pointer.jsonl").refusal
 
