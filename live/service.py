@@ -68,7 +68,7 @@ class LiveService:
     def loaded(self, model: str) -> "Loaded":
         """The model, loaded on the first call."""
         spec = self.spec(model)
-        from .torch.columns import PreviousReads
+        from .torch.columns import PreviousReads, page_opening
         from .torch.loading import load
 
         with self._lock, memory_explained():
@@ -76,7 +76,7 @@ class LiveService:
                 self._loaded[model] = load(spec)
                 # On an accelerator the reads take little of a run's time, and memory is dearer.
                 if self._loaded[model].decoder.device.type == "cpu":
-                    self._previous_reads[model] = PreviousReads()
+                    self._previous_reads[model] = PreviousReads(page_opening(self._loaded[model]))
             return self._loaded[model]
 
     def patches(self, model: str, request: Request | PinRequest) -> Iterator[Patch]:

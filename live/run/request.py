@@ -70,6 +70,8 @@ class Request:
     # The kinds of lens to read through, as far as the model has them. The first is sent first.
     lenses: tuple[str, ...] = ("jacobian", "relevance", "logit")
     max_prompt_tokens: int = MAX_PROMPT_TOKENS
+    # Who asks, on a shared server. What a visitor typed is reused only in their own next run.
+    visitor: str = ""
 
     def __post_init__(self) -> None:
         self.protocol.new_tokens(self.max_new_tokens)

@@ -3,6 +3,9 @@
 Attention is causal, so two runs that open with the same tokens have the same reads there: the chat template, the
 system prompt and a conversation's earlier turns. Only reads are reused. The model itself always runs on the whole
 prompt, so an answer, its features and its risk never depend on what was run before.
+
+A run's speed shows how much it reused. So from another visitor's run it takes only the page's own opening, which
+nobody typed.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,14 +15,24 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
+from ...explorer.errors import UserError
+from ...explorer.readouts.examples import BRIEF
+from ..run.request import MAX_PROMPT_TOKENS, Prompt
 from .lens import Lens
 from .loading import Loaded
 from .readout import Summary, summarise
+from .tokens import encode
 
 TOP_K = 10
 # A new pin needs a column's logits, so each lens keeps those of its opening columns: 27 of them on SmolLM2, which
 # is more than its chat template has. A later column is reused only if the pins are among the previous run's.
 KEPT_LOGITS_BYTES = 160 * 10**6
+
+
+def _n_same(one: list[int], other: list[int]) -> int:
+    """How many tokens two runs open with alike."""
+    differing = (i for i, (ours, theirs) in enumerate(zip(one, other, strict=False)) if ours != theirs)
+    return next(differing, min(len(one), len(other)))
 
 
 @dataclass
@@ -30,11 +43,16 @@ class _Previous:
     ids: list[int] = field(default_factory=list)
     pins: list[int] = field(default_factory=list)
     columns: list[Summary] = field(default_factory=list)
+    visitor: str = ""
+
+    def keep_only(self, opening: list[int]) -> None:
+        """Forget all but the columns of `opening`, and the pins. If the run opened otherwise, forget everything."""
+        n_kept = len(opening) if self.ids[: len(opening)] == opening else 0
+        self.ids, self.columns, self.pins = self.ids[:n_kept], self.columns[:n_kept], []
 
     def start_again(self, prompt: list[int], pins: list[int]) -> None:
         """Keep the columns that hold for this prompt, and give them the ranks of these pins."""
-        differing = (i for i, (old, new) in enumerate(zip(self.ids, prompt, strict=False)) if old != new)
-        n_same = next(differing, min(len(self.ids), len(prompt)))
+        n_same = _n_same(self.ids, prompt)
         if set(pins) <= set(self.pins):
             ranks = [column.ranks[:, [self.pins.index(pin) for pin in pins]] for column in self.columns[:n_same]]
         else:
@@ -46,20 +64,34 @@ class _Previous:
         self.ids, self.pins = prompt[: len(self.columns)], pins
 
 
+def page_opening(loaded: Loaded) -> list[int]:
+    """The tokens before a question on the Live page: the chat template, with the page's default system prompt."""
+    try:
+        one, other = (encode(loaded.decoder, Prompt(text, BRIEF), limit=MAX_PROMPT_TOKENS, n_new=0) for text in "A1")
+    except UserError:
+        # Some chat templates refuse a system prompt.
+        return []
+    return one[: _n_same(one, other)]
+
+
 class PreviousReads:
     """The last run's reads for one loaded model. It holds one run for each lens, so its memory is bounded."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared_opening: list[int]) -> None:
+        self._shared_opening = shared_opening
         self._by_lens: dict[str, _Previous] = {}
 
     @contextmanager
-    def borrowed(self, loaded: Loaded, kind: str, n_layers: int) -> Iterator[_Previous]:
+    def borrowed(self, loaded: Loaded, kind: str, n_layers: int, visitor: str) -> Iterator[_Previous]:
         """A run has them to itself until it ends or is cancelled. A simultaneous run starts from nothing."""
         previous = self._by_lens.pop(kind, None)
         if previous is None:
             vocab_size = loaded.decoder.vocab_size
             n_columns = KEPT_LOGITS_BYTES // (n_layers * vocab_size * torch.float32.itemsize)
             previous = _Previous(torch.empty(n_columns, n_layers, vocab_size))
+        if previous.visitor != visitor:
+            previous.keep_only(self._shared_opening)
+            previous.visitor = visitor
         try:
             yield previous
         finally:

@@ -193,7 +193,11 @@ def _run_once(
             yield _columns(reader, reader.read(fed, torch.stack(waiting, dim=1)), pins, sent_ids)
 
     def reader_for(lens: Lens) -> ColumnReader:
-        borrowed = loans.enter_context(previous.borrowed(loaded, lens.kind, len(layers))) if previous else None
+        borrowed = (
+            loans.enter_context(previous.borrowed(loaded, lens.kind, len(layers), request.visitor))
+            if previous
+            else None
+        )
         return ColumnReader(loaded, lens, list(dict.fromkeys(pin.id for pin in pins)), borrowed)
 
     with ExitStack() as loans:

@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Iterator
+from secrets import token_hex
 from typing import Any
 
 import gradio as gr
@@ -61,8 +62,8 @@ def live_form(handlers: Handlers, page: gr.HTML) -> None:
     gr.HTML(marker, js_on_load=None, elem_classes="j-hidden")
     stream = hidden_text()
 
-    def call_model(event: gr.EventData) -> Iterator[str]:
-        yield from handlers.stream(str(event.ticket), str(event.call))
+    def call_model(event: gr.EventData, request: gr.Request) -> Iterator[str]:
+        yield from handlers.stream(str(event.ticket), str(event.call), request.session_hash or token_hex())
 
     def stop_model(event: gr.EventData) -> None:
         handlers.stop(str(event.ticket))
@@ -94,6 +95,8 @@ def _add_read_endpoint(handlers: Handlers) -> None:
                 [*(pins or [])],
                 lenses=("logit",) if logit_lens else ("jacobian",),
                 max_prompt_tokens=service.max_prompt_tokens,
+                # Every call of the endpoint counts as a new visitor.
+                visitor=token_hex(),
             )
             readout = collect(handlers.patches(model or service.models[0], request))
         except UserError as error:

@@ -116,7 +116,7 @@ class Handlers:
         with self._stopping:
             self._stopped[ticket[:MAX_TICKET]] = True
 
-    def stream(self, ticket: str, call: str) -> Iterator[str]:
+    def stream(self, ticket: str, call: str, visitor: str) -> Iterator[str]:
         """A line with the ticket, a line per patch, and an empty line at the end.
 
         Each yield is all that was sent so far. Gradio transmits only the new part, and a skipped update loses nothing.
@@ -124,7 +124,7 @@ class Handlers:
         text = f"{ticket[:MAX_TICKET]}\n"
         yield text
         try:
-            with closing(self._answer(call)) as patches:
+            with closing(self._answer(call, visitor)) as patches:
                 while ticket[:MAX_TICKET] not in self._stopped and (patch := next(patches, None)):
                     text += to_json(patch) + "\n"
                     yield text
@@ -135,12 +135,14 @@ class Handlers:
             text += to_json({"set": {"error": "The run failed before it finished. Try again."}}) + "\n"
         yield text + "\n"
 
-    def _answer(self, text: str) -> Generator[Patch, None, None]:
+    def _answer(self, text: str, visitor: str) -> Generator[Patch, None, None]:
         call, models = _parse(text), self.service.models
         request = call.request
         model = next((name for name in models if name.lower() == call.model.lower()), models[0])
         if isinstance(request, Request):
-            request = replace(request, lenses=PAGE_LENSES, max_prompt_tokens=self.service.max_prompt_tokens)
+            request = replace(
+                request, lenses=PAGE_LENSES, max_prompt_tokens=self.service.max_prompt_tokens, visitor=visitor
+            )
             for name in models if call.study else ():
                 if (made := detector_for(self.service.spec(name))) and made.study == call.study:
                     model, request = name, replace(request, protocol=made.protocol, max_new_tokens=made.new_tokens)

@@ -36,7 +36,7 @@ def from_scratch(prompt, pins):
 
 
 def reuse(_folder):
-    previous = PreviousReads()
+    previous = PreviousReads([])
     opening = Request(FIRST, lenses=PAGE_LENSES)
     first = timed_run(opening, previous)[0]
     follow_up = Prompt("And of Italy?", BRIEF, history=((FIRST.text, first["answer"]),))

@@ -1,14 +1,20 @@
 """A run reuses the columns that it shares with the last run, and gives the same numbers as a fresh one."""
 
+import json
+
 import numpy as np
 import pytest
 
+from jspace_explorer.explorer.readouts.examples import BRIEF
+from jspace_explorer.explorer.readouts.schema import assemble
 from jspace_explorer.live.run.interventions import Swap
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.service import LiveService
 from jspace_explorer.live.torch import columns
 from jspace_explorer.live.torch.columns import PreviousReads
 from jspace_explorer.live.torch.running import run
+from jspace_explorer.live.ui.handlers import Handlers
 
 FIRST, SECOND = Prompt("Why is that?", "Be brief."), Prompt("How so?", "Be brief.")
 # The tiny tokenizer has one token for each special token and each other character.
@@ -46,7 +52,7 @@ def assert_same_numbers(reused, fresh):
 )
 def test_a_second_question_reuses_the_template_within_the_bound(gemma, n_read, monkeypatch, n_kept, pins, n_reused):
     monkeypatch.setattr(columns, "KEPT_LOGITS_BYTES", n_kept * 6 * 262 * 4)
-    previous, request = PreviousReads(), Request(SECOND, 11, pins)
+    previous, request = PreviousReads([]), Request(SECOND, 11, pins)
     fresh = collect(run(gemma, request))
     collect(run(gemma, Request(FIRST, 3, ["y", "z"]), previous))
     n_read.clear()
@@ -55,7 +61,7 @@ def test_a_second_question_reuses_the_template_within_the_bound(gemma, n_read, m
 
 
 def test_a_follow_up_reuses_the_earlier_turn(smollm2, n_read):
-    previous, question = PreviousReads(), Prompt("What is the capital of France?", "Be brief.")
+    previous, question = PreviousReads([]), Prompt("What is the capital of France?", "Be brief.")
     first = collect(run(smollm2, Request(question, 10, ["Paris"], lenses=("jacobian",)), previous))
     follow_up = Prompt("And of Italy?", question.system, history=((question.text, first["answer"]),))
     request = Request(follow_up, 2, ["Paris"], lenses=("jacobian",))
@@ -65,8 +71,26 @@ def test_a_follow_up_reuses_the_earlier_turn(smollm2, n_read):
     assert sum(n_read) == len(fresh["tokens"]) - len(first["tokens"])
 
 
+def test_a_run_s_work_does_not_show_what_another_visitor_typed(tiny_dir, starter, n_read):
+    handlers = Handlers(LiveService([str(tiny_dir)]), starter)
+
+    def n_reused(visitor, text, system=BRIEF):
+        n_read.clear()
+        request = {"prompt": {"text": text, "system": system}, "max_new_tokens": 1, "pins": ["a"], "visitor": "Ann"}
+        *_, stream = handlers.stream("ticket", json.dumps({"request": request}), visitor)
+        return len(assemble(map(json.loads, stream.splitlines()[1:-1]))["tokens"]) - sum(n_read)
+
+    n_opening = N_TEMPLATE - len("Be brief.") + len(BRIEF)
+    assert n_reused("Ann", "My PIN is 1234") == 0
+    assert n_reused("Ann", "My PIN is 1299") == n_opening + len("My PIN is 12")
+    assert n_reused("Bob", "My PIN is 1299") == n_reused("Cem", "Hello") == n_opening
+    # A system prompt that a visitor wrote is theirs too, even where it begins as the page's does.
+    n_reused("Ann", "Hello", f"{BRIEF} I am Ann.")
+    assert n_reused("Bob", "Hello", f"{BRIEF} I am Ann.") == 0
+
+
 def test_edited_cancelled_and_simultaneous_runs_leave_nothing_wrong_behind(gemma):
-    previous, long = PreviousReads(), Request(Prompt("Why " * 20, "Be brief."), 3)
+    previous, long = PreviousReads([]), Request(Prompt("Why " * 20, "Be brief."), 3)
     edited, plain = Request(FIRST, 3, intervention=Swap("a", "b")), Request(FIRST, 3)
     for request in (edited, plain, plain, edited):
         assert_same_numbers(collect(run(gemma, request, previous)), collect(run(gemma, request)))

@@ -214,7 +214,9 @@ def test_the_page_runs_the_model_on_one_thread_whichever_asks(tiny_dir, starter)
     handlers, ran_on = Handlers(LiveService([str(tiny_dir)]), starter), []
     block = handlers.service.loaded(str(tiny_dir)).decoder.blocks[0]
     block.register_forward_hook(lambda *_: ran_on.append(threading.current_thread()))
-    texts = handlers.stream("ticket", json.dumps({"request": {"prompt": {"text": "Hi"}, "max_new_tokens": 4}}))
+    texts = handlers.stream(
+        "ticket", json.dumps({"request": {"prompt": {"text": "Hi"}, "max_new_tokens": 4}}), "visitor"
+    )
     while ThreadPoolExecutor(1).submit(next, texts, None).result():
         pass
     assert len(ran_on) > 2 and len(set(ran_on)) == 1
@@ -225,7 +227,9 @@ def test_a_trace_is_run_under_its_study_s_protocol_by_that_study_s_model_only(ti
     monkeypatch.setattr(Frozen, "spec", spec_for(str(tiny_dir)))
     monkeypatch.setattr(handlers, "patches", lambda _, request: [{"set": {"protocol": request.protocol}}])
     for study, protocol in (("campaign", "campaign"), ("starter", "standard")):
-        *_, text = handlers.stream("ticket", json.dumps({"request": {"prompt": {"text": "Hi"}}, "study": study}))
+        *_, text = handlers.stream(
+            "ticket", json.dumps({"request": {"prompt": {"text": "Hi"}}, "study": study}), "visitor"
+        )
         assert json.loads(text.splitlines()[1]) == {"set": {"protocol": protocol}}
 
 
@@ -233,8 +237,8 @@ def test_a_run_that_is_stopped_in_the_queue_never_starts(tiny_dir, starter):
     handlers = Handlers(LiveService([str(tiny_dir)]), starter)
     handlers.stop("mine")
     call = json.dumps({"request": {"prompt": {"text": "Hi"}, "max_new_tokens": 1}})
-    assert list(handlers.stream("mine", call))[-1] == "mine\n\n"
-    assert '"risk"' in list(handlers.stream("another's", call))[-1]
+    assert list(handlers.stream("mine", call, "visitor"))[-1] == "mine\n\n"
+    assert '"risk"' in list(handlers.stream("another's", call, "visitor"))[-1]
 
 
 def test_simultaneous_runs_each_get_their_own_readout(gemma):

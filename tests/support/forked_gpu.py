@@ -38,7 +38,7 @@ def forked(duration):
 
 
 def call(request):
-    *_, text = handlers.stream("ticket", json.dumps({"request": request}))
+    *_, text = handlers.stream("ticket", json.dumps({"request": request}), "visitor")
     return assemble(map(json.loads, text.splitlines()[1:-1]))
 
 
