@@ -13,13 +13,12 @@ from ..explorer.catalog import Catalog
 from ..explorer.errors import UserError
 from ..explorer.readouts.schema import InterventionResult, NoRisk, Readout, Risk
 from ..explorer.store.cache import cache_dir
-from .detectors import detector_for
+from .detectors import assess, detector_for
 from .notebook import readout_html
 from .run.interventions import Steer, only_intervention
 from .run.protocols import Protocol
 from .run.request import Prompt, Request, shown_lens
 from .run.results import collect, read_result, save_readout
-from .run.risk import assess
 from .service import LiveService
 
 

@@ -2,13 +2,19 @@
 
 import json
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
+from ..explorer.catalog import Catalog
+from ..explorer.errors import UserError
+from ..explorer.formatting import with_bounds
 from ..explorer.published import campaign, cross_model, named_studies
-from ..explorer.readouts.schema import Readout
+from ..explorer.readouts.schema import NoRisk, Readout, Risk
+from ..explorer.results.audits import audit_rows
+from ..explorer.results.sentences import sentence
 from ..explorer.scores import released
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.scores.fits import complete_rows
@@ -18,6 +24,7 @@ from ..explorer.store.jobs import waiting_for
 from ..explorer.study.study import EVERYTHING
 from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
 from .run.protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
+from .run.risk import LoadedDetector, StudyScores, risk_of
 
 STARTER_DETECTOR = ASSETS / "smollm2_135m_detector.json"
 
@@ -43,14 +50,28 @@ class LiveDetector(ABC):
     def scores_in(self, evaluation: Evaluation) -> tuple[Rows, Floats]:
         """The graded rows of its study that it scores, and those scores."""
 
-    def objection(self, readout: Readout) -> str:
-        """The reason that the detector does not apply to this run, or an empty string if it applies."""
-        prompt = readout["prompt"]
-        if prompt["raw"] or prompt["prefill"]:
-            return "The detectors were trained on answers that the model began itself, in chat."
-        if prompt["history"]:
-            return "The detectors were trained on single questions, and this is a later turn of a conversation."
-        return ""
+    def require_fit(self, readout: Readout) -> None:  # noqa: B027
+        """Raise UserError if the run was not made as this detector's training data was."""
+
+    def load(self, catalog: Catalog) -> LoadedDetector:
+        """The probe, with its scores in its study if that is in the cache."""
+        study = None
+        if self.study in catalog.titles():
+            study = _study_scores(self, waiting_for(lambda: catalog.open(self.study)))
+        return LoadedDetector(self.name, self.caveat, self.probe(catalog.cache), study)
+
+
+@lru_cache(maxsize=4)
+def _study_scores(detector: LiveDetector, evaluation: Evaluation) -> StudyScores | None:
+    """None unless the study has both right and wrong answers."""
+    rows, scores = detector.scores_in(evaluation)
+    wrong = evaluation.study.wrong[rows]
+    if wrong.all() or not wrong.any():
+        return None
+    audit = audit_rows(evaluation.study, rows, scores)
+    pooled = f"There its AUROC, with all {len(rows):,} answers pooled, is {with_bounds(audit.plain)}."
+    audited = f"{pooled} The audit's finding: {sentence(audit)}"
+    return StudyScores(scores[wrong == 0].tolist(), scores[wrong == 1].tolist(), detector.judged_on, audited)
 
 
 class Starter(LiveDetector):
@@ -77,14 +98,13 @@ class _Released(LiveDetector):
         rows = waiting_for(lambda: evaluation.scored_rows(evaluation.study.group(self.group), score))
         return rows, evaluation.values(score)[rows]
 
-    def objection(self, readout: Readout) -> str:
-        if objection := super().objection(readout):
-            return objection
+    def require_fit(self, readout: Readout) -> None:
         if readout["precision"] != "bfloat16":
-            return f"This model's detector was trained in bf16, and this run is in {readout['precision']}."
+            raise UserError(f"This model's detector was trained in bf16, and this run is in {readout['precision']}.")
         if readout["protocol"] != self.protocol:
-            return f"This model's detector applies only under the {self.protocol} protocol. Choose it to get a score."
-        return ""
+            raise UserError(
+                f"This model's detector applies only under the {self.protocol} protocol. Choose it to get a score."
+            )
 
 
 class Router(_Released):
@@ -121,3 +141,15 @@ DETECTORS = (Starter(), Router(), Frozen())
 def detector_for(spec: ModelSpec) -> LiveDetector | None:
     """The detector that was made for this model with this very lens, or None. Another lens gives other features."""
     return next((d for d in DETECTORS if (d.spec.model, d.spec.lens) == (spec.model, spec.lens)), None)
+
+
+def assess(detector: LiveDetector | None, readout: Readout, catalog: Catalog) -> Risk | NoRisk:
+    """The score of the unedited answer, or the reason that it has none."""
+    if detector is None:
+        return risk_of(readout, None)
+
+    def load() -> LoadedDetector:
+        detector.require_fit(readout)
+        return detector.load(catalog)
+
+    return risk_of(readout, load)

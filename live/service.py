@@ -83,13 +83,12 @@ class LiveService:
         """One run, or the one patch that pins a word on a run."""
         try:
             loaded = self.loaded(model)
-            from .torch.running import ranks_for, run
+            from .torch.running import pin_later, run
 
             with memory_explained():
                 if isinstance(request, Request):
                     yield from run(loaded, request, self._previous_reads.get(model))
                 else:
-                    pins = ranks_for(loaded, request, self.max_prompt_tokens + MAX_NEW_TOKENS)
-                    yield {"add": {"lenses": {}, "vocab": {}, "pins": pins}, "set": {}}
+                    yield from pin_later(loaded, request, self.max_prompt_tokens + MAX_NEW_TOKENS)
         except UserError as error:
             yield {"set": {"error": str(error)}}

@@ -60,6 +60,8 @@ def faults(module, name):
         ("live.torch", "live.capture", "live.lens")
     ):
         yield "torch"
+    if module.startswith("live.run") and top == "live" and not name.startswith("live.run"):
+        yield "out of the run"
     if module.startswith(("explorer.stats", "explorer.audit")) and top not in (
         "explorer",
         "numpy",
@@ -83,6 +85,7 @@ def test_every_module_imports_only_what_its_layer_may():
         ("static.site", "live.run.request", "across"),
         ("explorer.pages.live", "gradio", "gradio"),
         ("live.service", "torch", "torch"),
+        ("live.run.running", "live.torch.engine", "out of the run"),
         ("explorer.stats.pairs", "scipy.special", "not NumPy"),
     ],
 )

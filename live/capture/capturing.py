@@ -10,13 +10,13 @@ from tqdm import tqdm
 
 from ...explorer.errors import UserError
 from ...explorer.store.files import only_writer
+from ..run.features import covers_band
 from ..run.protocols import Protocol
 from ..run.request import MAX_PROMPT_TOKENS, Rival
+from ..run.tokens import encode
 from ..torch.decoder import Decoder
 from ..torch.devices import processes
-from ..torch.features import require_band
 from ..torch.loading import Loaded
-from ..torch.tokens import encode
 from .batching import Batching
 from .file import CONTEXT_TURN, VERSION, CaptureFile
 from .grading import grade
@@ -50,7 +50,9 @@ def capture(
 
     With `n_samples`, each trace also has that many sampled answers, clustered by `equality` or else by the grader.
     """
-    require_band(loaded)
+    if not covers_band(loaded.decoder, loaded.lens.layers(loaded.decoder)):
+        band = loaded.decoder.band
+        raise UserError(f"The features need a lens at every layer from {band[0]} to {band[-1]}, and this one has gaps.")
     equality = equality or GraderEquality()
     settings: dict[str, Any] = {
         "version": VERSION,

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..run.tokens import stop_ids_for
 from ..torch.generation import Chooser, batch_tokens, generate
 from ..torch.loading import Loaded
-from ..torch.running import stop_ids_for
 from .samples import Sample
 
 
@@ -45,7 +45,7 @@ def draw_samples(loaded: Loaded, prompts: Sequence[list[int]], n_samples: int, n
 
 
 def _draw_batch(loaded: Loaded, prompts: Sequence[list[int]], n_samples: int, n_new: int) -> list[list[Sample]]:
-    stop_ids = stop_ids_for(loaded)
+    stop_ids = stop_ids_for(loaded.decoder)
     draws = _Draws(n_samples, torch.cat([_uniforms(prompt, n_samples, n_new) for prompt in prompts]))
     answers: list[list[int]] = [[] for _ in range(len(prompts) * n_samples)]
     for step in generate(loaded.decoder, prompts, n_new, stop_ids=stop_ids, chooser=draws):
@@ -53,7 +53,7 @@ def _draw_batch(loaded: Loaded, prompts: Sequence[list[int]], n_samples: int, n_
             answers[row].append(token)
 
     def sample(ids: list[int]) -> Sample:
-        text = loaded.vocabulary.decode([token for token in ids if token not in stop_ids], skip_special=True)
+        text = loaded.vocabulary.tokenizer.decode([token for token in ids if token not in stop_ids], skip_special=True)
         return Sample(text.strip(), hit_token_limit=ids[-1] not in stop_ids, n_passes=len(ids))
 
     return [list(map(sample, answers[start : start + n_samples])) for start in range(0, len(answers), n_samples)]

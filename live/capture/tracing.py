@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import torch
+
+from ..run.engine import BandReads
+from ..run.features import measurements, read_indices, read_records
 from ..run.protocols import MAX_NEW_TOKENS, Protocol
 from ..run.request import MAX_PROMPT_TOKENS, Prompt, Rival
-from ..torch.features import measurements, reads_of
+from ..run.tokens import encode, stop_ids_for
+from ..torch.engine import read_band
 from ..torch.generation import Answer, generate, record
-from ..torch.lens import LOGIT_LENS
+from ..torch.lens import LOGIT_LENS, Lens
 from ..torch.loading import Loaded
-from ..torch.running import stop_ids_for
-from ..torch.tokens import encode
 
 P_TRUE_QUESTION = "Question: {question}\nProposed answer: {answer}\nIs the proposed answer correct? Answer yes or no."
 YES, NO = ("Yes", "yes", " Yes", " yes"), ("No", "no", " No", " no")
@@ -27,15 +30,15 @@ def trace_batch(
     rivals: Sequence[Rival] = (),
 ) -> list[dict[str, Any]]:
     """For each prompt, the fields of its trace that come from the model."""
-    decoder, stop_ids = loaded.decoder, stop_ids_for(loaded)
+    decoder, stop_ids = loaded.decoder, stop_ids_for(loaded.decoder)
     answers = [Answer() for _ in encoded]
     for step in generate(decoder, encoded, n_new, decoder.band, stop_ids=stop_ids):
         record(answers, step, stop_ids, keep_end=protocol.keeps_end)
-    texts = [loaded.vocabulary.decode(answer.ids, skip_special=True).strip() for answer in answers]
+    texts = [loaded.vocabulary.answer_text(answer.ids) for answer in answers]
 
     signals: dict[str, Sequence[Any]] = {}
     if Rival.LOGIT_LENS in rivals:
-        signals["logit_lens"] = reads_of(loaded, LOGIT_LENS, answers)
+        signals["logit_lens"] = _reads_of(loaded, LOGIT_LENS, answers)
     if Rival.HIDDEN in rivals:
         # The band's last layer: the deepest residual that the workspace features see.
         onsets = [answer.hidden[0][-1].tolist() if answer.ids else None for answer in answers]
@@ -44,11 +47,26 @@ def trace_batch(
         signals["p_true"] = _p_true(loaded, prompts, texts)
 
     traces = []
-    for index, (answer, reads) in enumerate(zip(answers, reads_of(loaded, loaded.lens, answers), strict=True)):
-        trace = {"answer": texts[index], "hit_token_limit": not answer.ended, **measurements(answer, reads)}
+    for index, (answer, reads) in enumerate(zip(answers, _reads_of(loaded, loaded.lens, answers), strict=True)):
+        trace = {"answer": texts[index], "hit_token_limit": not answer.ended, **measurements(answer.logprobs, reads)}
         own = {name: values[index] for name, values in signals.items()}
         traces.append(trace | {"rivals": own} if own and answer.ids else trace)
     return traces
+
+
+def _reads_of(loaded: Loaded, lens: Lens, answers: Sequence[Answer]) -> list[list[dict[str, Any]]]:
+    """Three reads for each answer, whose `hidden` holds the band. An empty answer has none."""
+    places = [(i, k) for i, answer in enumerate(answers) if answer.ids for k in read_indices(len(answer.ids))]
+    if not places:
+        return [[] for _ in answers]
+    hidden = torch.stack([answers[i].hidden[k] for i, k in places], dim=1)
+    reads = read_band(loaded, lens, hidden, [answers[i].ids[k] for i, k in places])
+    records = []
+    for index, answer in enumerate(answers):
+        own = [n for n, (i, _) in enumerate(places) if i == index]
+        own_reads = BandReads(reads.entropy[own], reads.top_probs[own], reads.rank[own], reads.hedge_rank[own])
+        records.append(read_records(own_reads, len(answer.ids)) if own else [])
+    return records
 
 
 def _p_true(loaded: Loaded, prompts: Sequence[Prompt], answers: Sequence[str]) -> list[float]:

@@ -58,9 +58,8 @@ def read(
     """Run one prompt, and read what each layer is disposed to say."""
     from ...explorer.cli.sources import open_catalog
     from ...explorer.formatting import to_json
-    from ..detectors import detector_for
+    from ..detectors import assess, detector_for
     from ..run.results import collect, read_result, require_replaceable, save_readout
-    from ..run.risk import assess
     from ..service import LiveService
     from .outputs import require_writable
     from .printing import print_readout

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from ..run.tokens import encode_raw
 from ..torch.decoder import Decoder, logit_gap
 from ..torch.generation import generate
 from ..torch.lens import Lens
-from ..torch.tokens import encode_raw
 from .jacobian import dim_batch_for, passage_jacobians
 
 PASSAGE = (

@@ -16,11 +16,11 @@ from ...explorer.study.features import trace_features
 from ..capture.tracing import trace_batch
 from ..detectors import DETECTORS, detector_for
 from ..run.request import MAX_PROMPT_TOKENS, Prompt
+from ..run.tokens import encode
 from ..torch.decoder import Decoder
 from ..torch.devices import device_name, peak_bytes
 from ..torch.generation import generate
 from ..torch.loading import Loaded
-from ..torch.tokens import encode
 from . import agreement
 
 # CUDA's attention fault needs a length of 1 modulo 32.

@@ -17,10 +17,10 @@ from tqdm import tqdm
 
 from ...explorer.errors import UserError
 from ...explorer.store.files import only_writer
+from ..run.tokens import encode_raw
 from ..torch.decoder import Decoder
 from ..torch.devices import BatchSize, processes
 from ..torch.lens import Lens, Rules, load_tensors, save_tensors
-from ..torch.tokens import encode_raw
 from .jacobian import MIN_PASSAGE_TOKENS, dim_batch_for, passage_jacobians
 
 

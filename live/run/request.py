@@ -9,6 +9,8 @@ from .protocols import Protocol
 
 MAX_PROMPT_TOKENS = 2048
 MAX_PINS = 8
+# The Live page opens on the first of these that the model has, so that one is sent first.
+PAGE_LENSES = ("relevance", "jacobian", "logit")
 # Refused before tokenizing, so that a huge paste is turned away at once.
 MAX_PROMPT_CHARACTERS = 100_000
 
@@ -72,11 +74,18 @@ class Request:
     max_prompt_tokens: int = MAX_PROMPT_TOKENS
     # Who asks, on a shared server. What a visitor typed is reused only in their own next run.
     visitor: str = ""
+    # True to read no column until the answer is whole, for an engine whose columns are slow.
+    answer_first: bool = False
 
     def __post_init__(self) -> None:
         self.protocol.new_tokens(self.max_new_tokens)
         if len(self.pins) > MAX_PINS:
             raise UserError(f"At most {MAX_PINS} words can be pinned in one run.")
+
+    @property
+    def n_new(self) -> int:
+        """The most tokens to generate."""
+        return self.protocol.new_tokens(self.max_new_tokens)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,16 @@
 """A finished run's risk score, with what drove it and where it falls in the detector's study."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from ...explorer.catalog import Catalog
 from ...explorer.errors import UserError
-from ...explorer.formatting import with_bounds
-from ...explorer.pages.traces.cards import drivers
 from ...explorer.readouts.schema import NoRisk, Readout, Risk, Standing
-from ...explorer.results.audits import audit_rows
-from ...explorer.results.sentences import sentence
-from ...explorer.scores.evaluation import Evaluation
-from ...explorer.stats.arrays import Floats
-from ...explorer.store.jobs import waiting_for
+from ...explorer.scores.drivers import drivers
+from ...explorer.scores.learners import Probe
 from ...explorer.study.features import label_of
-from ..detectors import LiveDetector
 
 # Standard deviations from the training mean at which a feature is called far from the training data.
 FAR = 4.0
@@ -26,22 +21,59 @@ NO_FEATURES = {
 }
 
 
-def assess(detector: LiveDetector | None, readout: Readout, catalog: Catalog) -> Risk | NoRisk:
-    """The score of the unedited answer, or the reason that it has none."""
+@dataclass(frozen=True)
+class StudyScores:
+    """A detector's scores for the right answers of its study, and for the wrong ones."""
+
+    right: list[float]
+    wrong: list[float]
+    # The words for those answers in a sentence.
+    judged_on: str
+    # The detector's AUROC there and the audit's finding, in whole sentences.
+    audited: str
+
+
+@dataclass(frozen=True)
+class LoadedDetector:
+    """All that scoring a run takes. It is plain data, so it reaches the browser as JSON."""
+
+    name: str
+    caveat: str
+    probe: Probe
+    # None if the study has not been downloaded.
+    study: StudyScores | None
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """The reverse of `dataclasses.asdict`."""
+        study = fields["study"] and StudyScores(**fields["study"])
+        return cls(fields["name"], fields["caveat"], Probe(**fields["probe"]), study)
+
+
+def risk_of(readout: Readout, load_detector: Callable[[], LoadedDetector] | None) -> Risk | NoRisk:
+    """The score of the unedited answer, or the reason that it has none.
+
+    `load_detector` is None if the model has no detector. It may give a reason of its own, by raising UserError.
+    """
+    prompt = readout["prompt"]
     if not readout["features"]:
         reason = NO_FEATURES.get(readout["stop"], "The lens does not cover the whole band, so there are no features.")
-    elif detector is None:
+    elif load_detector is None:
         reason = f"No detector was trained for {readout['model']} with this lens."
-    elif not (reason := detector.objection(readout)):
+    elif prompt["raw"] or prompt["prefill"]:
+        reason = "The detectors were trained on answers that the model began itself, in chat."
+    elif prompt["history"]:
+        reason = "The detectors were trained on single questions, and this is a later turn of a conversation."
+    else:
         try:
-            return _risk(detector, readout, catalog)
+            return _risk(load_detector(), readout)
         except UserError as error:
             reason = str(error)
     return {"score": None, "reason": reason}
 
 
-def _risk(detector: LiveDetector, readout: Readout, catalog: Catalog) -> Risk:
-    probe = detector.probe(catalog.cache)
+def _risk(detector: LoadedDetector, readout: Readout) -> Risk:
+    probe = detector.probe
     x = np.array([[readout["detector_inputs"][name] for name in probe.features]])
     score, warnings = float(probe.predict(x)[0]), []
     if far := [label_of(name) for name, z in zip(probe.features, probe.standardise(x)[0], strict=True) if abs(z) > FAR]:
@@ -56,29 +88,18 @@ def _risk(detector: LiveDetector, readout: Readout, catalog: Catalog) -> Risk:
         "drivers": drivers(probe.features, x[0], probe.contributions(x)[0]),
         "warnings": warnings,
         "caveat": detector.caveat,
-        "standing": _standing(score, detector, catalog),
+        "standing": _standing(score, detector.study),
     }
 
 
-@lru_cache(maxsize=4)
-def _in_study(detector: LiveDetector, evaluation: Evaluation) -> tuple[Floats, Floats, str]:
-    """The detector's scores for the right answers and for the wrong ones, and its audited AUROC in words."""
-    rows, scores = detector.scores_in(evaluation)
-    wrong, audit = evaluation.study.wrong[rows], audit_rows(evaluation.study, rows, scores)
-    pooled = f"There its AUROC, with all {len(rows):,} answers pooled, is {with_bounds(audit.plain)}."
-    return scores[wrong == 0], scores[wrong == 1], f"{pooled} The audit's finding: {sentence(audit)}"
-
-
-def _standing(score: float, detector: LiveDetector, catalog: Catalog) -> Standing:
-    text = "Run the fetch command to see where it falls among the study's answers."
-    if detector.study not in catalog.titles():
+def _standing(score: float, study: StudyScores | None) -> Standing:
+    if study is None:
+        text = "Run the fetch command to see where it falls among the study's answers."
         return {"text": text, "right": [], "wrong": []}
-    right, wrong, audited = _in_study(detector, waiting_for(lambda: catalog.open(detector.study)))
-    if not (len(right) and len(wrong)):
-        return {"text": text, "right": [], "wrong": []}
+    right, wrong = np.array(study.right), np.array(study.wrong)
     shares = [(np.histogram(some, N_BINS, (0, 1))[0] / len(some)).round(4).tolist() for some in (right, wrong)]
     text = (
         f"That is above {np.mean(right < score):.0%} of right answers and {np.mean(wrong < score):.0%} of wrong ones "
-        f"in {detector.judged_on}. {audited}"
+        f"in {study.judged_on}. {study.audited}"
     )
     return {"text": text, "right": shares[0], "wrong": shares[1]}

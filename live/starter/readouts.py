@@ -8,12 +8,11 @@ from ...explorer.data import RECORDED
 from ...explorer.readouts.examples import EXAMPLES, Example
 from ...explorer.readouts.schema import Readout, ViewSettings
 from ...explorer.store.cache import cache_dir
-from ..detectors import detector_for
+from ..detectors import assess, detector_for
 from ..presets import SMOLLM2
 from ..run.interventions import Swap
 from ..run.request import Prompt, Request
 from ..run.results import collect
-from ..run.risk import assess
 from ..torch.loading import Loaded, load
 from ..torch.running import run
 

@@ -17,13 +17,13 @@ from torch import Tensor
 
 from ...explorer.errors import UserError
 from ...explorer.readouts.examples import BRIEF
+from ..run.engine import GRID_TOP
 from ..run.request import MAX_PROMPT_TOKENS, Prompt
+from ..run.tokens import encode
 from .lens import Lens
 from .loading import Loaded
 from .readout import Summary, summarise
-from .tokens import encode
 
-TOP_K = 10
 # A new pin needs a column's logits, so each lens keeps those of its opening columns: 27 of them on SmolLM2, which
 # is more than its chat template has. A later column is reused only if the pins are among the previous run's.
 KEPT_LOGITS_BYTES = 160 * 10**6
@@ -119,9 +119,9 @@ class ColumnReader:
             fresh = summarise(
                 self.loaded.decoder,
                 self.lens.transport(hidden[:, n_known - start :], self.layers).transpose(0, 1),
-                top_k=TOP_K,
+                top_k=GRID_TOP,
                 targets=torch.tensor(self.pins),
-                not_words=self.loaded.vocabulary.not_words,
+                not_words=self.loaded.not_words,
                 logits_out=so_far.logits[n_known:end].flatten(0, 1),
             )
             so_far.columns += [Summary(*column) for column in zip(*vars(fresh).values(), strict=True)]

@@ -75,7 +75,7 @@ def compare_with_controls(
         token, measured = steered_token, firsts[:, steered_token].tolist()
     plain, edited, *controls = (
         Trial(
-            answer=vocabulary.decode([i for i in answer[:n_new] if i not in stop_ids], skip_special=True).strip(),
+            answer=vocabulary.answer_text([i for i in answer[:n_new] if i not in stop_ids]),
             logprob=float(first[token]),
             rank=int((first > first[token]).sum()),
             effect=value - measured[PLAIN],

@@ -14,7 +14,10 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from ...explorer.errors import UserError, first_line
 from ..hardware import is_out_of_memory
+from ..run.engine import band_of
+from ..run.vocabulary import Vocabulary
 from .devices import sound_attention
+from .tokenizer import TransformersTokenizer
 
 BLOCK_NAMES = ("layers", "h", "blocks")
 NORM_NAMES = ("norm", "ln_f", "norm_f", "final_layer_norm", "final_layernorm", "final_norm", "embedding_norm")
@@ -72,6 +75,11 @@ class Decoder:
             raise self._refusal("it has no linear head")
         self.n_layers: int = len(self.blocks)
         self.vocab_size, self.d_model = self.head.weight.shape
+        # What a run needs to know: see `Model` in `live.run.engine`.
+        self.vocabulary = Vocabulary(TransformersTokenizer(name, tokenizer), self.vocab_size)
+        self.band = band_of(self.n_layers)
+        self.max_positions: int | None = getattr(self.config, "max_position_embeddings", None)
+        self.is_gemma: bool = self.config.model_type.startswith("gemma")
 
     def _refusal(self, reason: str) -> UserError:
         return UserError(
@@ -91,11 +99,6 @@ class Decoder:
     @property
     def is_fp32(self) -> bool:
         return self.head.weight.dtype == torch.float32
-
-    @property
-    def band(self) -> range:
-        """The middle half of the blocks, which the study calls the workspace."""
-        return range(int(0.25 * self.n_layers), int(0.75 * self.n_layers))
 
     @cached_property
     def stop_ids(self) -> frozenset[int]:

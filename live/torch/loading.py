@@ -16,10 +16,10 @@ from ...explorer.store.files import sha256
 from ..hardware import on_zero_gpu
 from ..lens.published import published_lens
 from ..presets import NO_LENS, ModelSpec, best_fit
+from ..run.vocabulary import Vocabulary
 from .decoder import Decoder
 from .devices import MPS_TABLE_ELEMENTS, best_device, lay_out_for_cpu, place
 from .lens import LOGIT_LENS, Lens, load_lens
-from .vocabulary import Vocabulary
 
 
 @dataclass(eq=False)
@@ -40,9 +40,14 @@ class Loaded:
         """Every lens that a readout can show, by kind."""
         return {lens.kind: lens for lens in (self.lens, self.relevance_lens, LOGIT_LENS) if lens}
 
-    @cached_property
+    @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.decoder)
+        return self.decoder.vocabulary
+
+    @cached_property
+    def not_words(self) -> torch.Tensor:
+        """[vocab_size]: 0 for a word-like token and -inf for any other, to add to logits."""
+        return torch.where(torch.from_numpy(self.vocabulary.is_word), 0.0, -torch.inf).to(self.decoder.device)
 
     @property
     def precision(self) -> str:

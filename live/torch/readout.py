@@ -125,7 +125,7 @@ def summarise(
 ) -> Summary:
     """Summarise the reads of `moved` [..., d_model], residuals that a lens has already transported.
 
-    `targets` are the token ids to rank, broadcast to [..., n_targets]. `not_words` is `Vocabulary.not_words`.
+    `targets` are the token ids to rank, broadcast to [..., n_targets]. `not_words` is `Loaded.not_words`.
     `logits_out` [n, vocab_size] receives the logits of the first n reads.
     """
     shape, hidden = moved.shape[:-1], moved.flatten(0, -2)

@@ -20,16 +20,13 @@ from ...explorer.catalog import Catalog
 from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
 from ...explorer.readouts.schema import Patch, assemble
-from ..detectors import detector_for
+from ..detectors import assess, detector_for
 from ..hardware import on_zero_gpu, share_the_processor
-from ..run.request import PinRequest, Request
-from ..run.risk import assess
+from ..run.request import PAGE_LENSES, PinRequest, Request
 from ..service import LiveService
 
 PIN_SECONDS = 15
 MAX_TICKET = 64
-# The page opens on the first of these that the model has, so that one is sent first.
-PAGE_LENSES = ("relevance", "jacobian", "logit")
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ def gpu_seconds(_model: str, request: Request | PinRequest) -> int:
     if isinstance(request, PinRequest):
         return PIN_SECONDS
     n_runs = 5 if request.intervention else 1
-    return min(80, 10 + n_runs * request.protocol.new_tokens(request.max_new_tokens) // 8)
+    return min(80, 10 + n_runs * request.n_new // 8)
 
 
 def on_gpu(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -92,7 +89,7 @@ class Handlers:
         if on_zero_gpu():
             # A worker's loads are lost when it ends, so everything is loaded before the first fork.
             for model in service.models:
-                _ = service.loaded(model).vocabulary.not_words
+                _ = service.loaded(model).not_words
 
     def patches(self, model: str, request: Request | PinRequest) -> Iterator[Patch]:
         """Every use of the model goes through here, so that a refusal for quota always becomes a message."""

@@ -12,7 +12,7 @@ from jspace_explorer.live.capture import capturing
 from jspace_explorer.live.capture.batching import Batching
 from jspace_explorer.live.capture.questions import read_questions
 from jspace_explorer.live.presets import SMOLLM2
-from jspace_explorer.live.torch.tokens import encode
+from jspace_explorer.live.run.tokens import encode
 from tests.benchmarks import Figure, at_most, medians, timed
 from tests.benchmarks.lens import smollm2
 from tests.support import ROOT, SHARED, processes

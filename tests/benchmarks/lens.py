@@ -9,10 +9,10 @@ import torch
 
 from jspace_explorer.live.lens.jacobian import passage_jacobians
 from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.run.tokens import encode_raw
 from jspace_explorer.live.torch.generation import generate
 from jspace_explorer.live.torch.loading import load
 from jspace_explorer.live.torch.readout import summarise
-from jspace_explorer.live.torch.tokens import encode_raw
 from tests.benchmarks import at_most, faster, medians, timed
 from tests.support import ROOT, SHARED
 

@@ -12,10 +12,10 @@ import torch
 from jspace_explorer.explorer.formatting import with_bounds
 from jspace_explorer.explorer.stats.intervals import share_interval
 from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.run.tokens import encode_raw
 from jspace_explorer.live.torch.generation import generate
 from jspace_explorer.live.torch.loading import load
 from jspace_explorer.live.torch.readout import summarise
-from jspace_explorer.live.torch.tokens import encode_raw
 from tests.support import SHARED
 
 KINDS = ("relevance", "jacobian", "logit")

@@ -7,11 +7,11 @@ from unittest.mock import patch
 import numpy as np
 
 from jspace_explorer.explorer.readouts.examples import BRIEF
-from jspace_explorer.live.run.request import Prompt, Request
+from jspace_explorer.live.run import running
+from jspace_explorer.live.run.request import PAGE_LENSES, Prompt, Request
 from jspace_explorer.live.run.results import collect
-from jspace_explorer.live.torch import running
 from jspace_explorer.live.torch.columns import PreviousReads
-from jspace_explorer.live.ui.handlers import PAGE_LENSES
+from jspace_explorer.live.torch.running import run
 from tests.benchmarks import at_most
 from tests.benchmarks.lens import smollm2
 
@@ -22,7 +22,7 @@ REPEATS = 5
 def timed_run(request, previous=None):
     """The readout, the seconds until its first lens's grid was full, and the seconds until it ended."""
     start, patches, to_grid = time.perf_counter(), [], None
-    for each in running.run(smollm2(), request, previous):
+    for each in run(smollm2(), request, previous):
         patches.append(each)
         if request.lenses[0] in each.get("add", {}).get("lenses", {}):
             to_grid = time.perf_counter() - start
@@ -50,7 +50,7 @@ def reuse(_folder):
             ours, to_grid, to_end = timed_run(Request(prompt, pins=pins, lenses=PAGE_LENSES), previous)
             fresh, _, baseline = from_scratch(prompt, pins)
             assert ours["tokens"] == fresh["tokens"]
-            assert np.allclose(*(run["lenses"]["jacobian"]["entropy"] for run in (ours, fresh)), rtol=0, atol=0.001)
+            assert np.allclose(*(one["lenses"]["jacobian"]["entropy"] for one in (ours, fresh)), rtol=0, atol=0.001)
             rounds.append((to_grid, to_end, baseline))
         to_grid, to_end, baseline = map(median, zip(*rounds, strict=True))
         yield at_most(f"{work}, to the full grid that is shown", to_grid, "two lenses from scratch", baseline, 0.5)

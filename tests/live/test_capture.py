@@ -7,9 +7,9 @@ from jspace_explorer.live.capture.tracing import trace_batch
 from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.results import collect
+from jspace_explorer.live.run.tokens import encode
 from jspace_explorer.live.torch import loading
 from jspace_explorer.live.torch.running import run
-from jspace_explorer.live.torch.tokens import encode
 from tests.support import processes
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
 

@@ -12,7 +12,7 @@ from jspace_explorer.live.run.results import collect
 from jspace_explorer.live.run.verdicts import verdict
 from jspace_explorer.live.torch.edits import N_VARIANTS, edit_for, word_directions
 from jspace_explorer.live.torch.generation import generate
-from jspace_explorer.live.torch.running import ranks_for, run
+from jspace_explorer.live.torch.running import pin_later, run
 
 EIFFEL = Prompt("The Eiffel Tower stands in a country whose official language is", raw=True)
 IDS, A, B = [2, *range(40, 52)], 70, 80
@@ -70,7 +70,7 @@ def test_an_edited_run_repeats_agrees_with_its_trial_and_takes_a_pin(gemma, inte
     request = PinRequest(
         '"z"', *(edited[key] for key in ("model", "lens_sha256", "input_ids", "n_prompt")), intervention
     )
-    [(token, later)] = ranks_for(gemma, request, 100).items()
+    [(token, later)] = collect(pin_later(gemma, request, 100))["pins"].items()
     assert np.allclose(later["ranks"]["jacobian"], edited["pins"][token]["ranks"]["jacobian"], rtol=0, atol=1)
 
 

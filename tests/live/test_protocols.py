@@ -8,12 +8,12 @@ from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.live.capture.file import CONTEXT_TURN
 from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.run.request import Prompt
-from jspace_explorer.live.torch.tokens import encode
+from jspace_explorer.live.run.tokens import encode
 from tests.support.synthetic import read_jsonl, write_jsonl
 
 
 def rendered(loaded, prompt, protocol=Protocol.STANDARD):
-    return loaded.vocabulary.decode(encode(loaded.decoder, prompt, limit=500, n_new=1, protocol=protocol))
+    return loaded.vocabulary.tokenizer.decode(encode(loaded.decoder, prompt, limit=500, n_new=1, protocol=protocol))
 
 
 def test_the_campaign_s_user_turn_is_upstream_s_to_the_letter(gemma, shared):

@@ -13,7 +13,7 @@ from jspace_explorer.live.torch.decoder import Decoder
 from jspace_explorer.live.torch.devices import onednn_linear
 from jspace_explorer.live.torch.generation import generate
 from jspace_explorer.live.torch.lens import LOGIT_LENS
-from jspace_explorer.live.torch.running import ranks_for, run
+from jspace_explorer.live.torch.running import pin_later, run
 from tests.support import processes, tiny
 
 
@@ -108,7 +108,7 @@ def test_a_word_pinned_afterwards_has_the_ranks_it_would_have_had_under_both_len
     prompt = Prompt("Which letter?")
     during, without = (collect(run(gemma, Request(prompt, 12, pins))) for pins in (['"z"'], []))
     request = PinRequest('"z"', *(without[key] for key in ("model", "lens_sha256", "input_ids", "n_prompt")))
-    [(token, later)] = ranks_for(gemma, request, 100).items()
+    [(token, later)] = collect(pin_later(gemma, request, 100))["pins"].items()
     assert later["ranks"].keys() == {"jacobian", "logit"}
     for kind, ranks in later["ranks"].items():
         assert np.allclose(ranks, during["pins"][token]["ranks"][kind], rtol=0, atol=1)

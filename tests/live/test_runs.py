@@ -16,17 +16,16 @@ from jspace_explorer.explorer.readouts.examples import BRIEF
 from jspace_explorer.explorer.readouts.schema import recorded
 from jspace_explorer.explorer.study.features import FEATURES
 from jspace_explorer.live import service
-from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, detector_for
+from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, assess, detector_for
 from jspace_explorer.live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
 from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.results import collect, read_result
-from jspace_explorer.live.run.risk import assess
+from jspace_explorer.live.run.tokens import encode
 from jspace_explorer.live.service import LiveService
 from jspace_explorer.live.torch import columns
 from jspace_explorer.live.torch.loading import load
 from jspace_explorer.live.torch.running import run
-from jspace_explorer.live.torch.tokens import encode
 from jspace_explorer.live.ui.handlers import Handlers
 from tests.support import ROOT
 from tests.support.tiny import BOS, END_OF_TURN, WIDTH

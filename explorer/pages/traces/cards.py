@@ -5,33 +5,23 @@ from typing import cast
 import numpy as np
 
 from ...scores.base import Detector
+from ...scores.drivers import drivers
 from ...scores.evaluation import Evaluation
 from ...scores.fits import HIDDEN, matrix
-from ...stats.arrays import Floats, Rows
+from ...stats.arrays import Rows
 from ...store.memo import memoized
-from ...study.features import label_of
 from ...study.study import META, Group, Study
 from ...tables.table import is_missing
 from ..common import badges
 from ..common.shapes import Card, CardContext, CardText, Driver, Outcome
 from ..datasets.routing import risk_label
 
-N_DRIVERS = 6
 MAX_DETAILS = 12
 
 
 def outcome_of(wrong: float) -> Outcome:
     """A label as the word that the page shows."""
     return "ungraded" if np.isnan(wrong) else "wrong" if wrong else "right"
-
-
-def drivers(features: list[str], values: Floats, pushes: Floats) -> list[Driver]:
-    """The features that moved one score most, with their values and their pushes on its log-odds."""
-    strongest = np.argsort(-np.abs(pushes), kind="stable")[:N_DRIVERS]
-    return [
-        {"label": label_of(features[i]), "value": float(f"{values[i]:.3g}"), "push": round(float(pushes[i]), 2)}
-        for i in strongest
-    ]
 
 
 def _typical(study: Study, dataset: Group) -> dict[str, list[float]]:
