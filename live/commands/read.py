@@ -39,9 +39,7 @@ def read(
     strength: Annotated[
         float, typer.Option(help="Of a steer: a share of the residual's norm, spread over the layers.")
     ] = Steer.strength,
-    layers: Annotated[
-        str, typer.Option("--layers", "--steer-layers", help="Those to edit, such as 8-12,20. Default: the band.")
-    ] = "",
+    layers: Annotated[str, typer.Option(help="Those to edit, such as 8-12,20. Default: the band.")] = "",
     throughout: Annotated[
         bool, typer.Option("--throughout", help="Steer the answer too, not only the prompt.")
     ] = False,

@@ -15,7 +15,6 @@ from ...explorer.readouts.schema import (
     Risk,
     Run,
     Stop,
-    Trial,
     assemble,
 )
 from ...explorer.store.files import replacing
@@ -46,20 +45,10 @@ class RunResult(TypedDict):
     notes: list[str]
 
 
-class SteeringResult(InterventionResult):
-    """A steer's comparison, with its settings beside it."""
-
-    strength: float
-    throughout: bool
-    steered: Trial
-
-
 class ReadResult(RunResult):
-    """A run with its risk. A steer adds `steered` and `steering`, and other edits add `edited` and `intervention`."""
+    """A run with its risk. A steer, a swap or an ablation adds `edited` and `intervention`."""
 
     risk: NotRequired[Risk | NoRisk]
-    steered: NotRequired[RunResult]
-    steering: NotRequired[SteeringResult]
     edited: NotRequired[RunResult]
     intervention: NotRequired[InterventionResult]
 
@@ -107,17 +96,7 @@ def read_result(readout: Readout) -> ReadResult:
     if "risk" in readout:
         result["risk"] = readout["risk"]
     if comparison := readout.get("intervention"):
-        asked, edited = comparison["asked"], _run_result(readout["edited"])
-        if asked["kind"] == "steer":
-            result["steered"] = edited
-            result["steering"] = {
-                **comparison,
-                "strength": asked["strength"],
-                "throughout": asked["throughout"],
-                "steered": comparison["edited"],
-            }
-        else:
-            result["edited"], result["intervention"] = edited, comparison
+        result["edited"], result["intervention"] = _run_result(readout["edited"]), comparison
     return result
 
 

@@ -117,24 +117,13 @@ def test_a_verdict_names_a_change_that_comes_after_the_first_token(smollm2):
     assert said[1].startswith("The answer did not change.") and "stands out" not in said[1]
 
 
-def test_read_gives_each_kind_under_its_keys(cli, tiny_flags):
+def test_read_gives_every_kind_of_edit_under_the_same_keys(cli, tiny_flags):
     def read(*flags):
         return cli("read", "Hi", "--max-new-tokens", 2, *flags, *tiny_flags)
 
-    steered = read("--steer", "a", "--steer-layers", "1-2", "--json").json
-    released = {
-        "word",
-        "id",
-        "strength",
-        "layers",
-        "throughout",
-        "plain",
-        "steered",
-        "controls",
-        "p_value",
-        "stands_out",
-    }
-    assert released <= steered["steering"].keys() and steered["steering"]["layers"] == [1, 2] and steered["steered"]
+    steered = read("--steer", "a", "--layers", "1-2", "--json").json
+    assert steered["intervention"]["layers"] == [1, 2] and steered["intervention"]["asked"]["strength"] == 0.2
+    assert steered["edited"]["entropy"] != steered["entropy"] and not {"steered", "steering"} & steered.keys()
     swapped = read("--swap", "a", "b", "--json").json
     assert swapped["intervention"]["words"] == ["a", "b"] and swapped["edited"]["entropy"] != swapped["entropy"]
     assert "Ablating \u201ca\u201d" in read("--ablate", "a").out
