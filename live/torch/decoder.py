@@ -58,6 +58,13 @@ def _finish(raw_logits: Tensor, scale: float, softcap: float | None) -> Tensor:
     return logits if scale == 1 else logits.mul_(scale)
 
 
+def _stop_ids(model: Any, tokenizer: Any) -> frozenset[int]:
+    """Every token that ends a turn. Gemma 4 lists its own in the generation config alone."""
+    configured = model.generation_config.eos_token_id
+    ids = configured if isinstance(configured, list) else [configured]
+    return frozenset(i for i in [*ids, tokenizer.eos_token_id] if i is not None)
+
+
 class Decoder:
     """A causal language model and its tokenizer."""
 
@@ -77,6 +84,7 @@ class Decoder:
         self.vocab_size, self.d_model = self.head.weight.shape
         # What a run needs to know: see `Model` in `live.run.engine`.
         self.vocabulary = Vocabulary(TransformersTokenizer(name, tokenizer), self.vocab_size)
+        self.stop_ids = _stop_ids(model, tokenizer)
         self.band = band_of(self.n_layers)
         self.max_positions: int | None = getattr(self.config, "max_position_embeddings", None)
         self.is_gemma: bool = self.config.model_type.startswith("gemma")
@@ -99,13 +107,6 @@ class Decoder:
     @property
     def is_fp32(self) -> bool:
         return self.head.weight.dtype == torch.float32
-
-    @cached_property
-    def stop_ids(self) -> frozenset[int]:
-        """Every token that ends a turn. Gemma 4 lists its own in the generation config alone."""
-        configured = self.model.generation_config.eos_token_id
-        ids = configured if isinstance(configured, list) else [configured]
-        return frozenset(i for i in [*ids, self.tokenizer.eos_token_id] if i is not None)
 
     @cached_property
     def suppressed_ids(self) -> list[int]:
