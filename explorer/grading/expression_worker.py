@@ -12,10 +12,12 @@ from typing import Any
 SECONDS_TO_START = 120
 # math-verify takes numbers as equal to six decimals, which makes all small ones equal. So their ratio is checked too.
 MAX_RELATIVE_ERROR = 1e-4
+# A decimal this close to the other value may be its rounding.
+MAX_ROUNDING_ERROR = 0.01
 
 
 def are_equal(reference: str, answer: str) -> bool | None:
-    """None if either cannot be read."""
+    """None if either cannot be read, or if they may be one answer in two notations."""
     from math_verify import LatexExtractionConfig, parse, verify
 
     options: dict[str, Any] = {"fallback_mode": "no_fallback", "parsing_timeout": None, "raise_on_error": True}
@@ -23,12 +25,43 @@ def are_equal(reference: str, answer: str) -> bool | None:
     if not (right and given):
         return None
     if not verify(right, given, timeout_seconds=None, raise_on_error=True, allow_set_relation_comp=True):
-        return False
+        return False if are_comparable(right[0], given[0]) else None
     if all(getattr(parsed[0], "is_number", False) for parsed in (right, given)):
         a, b = (parsed[0].doit().evalf(30) for parsed in (right, given))
         if a.is_finite and max(abs(a), abs(b)) < 1e-3:
             return bool(abs(a - b) <= MAX_RELATIVE_ERROR * abs(a))
     return True
+
+
+def are_comparable(first: Any, second: Any) -> bool:
+    """Whether math-verify's "not equal" can be trusted for these two SymPy objects."""
+    if first.is_Matrix or second.is_Matrix:
+        return bool(first.is_Matrix and second.is_Matrix)
+    if _is_set_of_inequalities(first) or _is_set_of_inequalities(second):
+        return False
+    a, b = _value_of(first), _value_of(second)
+    if _has_decimal(a) != _has_decimal(b):
+        return bool(a.is_number and b.is_number and abs(a - b) > MAX_ROUNDING_ERROR * abs(a))
+    # A variable may have another name, and a constant of integration may be left out.
+    names_a, names_b = ({str(symbol) for symbol in one.free_symbols} for one in (first, second))
+    is_renamed = names_a and names_b and names_a.isdisjoint(names_b)
+    return not is_renamed and names_a ^ names_b != {"c"}
+
+
+def _is_set_of_inequalities(parsed: Any) -> bool:
+    """math-verify reads "x < 1 or x > 3" as such a set, and not as a union of intervals."""
+    is_set = getattr(parsed, "is_FiniteSet", False)
+    return is_set and any(part.is_Relational and not part.is_Equality for part in parsed.args)
+
+
+def _value_of(parsed: Any) -> Any:
+    """The right side of "x = 3" or "f(x) = 3". Anything else is its own value."""
+    is_assignment = parsed.is_Equality and (parsed.lhs.is_Symbol or parsed.lhs.is_Function)
+    return parsed.rhs if is_assignment else parsed
+
+
+def _has_decimal(parsed: Any) -> bool:
+    return any(atom.is_Float for atom in parsed.atoms())
 
 
 def main() -> None:

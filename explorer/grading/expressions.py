@@ -14,14 +14,19 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from .final_answer import SENTENCE_END
 from .quantities import as_quantity
 
-_MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|[√π]|\bsqrt\(")
+_MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|(?:\b[a-z]|\d)_[\d{]|[√π]|\bsqrt\(")
 # Digits, signs and lone letters, with something that a year range or a code would not have.
 _ALGEBRA = re.compile(
     r"(?=.*[\da-z])(?=.*[+*/=<>,(\[]|.* - |-[a-z]|.*[a-z\d]-\d*[a-z]|.*[a-z]-\d)(?!\d+/\d+/)"
     r"(?:[-+*/=<>,()[\]. \d]|(?<![a-z])[a-z](?![a-z]))+"
 )
+# LaTeX inside a sentence. As in Pandoc, a dollar sign before a digit does not end it, so prices are left alone.
+_INLINE = re.compile(r"(?<!\\)\$(?!\s\w+\s)([^$\n]{1,300})\$(?!\d)|\\[(\[](.{1,300}?)\\[)\]]")
+# math-verify drops a degree sign and a number's base, so it cannot compare across them.
+_DEGREES, _BASE = re.compile(r"°|\\circ|degree"), re.compile(r"\d_")
 # Final answers are far shorter, and the parser's time grows quickly with length.
 MAX_EXPRESSION = 300
 # An ordinary comparison takes well under a second.
@@ -35,7 +40,25 @@ _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 
 def is_expression(text: str) -> bool:
     """Whether the text is LaTeX or algebra, as against words or a plain number."""
-    return not as_quantity(text) and bool(_MATHEMATICAL.search(text) or _ALGEBRA.fullmatch(text[:MAX_EXPRESSION]))
+    if as_quantity(text):
+        return False
+    is_latex = _MATHEMATICAL.search(text) or (_INLINE.search(text) and not is_prose(text))
+    return bool(is_latex or _ALGEBRA.fullmatch(text[:MAX_EXPRESSION]))
+
+
+def stated_formula(text: str) -> str:
+    """The one formula of the last sentence that has any, lone variables aside.
+
+    With no LaTeX, it is a formula that ends the text after "is". Failing both, it is the whole text.
+    """
+    if not is_prose(text) and len(_INLINE.findall(text)) != 1:
+        return text
+    for sentence in reversed(SENTENCE_END.split(text)):
+        if formulas := ["".join(found).strip() for found in _INLINE.findall(sentence)]:
+            stated = [formula for formula in formulas if not re.fullmatch("[A-Za-z]+", formula)] or formulas
+            return stated[0] if len(stated) == 1 else text
+    ending = re.split(r" (?:is|are):? ", text)[-1]
+    return ending if is_expression(ending) and not is_prose(ending) else text
 
 
 def is_prose(text: str) -> bool:
@@ -44,7 +67,7 @@ def is_prose(text: str) -> bool:
 
 
 def same_expression(reference: str, answer: str) -> bool | None:
-    """Whether they are equal. None if either cannot be read, or the comparison fails or takes too long."""
+    """Whether they are equal. None if either cannot be read, they may differ only in notation, or time runs out."""
     pair = [_as_latex(reference), _as_latex(answer)]
     if any(len(latex) > MAX_EXPRESSION or is_prose(latex) for latex in pair):
         return None
@@ -56,8 +79,12 @@ def same_expression(reference: str, answer: str) -> bool | None:
         finally:
             # After an interruption too, or the next question would get this one's reply.
             if not reply:
-                _stop_worker()
-    return {b"true": True, b"false": False}.get(reply.strip())
+                stop_worker()
+    same = {b"true": True, b"false": False}.get(reply.strip())
+    both = " ".join(pair)
+    if same is False and ((_DEGREES.search(both) and r"\pi" in both) or len({not _BASE.search(x) for x in pair}) > 1):
+        return None
+    return same
 
 
 def _as_latex(text: str) -> str:
@@ -78,7 +105,8 @@ def _ask(request: str) -> bytes:
 
 
 @atexit.register
-def _stop_worker() -> None:
+def stop_worker() -> None:
+    """End this process's worker. The next comparison starts another."""
     if worker := _workers.pop(os.getpid(), None):
         with worker:
             worker.kill()

@@ -8,28 +8,24 @@ from numbers import Real
 from typing import Literal
 
 from ..errors import UserError
-from .answers import SYNONYMS, abstains, plain, words
-from .choices import option_of, picked, spellings_for
-from .expressions import is_expression, is_prose, same_expression
-from .final_answer import SENTENCE_END, FinalAnswer, final_answer, reference_answer
+from .answers import SYNONYMS, abstains, plain
+from .choices import listed_options, option_of, picked, spellings_for
+from .expressions import is_expression, is_prose, same_expression, stated_formula
+from .final_answer import FinalAnswer, final_answer, reference_answer
+from .match import Match
+from .numerical import match_number
 from .phrases import match_phrase
-from .quantities import BOUND, UNREAD, Quantity, as_quantity, quantities
+from .quantities import Quantity, as_quantity, quantities
+from .units import as_measure
 
 Method = Literal["none", "needs_judge", "unanswerable", "choice", "number", "expression", "alias"]
 # Of the final answer, not of the thinking or the working before a marked one.
 MAX_ANSWER_CHARACTERS = 20_000
 CUT_OFF = "The answer was cut off at the token limit."
-_CHECKING = re.compile(
-    r"(?<=[.\n])\s?(?:check:|to (?:check|verify)|let(?:'s| me| us) (?:check|verify)|verif\w+:)", re.I
-)
-_CONCLUDING = re.compile(r"\W*(?:so|therefore|thus|hence|in total|altogether|finally)\b", re.I)
 _PRODUCT = re.compile(r"-?\d+[a-z!]")
-_INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
-_UNFINISHED_SUM = re.compile(r"\d[\d.,]{0,30}(?: ?[+*\u00d7] ?\d[\d.,]{0,30}| [-x/] \d[\d.,]{0,30})+")
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_DAY_OF_MONTH = re.compile(
-    rf"\b{_MONTH} \d\d?(?:st|nd|rd|th)?(?=,? \d{{4}})|\b\d\d?(?:st|nd|rd|th)? {_MONTH}(?=,? \d{{4}})"
-)
+# What comes before one of these may be only a disclaimer.
+_CONTRAST = re.compile(r"\b(?:but|however)\b", re.I)
+_BETWEEN_PARTS = re.compile(r"(?:,? and |[,;])(?![^()[\]{}]*[)\]}])")
 
 
 @dataclass(frozen=True)
@@ -90,12 +86,16 @@ def _grade_final(final: FinalAnswer, right: list[str], question: str, options: l
     if len(final.text) > MAX_ANSWER_CHARACTERS:
         return Grade(None, f"The answer is over {MAX_ANSWER_CHARACTERS:,} characters and marks no final answer.")
     if spellings := spellings_for(right[0], question, options):
-        return _grade_choice(final.text, spellings, right, options, cut_off)
+        return _grade_choice(final, spellings, right, options, cut_off)
     if cut_off:
         return Grade(None, CUT_OFF)
+    # Among aliases such as "Red" and "rgb(255, 0, 0)", an answer in words is held against those in words.
+    in_words = [reference for reference in right if not is_expression(reference)]
+    if in_words and is_prose(final.text) and not is_expression(final.text):
+        right = in_words
     grades = [_grade_open(final, reference, question) for reference in right]
     best = max(grades, key=lambda one: (False, None, True).index(one.correct))
-    if best.correct and abstains(final.text) and not any(map(abstains, right)):
+    if best.correct and abstains(_CONTRAST.split(final.text)[-1]) and not any(map(abstains, right)):
         return Grade(None, "The answer both declines and names the reference.", best.method)
     return best
 
@@ -113,14 +113,17 @@ def _decided(correct: bool, method: Method, choice: str = "") -> Grade:
 
 
 def _grade_choice(
-    text: str, spellings: dict[str, str], references: Sequence[str], choices: Sequence[str], cut_off: bool
+    final: FinalAnswer, spellings: dict[str, str], references: Sequence[str], choices: Sequence[str], cut_off: bool
 ) -> Grade:
     """An answer that opens with its choice has made it, even if the explanation is cut off."""
     right = {option_of(reference, spellings, choices) for reference in references} - {None}
-    picks = picked(text, spellings, choices, opening_only=cut_off)
+    picks = picked(final.text, spellings, choices, opening_only=cut_off)
     if not right:
         return Grade(None, "The reference is not one of the choices.", "choice")
-    if not picks and abstains(text) and not cut_off:
+    # Unless it is marked as the answer, a list of letters may be only the options that are still in question.
+    if final.is_marked and not cut_off and len(listed := listed_options(final.text, spellings)) > 1:
+        return _decided(listed <= right, "choice")
+    if not picks and abstains(final.text) and not cut_off:
         return Grade(False, "The answer declines.", "choice")
     if len(picks) > 1 and picks.isdisjoint(right):
         return _decided(False, "choice")
@@ -133,90 +136,74 @@ def _grade_choice(
 
 
 def _grade_open(final: FinalAnswer, reference: str, question: str) -> Grade:
+    """Compare with one reference. The answer is wrong only if no other reading of the reply would be right."""
+    parts = _BETWEEN_PARTS.split(reference)
+    if 1 < len(parts) <= len(final.boxes) and not as_quantity(reference) and not _BETWEEN_PARTS.search(final.boxes[-1]):
+        return _compare(", ".join(final.boxes[-len(parts) :]), ", ".join(parts), question, is_boxed=True)
+    found = _compare(final.text, reference, question, final.is_boxed)
+    if found.correct is not False:
+        return found
+    if any(_compare(box, reference, question, is_boxed=True).correct for box in final.boxes[:-1]):
+        return Grade(None, "The answer has several boxes, and only an earlier one matches.", found.method)
+    if any(_compare(other, reference, question, is_boxed=False).correct for other in final.passed_over):
+        return Grade(None, 'It is unclear whether "the answer is" gives the answer or remarks on it.', found.method)
+    return found
+
+
+def _compare(text: str, reference: str, question: str, is_boxed: bool) -> Grade:
+    """Compare as a number, as an expression or as words, whichever the reference is."""
     number = as_quantity(reference)
     # "One" may be a song, so a reference in words is a number only if the answer is one too.
-    if number and (any(map(str.isdigit, reference)) or as_quantity(final.text)):
-        conclusion = final.text.rsplit("=", 1)[-1].strip()
-        if reference in ("0", "1") and plain(conclusion) in SYNONYMS:
-            return Grade(None, "The answer is yes or no, and the reference is a number.", "number")
-        if _is_formula(conclusion, final.is_boxed) and not is_prose(conclusion):
-            return _grade_expression(conclusion, reference)
-        return _grade_number(final.text, number, question)
-    if final.text.removesuffix(".") == reference:
+    if number and (any(map(str.isdigit, reference)) or as_quantity(text)):
+        return _compare_with_number(text, reference, number, question, is_boxed)
+    if text.removesuffix(".") == reference:
         return _decided(True, "alias")
+    if (measure := as_measure(reference)) and not _formula_in(text, is_boxed):
+        return _from_match(match_number(text, *measure, question), "number")
     # In a sentence, "1801 - 1870" and "1973, 1974" are dates, and not a subtraction or a set.
-    are_dates = re.fullmatch(r"\d{4}(?:[-, ]+\d{4})+", reference) and is_prose(final.text)
-    if (is_expression(reference) and not are_dates) or (
-        re.fullmatch(r"\d*[a-z]", reference) and is_expression(final.text)
-    ):
-        return _grade_expression(final.text, reference)
-    correct, doubt = match_phrase(final.text, reference, question)
-    amount = as_quantity(reference.rpartition(" ")[0] or "-")
-    if correct is False and amount and any(map(amount.equals, quantities(final.text))):
+    are_dates = re.fullmatch(r"\d{4}(?:[-, ]+\d{4})+", reference) and is_prose(text)
+    is_term = re.fullmatch(r"\d*[a-z]", reference) and is_expression(text)
+    if (is_expression(reference) and not are_dates) or is_term:
+        return _compare_expressions(stated_formula(text), reference)
+    match = match_phrase(text, reference, question)
+    if match.correct is False and _has_the_amount(text, reference.rpartition(" ")[0]):
         return Grade(None, "The answer has the reference's number, but in other words or units.", "alias")
-    return Grade(None, doubt, "alias") if correct is None else _decided(correct, "alias")
+    if match.correct is False and is_boxed and is_expression(text) and re.search(r"\d", reference):
+        return Grade(None, "The answer is a formula, and the reference could not be read as one.", "alias")
+    return _from_match(match, "alias")
 
 
-def _is_formula(text: str, is_boxed: bool) -> bool:
-    """Outside a box, "5!" is an exclamation, "3x" a multiple, "3, 4" a hedge and "24 - 12" unfinished."""
+def _has_the_amount(text: str, amount: str) -> bool:
+    """Whether the text has the number that is the reference without its last word, as in "12 ships" or "9:30 PM"."""
+    if number := as_quantity(amount):
+        return any(map(number.equals, quantities(text)))
+    return amount[:1].isdigit() and plain(text) == plain(amount)
+
+
+def _compare_with_number(text: str, reference: str, number: Quantity, question: str, is_boxed: bool) -> Grade:
+    if reference in ("0", "1") and plain(text.rsplit("=", 1)[-1]) in SYNONYMS:
+        return Grade(None, "The answer is yes or no, and the reference is a number.", "number")
+    if formula := _formula_in(text, is_boxed):
+        return _compare_expressions(formula, reference)
+    return _from_match(match_number(text, number, set(), question), "number")
+
+
+def _formula_in(text: str, is_boxed: bool) -> str:
+    """The formula that a text concludes with, or an empty string if it has only words and plain numbers."""
+    result = stated_formula(text).rsplit("=", 1)[-1].strip()
+    if not result or is_prose(result) or as_measure(result):
+        return ""
+    # Outside a box, "5!" is an exclamation, "3x" a multiple, "3, 4" a hedge and "24 - 12" unfinished.
     if is_boxed:
-        return is_expression(text) or bool(_PRODUCT.fullmatch(text))
-    return is_expression(text) and bool(re.search("[a-z^√π]", text))
+        return result if is_expression(result) or _PRODUCT.fullmatch(result) else ""
+    is_last = not quantities(text.rpartition(result)[2])
+    return result if is_last and is_expression(result) and re.search("[a-z^√π]", result) else ""
 
 
-def _grade_expression(text: str, reference: str) -> Grade:
-    spans = re.findall(r"\$([^$]+)\$|\\[(\[](.{1,300}?)\\[)\]]", text)
-    same = same_expression(reference, "".join(spans[0]) if len(spans) == 1 else text)
-    if same is None:
-        return Grade(None, "The answer or the reference could not be read as one expression.", "expression")
-    return _decided(same, "expression")
+def _compare_expressions(formula: str, reference: str) -> Grade:
+    doubt = "The answer and the reference could not be compared as expressions."
+    return _from_match(Match(same_expression(reference, formula), doubt), "expression")
 
 
-def _conclusion(text: str) -> tuple[str, bool]:
-    """Where an answer that shows its working states its result, and whether that is the right side of an equation."""
-    text = _CHECKING.split(text, maxsplit=1)[0]
-    if quantities(outside := re.sub(r"(?<!\\)\([^()]*\)", "", text)):
-        text = outside
-    sentences = [sentence for sentence in SENTENCE_END.split(text) if quantities(sentence)] or [text]
-    if as_quantity(sentences[0].strip(" *")) and not text.startswith(("1. ", "**1. ")):
-        return sentences[0], True
-    if _CONCLUDING.match(sentences[-1]) or "=" in text:
-        text = sentences[-1]
-    *working, result = re.split(r"=|\bequals\b", text)
-    return result, bool(working)
-
-
-def _where_year_is_given(text: str, question: str) -> str:
-    """The text without days of the month, or only its first sentence with a new year if that takes up the question."""
-    text = _DAY_OF_MONTH.sub(" ", text)
-    if "=" in text or not re.search(r"^when (?:did|was|were)\b|\b(?:what|which|the) year\b", question, re.I):
-        return text
-    known = set(words(question))
-    first = next((part for part in SENTENCE_END.split(text) if set(re.findall(r"\b\d{4}\b", part)) - known), "")
-    return first if any(len(word) > 3 and word in known for word in words(first)) else text
-
-
-def _grade_number(text: str, right: Quantity, question: str) -> Grade:
-    if right.value.denominator == 1 and 1000 <= right.value < 3000:
-        text = _where_year_is_given(text, question)
-    conclusion, is_result = _conclusion(text)
-    if UNREAD.search(conclusion) and not UNREAD.search(question):
-        return Grade(None, "The answer writes its number in a form that this grader does not read.", "number")
-    stated = quantities(_UNFINISHED_SUM.sub(" ", conclusion))
-    # Each number of the question may be repeated once on the way to the answer.
-    fresh = list(stated)
-    for number in () if is_result else quantities(question):
-        if number in fresh:
-            fresh.remove(number)
-    candidates = set(fresh or stated[-1:])
-    matches = {right.equals(number) for number in candidates}
-    first_sentence = SENTENCE_END.split(text, maxsplit=1)[0]
-    # It may have answered first and then rambled, or have begun with a step that happens to be the reference.
-    opened_right = not _CONCLUDING.match(conclusion) and quantities(first_sentence.rsplit("=", 1)[-1]) == [right]
-    if len(matches) == 2 or (matches != {True} and opened_right and right not in quantities(question)):
-        return Grade(None, "The answer gives several numbers.", "number")
-    if matches == {True} and len(stated) == 1 and BOUND.search(conclusion) and not BOUND.search(question):
-        return Grade(None, "The answer gives a bound, not a number.", "number")
-    if matches == {False} and any(n.is_rounding_of(right) or right.is_rounding_of(n) for n in candidates):
-        return Grade(None, "The answer and the reference differ only by rounding.", "number")
-    return _decided(matches == {True}, "number")
+def _from_match(match: Match, method: Method) -> Grade:
+    return Grade(None, match.doubt, method) if match.correct is None else _decided(match.correct, method)

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
 
 from .answers import CLAUSE_END, DOUBTS, NEGATIONS, is_denied, mentions, words
 from .final_answer import SENTENCE_END
+from .match import Match, best_of
 from .quantities import with_digits
 
 # Before a name, these make it another: South Sudan is not Sudan.
@@ -22,15 +22,16 @@ _UNSPACED_DOUBT = re.compile("不是|并非|並非|或|还是|還是|ではな|�
 _IDEOGRAPH = "(?![是为為在的叫于於])[\u3400-\u9fff]"
 _INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?:(?<=ss)|(?<=[xh]))es|(?<![s'])s)$")
+# The "or" of "sodium chloride, or table salt" and of "Ghent (or Gent)" gives another name, and not another answer.
+_GLOSS = re.compile(r"^([^,]*(?:\(|, (?=or [a-z])))or (?!maybe|perhaps|possibly|probably|else|even|rather|it\b|\d)")
+# Spellings of one word.
+_VARIANTS = {"jnr": "jr", "junior": "jr", "snr": "sr", "saint": "st", "mount": "mt", "grey": "gray"}
+_BRITISH = re.compile(r"(?<=[a-z]{3})our$|(?<=[a-z]{2}[tb])re$|(?<=[a-z]{3})is(?=(?:e|ed|ing|ation)$)")
+_AMERICAN = {"our": "or", "re": "er", "is": "iz"}
+# A question that takes any one of the things that its reference lists.
+_ASKS_FOR_ONE = re.compile(r"\b(?:either|any|one of|name one|give one)\b", re.I)
 # A reference's words may come in any order, with this many others among them.
 MAX_WORDS_BETWEEN = 2
-
-
-class Match(NamedTuple):
-    """`correct` is None if it is unclear, and `doubt` then says why."""
-
-    correct: bool | None
-    doubt: str = ""
 
 
 IN_DOUBT = Match(None, "The answer names the reference, but in doubt or inside a longer name.")
@@ -44,6 +45,13 @@ def match_phrase(text: str, reference: str, question: str) -> Match:
         return _match_unspaced(text, reference)
     # A remark, as in "Mercury (planet)" or "Curie, who won twice", need not be repeated.
     reference = re.sub(r"(?<=\S)(?: \([^()]*\)|, (?:who|which|as) .*)", "", reference)
+    if "either" not in text:
+        text = "".join(_GLOSS.sub(r"\1", sentence) for sentence in re.split(r"(?<=[.!?]\s)", text))
+    alternatives = re.split(" or ", reference, flags=re.I) if _ASKS_FOR_ONE.search(question) else []
+    return best_of(_match_words(text, one, question) for one in dict.fromkeys([reference, *alternatives]))
+
+
+def _match_words(text: str, reference: str, question: str) -> Match:
     tokens, asked, phrase = _terms(text), _terms(question), _terms(reference)
     if phrase[1:] and (phrase[0] == "the" or reference.startswith(("a ", "an "))):
         phrase = phrase[1:]
@@ -91,8 +99,13 @@ def _terms(text: str) -> list[str]:
     """Its words, levelled: J.K. is JK, & is and, ten is 10, and a possessive or a plural is the word itself."""
     text = _INITIALS.sub(lambda initials: re.sub("[. ]", "", initials[0]), text).replace(" & ", " and ")
     text = re.sub("['\u2019]s\\b", " s", text)
+    return list(map(_levelled, words(with_digits(text.lower()))))
+
+
+def _levelled(word: str) -> str:
+    word = _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], _PLURAL.sub("", _VARIANTS.get(word, word)))
     # Both "berry" and "berries" become "berrie".
-    return [re.sub("(?<=[a-z]{4})y$", "ie", _PLURAL.sub("", word)) for word in words(with_digits(text.lower()))]
+    return re.sub("(?<=[a-z]{4})y$", "ie", word)
 
 
 def _is_passing_word(phrase: list[str], text: str) -> bool:

@@ -21,14 +21,15 @@ _NUMBER = re.compile(
     r"(?:(?<![a-z\d)])(?P<minus>-|(?<!\d )minus |negative )[$£€¥]?|(?<![a-z\d.]))"
     r"(?:(?:(?P<whole>\d{1,9}) )?(?P<ratio>\d{1,30}/0*[1-9]\d{0,30})(?![./]?\d)"
     r"|(?P<digits>(?:[1-9]\d{0,2}(?:[, ]\d{3}){1,30}(?!\d)|\d{1,400})(?:\.\d{1,400})?|\.\d{1,400})"
-    r"(?:(?:e| ?[x*\u00d7] ?10\^)(?P<power>[-+]?\d{1,3})(?!\d))?)"
+    r"(?:(?:e| ?(?:[x*\u00d7]|\\times|\\cdot) ?10\^\{?)(?P<power>[-+]?\d{1,3})(?!\d)\}?)?)"
     rf"(?: (?P<scale>{_SCALE})\b)?(?P<percent> ?%| per ?cent\b)?"
 )
+_LATEX_FRACTION = re.compile(r"-?\\[dt]?frac ?(?:\{-?(\d+)\}|(\d)) ?(?:\{-?(\d+)\}|(\d))")
 _DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither) (?:be |equal |the |a )?[$£€¥]?$")
 BOUND = re.compile(r"\b(?:(?:more|less|fewer|greater) than|over|under) [$£€¥]?\d", re.I)
 _PARTS = "(?:third|quarter|fourth|fifth|tenth)"
 # Fractions in words, a comma that may be a decimal one, thousands as k, and multiples of pi or of a root.
-UNREAD = re.compile(
+_UNREAD = re.compile(
     rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)|\dk\b"
     r"|\\(?:pi|sqrt)|[π√]",
     re.I,
@@ -71,11 +72,18 @@ def with_digits(text: str) -> str:
     return _IN_WORDS.sub(_in_digits, text)
 
 
+def _with_slash(fraction: re.Match[str]) -> str:
+    """A LaTeX fraction as -3/4, wherever it had its signs."""
+    sign = "-" if fraction[0].count("-") % 2 else ""
+    return sign + "/".join(digits for digits in fraction.groups() if digits)
+
+
 def _normalised(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?<=\\d)(?=[²³¹⁴-⁹⁰])", "^", text))
     text = unicodedata.normalize("NFKC", text).lower().translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x2019: "'"})
-    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text)
-    text = re.sub("^- ", "-", text)
+    text = _LATEX_FRACTION.sub(_with_slash, re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text))
+    # A sign may stand apart from its number where it opens the text or a formula.
+    text = re.sub(r"(^|\$|\\\(|= ?)- ", r"\1-", text)
     return with_digits(re.sub(r"\{(,)\}|\\([%$])|\\[,!]", r"\1\2", text))
 
 
@@ -92,7 +100,15 @@ def quantities(text: str) -> list[Quantity]:
     return [_quantity(one) for one in found if not _DENIAL.search(text[max(0, one.start() - 20) : one.start()])]
 
 
+def has_unread_number(text: str) -> bool:
+    """Whether the text writes a number in a form that `quantities` would misread."""
+    rest = _NUMBER.sub("0", _normalised(text))
+    has_formula = re.search(r"[\d)}]\^[-\d{(]|\\(?:[dt]?frac|binom|log|ln|sin|cos|tan|infty|pm)", rest)
+    return bool(_UNREAD.search(text) or has_formula)
+
+
 def as_quantity(text: str) -> Quantity | None:
     """The number that is the whole text, a currency sign aside."""
-    found = _NUMBER.fullmatch(_normalised(text).strip(" $£€¥+").removesuffix("."))
+    bare = re.sub(r"\\[()]", "", _normalised(text)).removesuffix(".")
+    found = _NUMBER.fullmatch(bare.strip(" $£€¥+").removesuffix("."))
     return _quantity(found) if found else None

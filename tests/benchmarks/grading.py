@@ -9,7 +9,8 @@ from collections import Counter
 
 from jspace_explorer.explorer.grading.grader import grade
 from tests.benchmarks import Figure
-from tests.support import SHARED
+from tests.support import ROOT, SHARED
+from tests.support.synthetic import read_jsonl
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
 TUNING, HELD_OUT = 0, 1
@@ -33,9 +34,8 @@ def substring(_question, references, answer):
     return any(reference.strip().casefold() in answer.casefold() for reference in references if reference.strip())
 
 
-def rates(grader, half):
-    """Shares of all the answers, and their number."""
-    counts = Counter((grader(*case), is_right) for *case, is_right in judged_answers(half))
+def shares(counts):
+    """The share of each outcome among pairs of our grade and the label, and the number of pairs."""
     parts = {
         "agrees": counts[True, True] + counts[False, False],
         "falsely correct": counts[True, False],
@@ -45,11 +45,22 @@ def rates(grader, half):
     return {name: count / counts.total() for name, count in parts.items()}, counts.total()
 
 
+def rates(grader, half):
+    return shares(Counter((grader(*case), is_right) for *case, is_right in judged_answers(half)))
+
+
+def hard_cases():
+    """Model-written and model-labelled answers of the kinds that graders misread. No rule may be tuned on them."""
+    cases = read_jsonl(ROOT / "tests/fixtures/grading_held_out.jsonl")
+    grades = (grade(case["answer"], case["references"], case["question"], case.get("choices")) for case in cases)
+    return shares(Counter((found.correct, case["correct"]) for found, case in zip(grades, cases, strict=True)))
+
+
 def grading(_folder):
     (found, n), (baseline, _) = rates(ours, HELD_OUT), rates(substring, HELD_OUT)
     targets = {
         "agrees": ("at least 92%", found["agrees"] >= 0.92),
-        "falsely correct": ("at most 1%", found["falsely correct"] <= 0.01),
+        "falsely correct": ("at most 0.5%", found["falsely correct"] <= 0.005),
         "falsely wrong": ("", True),
         "ungraded": ("at most 2%", found["ungraded"] <= 0.02),
     }
@@ -57,3 +68,6 @@ def grading(_folder):
         yield Figure(
             f"Of {n:,} held-out answers: {name}", f"{found[name]:.1%}", f"substring: {baseline[name]:.1%}", "", *target
         )
+    found, n = hard_cases()
+    for name, share in found.items():
+        yield Figure(f"Of {n} hard cases: {name}", f"{share:.1%}", "", "", "", True)

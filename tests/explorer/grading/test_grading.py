@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from jspace_explorer.explorer.errors import UserError
@@ -13,9 +13,10 @@ from tests.support import ROOT
 from tests.support.synthetic import read_jsonl
 
 CITIES = ["Sydney", "Canberra", "Perth"]
+KINDS = [case for name in ("grading", "grading_in_prose") for case in read_jsonl(ROOT / f"tests/fixtures/{name}.jsonl")]
 
 
-@pytest.mark.parametrize("case", read_jsonl(ROOT / "tests/fixtures/grading.jsonl"), ids=lambda case: case["kind"])
+@pytest.mark.parametrize("case", KINDS, ids=lambda case: case["kind"])
 def test_each_kind_of_answer_gets_its_known_grade(case):
     assert grade(case["answer"], case["references"], case["question"], case.get("choices")).correct is case["correct"]
 
@@ -35,7 +36,7 @@ def test_an_endless_comparison_from_a_thread_is_ungraded_and_the_next_one_works(
 
 
 def test_an_expression_is_never_graded_by_its_digits_if_math_verify_fails(monkeypatch, tmp_path):
-    expressions._stop_worker()
+    expressions.stop_worker()
     monkeypatch.setattr(expressions, "WORKER", tmp_path / "missing.py")
     assert [grade(answer, 3).correct for answer in (r"\boxed{3\pi}", r"The area is $3\pi$ here.")] == [None, None]
 
@@ -155,6 +156,25 @@ def test_an_expression_is_never_graded_by_its_digits_if_math_verify_fails(monkey
         ("July 20, 1969", "20 July 1969", True),
         ("1939-1945", "It lasted 1939-1945.", True),
         ("\\text{Evelyn}", "Evelyn", True),
+        ("Oslo", "Oslo. Please note my answer is as of 2021.", True),
+        ("42", "I worked it out. Your answer is 42.", True),
+        ("12", "It's 12. The answer is a whole number.", None),
+        ("right", "Turn there. The answer is right.", None),
+        ("Paris", "Paris\n\nWhat is the capital of Spain?\nAnswer: Madrid", True),
+        ("0.5", "Final Answer:\n$$\n\\frac{1}{2}\n$$", True),
+        ("-2.5", "so we get $-2\\frac12$", True),
+        ("-3/4", "We get $\\frac{-3}{4}$", True),
+        ("12", "First \\boxed{12}.\nThen \\boxed{24}.", None),
+        ("0", "There are none.", None),
+        ("120 cm", "1.2 m", None),
+        ("1500 metres", "The 1500m run.", True),
+        ("$48 \\text{ cm}^2$", "\\boxed{48\\,\\mathrm{cm}^2}", True),
+        ("12:30 PM", "12:30", None),
+        ("Ghent", "It is Ghent (or Gent).", True),
+        ("iron", "It is iron, or maybe tin.", None),
+        ("Harry Connick Jnr", "Harry Connick Jr.", True),
+        ("colour", "Color.", True),
+        ("Red|rgb(255, 0, 0)|(255, 0, 0)", "It is white.", False),
     ],
 )
 def test_grades(reference, answer, correct):
@@ -184,6 +204,18 @@ def test_grades(reference, answer, correct):
         *[(right, rf"\boxed{{{other}}}", False) for right, other in (("x", "-x"), ("2", "2x"), ("5", "5!"))],
         ("2", "2^3", False),
         (r"\sqrt{2}", "the root of two", None),
+        ("1024", "The value of $x$ is $2^{10}$.", True),
+        ("(1,5]", "The interval is [1, 5).", False),
+        ("3, 4", "\\boxed{1}\n\\boxed{3, 4}", True),
+        ("3 and 4", "\\boxed{3}\n\\boxed{5}", False),
+        # These may be one answer in two notations, which math-verify calls different.
+        (r"\sqrt{2}", r"\boxed{1.414}", None),
+        (r"90^\circ", r"\boxed{\frac{\pi}{2}}", None),
+        ("f(x)=x^2", r"\boxed{f(t)=t^2}", None),
+        (r"\frac{x^2}{2}+C", r"\boxed{\frac{x^2}{2}}", None),
+        ("$x<1$ or $x>3$", r"\boxed{(-\infty, 1) \cup (3, \infty)}", None),
+        (r"\begin{pmatrix}1\\2\end{pmatrix}", r"\boxed{(1,2)}", None),
+        ("11", r"\boxed{1011_2}", None),
     ],
 )
 def test_expressions_are_compared_as_mathematics(reference, answer, correct):
@@ -241,6 +273,11 @@ def test_a_near_miss_is_not_graded_right(reference, answer, question):
     assert grade(answer, reference, question).correct is not True
 
 
+def test_one_of_a_reference_s_alternatives_will_do_only_if_the_question_asks_for_one():
+    assert grade("Louise", "Alice or Louise", "Give either of her other names.").correct is True
+    assert grade("Treat", "Trick or Treat", "What do children say?").correct is False
+
+
 def test_a_surname_will_do_only_for_a_person():
     assert grade("Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is True
     assert grade("Ian Fleming", "Sir Ambrose Fleming", "Whose rule is it?").correct is False
@@ -265,6 +302,32 @@ def test_a_number_is_right_in_any_notation_and_its_neighbour_is_wrong(n, form):
 @given(st.text(), st.text(), st.none() | st.lists(st.text(), max_size=30))
 def test_any_text_gets_a_grade_and_a_reason(answer, reference, choices):
     assert grade(answer, reference, choices=choices).reason
+
+
+PIECES = (
+    "The answer is ",
+    "Answer:",
+    "\\boxed{",
+    "}",
+    "$",
+    "\\[",
+    "=",
+    "7",
+    "-",
+    ", ",
+    " or ",
+    "(B)",
+    "km",
+    ".",
+    "\n",
+    " ",
+)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join), st.sampled_from(["7", "7 km", "B", "Oslo", "7, 8"]))
+@example("3 + 4 =", "7")
+def test_any_jumble_of_markers_gets_a_grade_and_a_reason(answer, reference):
+    assert grade(answer, reference).reason and grade(answer, "B", choices=CITIES).reason
 
 
 def test_references_may_be_numbers_or_arrays_but_not_missing():

@@ -1,0 +1,67 @@
+"""Units of measurement, so that a number can be compared apart from its unit. Nothing is converted."""
+
+import re
+
+from .quantities import Quantity, as_quantity
+
+# Each unit's spellings, as a pattern. A plural ending may follow.
+_SPELLINGS = {
+    "mm": "mm|millimet(?:er|re)",
+    "cm": "cm|centimet(?:er|re)",
+    "km": "km|kilomet(?:er|re)",
+    "m": "m|met(?:er|re)",
+    "inch": "inch|inche",
+    "foot": "ft|foot|feet",
+    "yard": "yd|yard",
+    "mile": "mi|mile",
+    "mph": "mph",
+    "mg": "mg|milligram",
+    "kg": "kg|kilogram|kilo",
+    "g": "g|gram",
+    "pound": "lb|pound",
+    "ounce": "oz|ounce",
+    "ml": "ml|millilit(?:er|re)",
+    "litre": "lit(?:er|re)",
+    "gallon": "gallon",
+    "second": "sec|second",
+    "minute": "min|minute",
+    "hour": "hr|hour",
+    "day": "day",
+    "week": "week",
+    "month": "month",
+    "year": "year",
+    "degree": r"degree|°|\^\{?\\circ\}?",
+    "dollar": "dollar",
+    "cent": "cent",
+    "unit": "unit",
+}
+_UNIT = re.compile(
+    r"(?<=[\d}$)]) ?(?:(?P<square>square|sq\.?) |(?P<cubic>cubic) )?(?:"
+    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _SPELLINGS.items())
+    + r")s?(?![a-z])(?:\^\{?(?P<power>[23])\}?|(?P<raised>[²³]))?(?P<rate>(?:/| per )[a-z]+)?",
+    re.I,
+)
+_POWERS = {"2": "square ", "²": "square ", "3": "cubic ", "³": "cubic "}
+_IN_TEXT = re.compile(r"(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{[~ ]?([^{}]*)\}")
+
+
+def _name_of(unit: re.Match[str]) -> str:
+    power = "2" if unit["square"] else "3" if unit["cubic"] else unit["power"] or unit["raised"]
+    name = next(name for name in _SPELLINGS if unit[name])
+    return _POWERS.get(power, "") + name + (unit["rate"] or "").replace(" per ", "/")
+
+
+def split_units(text: str) -> tuple[str, set[str]]:
+    """The text without the units that follow its numbers, and the names of those units."""
+    text = re.sub(r"(?: |~|\\[,; ]){1,8}(?!\d)", " ", _IN_TEXT.sub(r" \1", text))
+    return _UNIT.sub("", text), set(map(_name_of, _UNIT.finditer(text)))
+
+
+def as_measure(text: str) -> tuple[Quantity, set[str]] | None:
+    """The number and its unit, if those are the whole text. Words that LaTeX sets as text count as a unit."""
+    bare, units = split_units(text)
+    if not units:
+        bare, units = _IN_TEXT.sub("", text), {words.strip() for words in _IN_TEXT.findall(text)}
+    number = as_quantity(bare)
+    # In 3m, m may be a variable.
+    return (number, units) if number and units and not re.fullmatch(r"\W*\d+[a-z](?:\^\d)?\W*", text) else None
