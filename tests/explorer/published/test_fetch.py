@@ -65,6 +65,12 @@ def test_without_raw_traces_the_verdicts_come_from_the_datasets_design(hub, cach
     assert campaign.NO_TEXT in named_studies.open_study(cache, "campaign").about.notes
 
 
+def test_one_source_that_fails_is_a_warning(hub, cache, campaign_files):
+    hub.campaign = files_in(campaign_files)
+    done = processes.run(["fetch"], cache, hub.env)
+    assert done.returncode == 0 and "Could not download" in done.stderr and "frank: not in the cache" in done.stdout
+
+
 def test_no_network_names_the_way_out(hub, cache):
     hub.close()
     done = processes.run(["fetch"], cache, hub.env)
