@@ -176,10 +176,11 @@ def gather_option_columns(rows: Sequence[Fields]) -> None:
         _drop_empty_answer(row)
 
 
-def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
-    """If the answers are positions among the choices, make them letters, in place. Return what had to be assumed.
+def letter_the_indexes(rows: Sequence[Fields], index_base: int | None = None) -> None:
+    """If the answers are positions among the choices, make them letters, in place.
 
     Give it all of a file's rows, after `standard_fields`: only together do they show whether they count from 0 or 1.
+    If they do not, `index_base` must say.
     """
     rows = [row for row in rows if row.get("choices") and "references" in row]
     keys = [str(row["references"]).strip().removesuffix(".0") for row in rows]
@@ -191,23 +192,31 @@ def letter_the_indexes(rows: Sequence[Fields]) -> list[str]:
                     f"some answers are positions among the choices, such as {key}, and some are not, such as "
                     f"{others[0]!r}. Write them all as letters, and leave the cell empty where there is no answer."
                 )
-        return []
+        return
     counts = [min(len(row["choices"]), len(ascii_uppercase)) for row in rows]
     bases = [base for base in (0, 1) if all(0 <= int(key) - base < n for key, n in zip(keys, counts, strict=True))]
-    could_be_texts = all(key in row["choices"] for key, row in zip(keys, rows, strict=True))
-    if could_be_texts and not bases:
-        return []
-    if could_be_texts:
-        raise UserError("its answers could be the choices' texts or their positions. Write them as letters: A, B, C.")
+    if index_base is not None:
+        if index_base not in bases:
+            raise UserError(f"its answers do not fit the choices if they count from {index_base}. Check --index-base.")
+        bases = [index_base]
+    elif all(key in row["choices"] for key, row in zip(keys, rows, strict=True)):
+        if not bases:
+            return
+        raise UserError(
+            "its answers could be the choices' texts or their positions. Write them as letters: A, B, C. "
+            "If they are positions, --index-base 0 or --index-base 1 will do."
+        )
     if not bases:
         raise UserError(
             "its answers are numbers, but fit the choices neither from 0 nor from 1. Write them as letters."
         )
+    if len(bases) > 1:
+        raise UserError(
+            "no answer is 0 or the last choice, so it does not show how its answers count. "
+            "Give --index-base 0 if the first choice is 0, as in MMLU, or --index-base 1 if it is 1."
+        )
     for key, row in zip(keys, rows, strict=True):
         row["references"] = ascii_uppercase[int(key) - bases[0]]
-    if len(bases) == 1:
-        return []
-    return ["No answer is 0 or the last choice, so the file does not show how it counts. Assumed from 0: 1 is B."]
 
 
 def check_choices(choices: Sequence[str], references: Sequence[str]) -> None:

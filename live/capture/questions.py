@@ -87,8 +87,13 @@ def _blaming(place: str) -> Iterator[None]:
         raise UserError(f"{place}: {error}") from error
 
 
-def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None, encoding: str = "") -> list[Question]:
-    """The file's questions, in order. `warn` is told what had to be assumed, and what will be graded poorly."""
+def read_questions(
+    path: Path, warn: Callable[[str], None] = lambda _: None, encoding: str = "", index_base: int | None = None
+) -> list[Question]:
+    """The file's questions, in order. `warn` is told how the file was read, and what will be graded poorly.
+
+    `index_base` is the number of the first choice, for answers that are positions.
+    """
     table, rows = read_table(path, Reading(encoding=encoding)), {}
     for note in table.notes:
         warn(note)
@@ -97,14 +102,14 @@ def read_questions(path: Path, warn: Callable[[str], None] = lambda _: None, enc
             rows[line] = standard_fields(row)
     gather_option_columns(list(rows.values()))
     with _blaming(path.name):
-        assumptions = letter_the_indexes(list(rows.values()))
+        letter_the_indexes(list(rows.values()), index_base)
     questions: dict[str, Question] = {}
     for line, fields in rows.items():
         with _blaming(f"{path.name}, line {line}"):
             question = _question(fields, line, path.stem)
             if (first := questions.setdefault(question.id, question)) is not question:
                 raise UserError(f"the id {question.id!r} is already used on line {first.line}.")
-    for message in assumptions + _grading_warnings([question.record for question in questions.values()]):
+    for message in _grading_warnings([question.record for question in questions.values()]):
         warn(f"{path.name}: {message}")
     return list(questions.values())
 

@@ -37,6 +37,9 @@ def capture(
         int, typer.Option(min=1, help="The most prompts to run together. Fewer if memory is short.")
     ] = 64,
     encoding: Annotated[str, typer.Option(help="Of the prompt file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
+    index_base: Annotated[
+        int | None, typer.Option(min=0, max=1, help="The first choice's number, if the answers are positions.")
+    ] = None,
     protocol: ProtocolName = Protocol.STANDARD,
     model: Model = "",
     lens: LensPath = "",
@@ -51,7 +54,7 @@ def capture(
     from ..service import choose_spec
     from .outputs import require_writable
 
-    questions = read_questions(prompts, terminal.warn, encoding)[:first]
+    questions = read_questions(prompts, terminal.warn, encoding, index_base)[:first]
     n_new = protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
@@ -65,10 +68,11 @@ def capture(
     spec = choose_spec(model, lens, four_bit=four_bit, bf16=bf16)
     if not spec.lens and began_with_logit_lens(out):
         spec = replace(spec, lens=NO_LENS)
-    from ..capture import activations, capturing
+    from ..capture import activations, capturing, regrading
     from ..capture.entailment import EntailmentEquality
     from ..torch import devices, loading
 
+    is_resumed = out.exists()
     with memory_explained():
         equality = EntailmentEquality(entailment) if entailment else None
         loaded = loading.load(spec)
@@ -89,6 +93,11 @@ def capture(
     if not wrote:
         return
     _print_summary(out, f"{len(questions):,} traces of {spec.model} through the {loaded.lens.kind} lens")
+    if is_resumed and (n_outdated := regrading.n_outdated(out)):
+        terminal.warn(
+            f"An earlier release graded some of these answers, and this one would grade {n_outdated:,} of them "
+            "otherwise. They keep their grades. The regrade command writes a copy with new ones."
+        )
     if activations_out:
         encoded = [capturing.question_ids(loaded.decoder, question, n_new, protocol) for question in questions]
         with memory_explained():

@@ -15,13 +15,13 @@ LABELLED = [{"text": city, "label": label} for city, label in zip(CITIES, "ABC",
 
 @pytest.fixture
 def read(tmp_path):
-    def questions_and_warnings(*rows, as_csv=False):
+    def questions_and_warnings(*rows, as_csv=False, index_base=None):
         warnings = []
         if as_csv:
             path = write_csv(tmp_path / "q.csv", list(rows[0]), [list(row.values()) for row in rows])
         else:
             path = write_jsonl(tmp_path / "q.jsonl", rows)
-        return read_questions(path, warnings.append), " ".join(warnings)
+        return read_questions(path, warnings.append, index_base=index_base), " ".join(warnings)
 
     return questions_and_warnings
 
@@ -50,16 +50,29 @@ def test_gsm8k_s_reference_is_its_last_line(read, as_csv):
     ],
 )
 def test_the_model_is_shown_the_lettered_choices_once(read, row, as_csv):
-    [question], _ = read(row, as_csv=as_csv)
+    [question], _ = read(row, as_csv=as_csv, index_base=0)
     assert question.prompt.text == SHOWN and question.record["references"] == ["B"]
     assert [grade(question, answer)["correct"] for answer in ("Canberra", "A")] == [True, False]
 
 
-@pytest.mark.parametrize(("indexes", "letters"), [((0, 1), "AB"), ((1, 3), "AC"), ((1, 2), "BC")])
-def test_indexes_count_from_what_the_file_shows_or_else_from_0_with_a_warning(read, indexes, letters):
-    questions, warnings = read(*({"question": "Which?", "choices": CITIES, "answer": n} for n in indexes))
+def indexed(*indexes):
+    return [{"question": "Which?", "choices": CITIES, "answer": n} for n in indexes]
+
+
+@pytest.mark.parametrize(
+    ("indexes", "base", "letters"), [((0, 1), None, "AB"), ((1, 3), None, "AC"), ((1, 2), 0, "BC"), ((1, 2), 1, "AB")]
+)
+def test_indexes_count_from_what_the_file_shows_or_the_user_says(read, indexes, base, letters):
+    questions, _ = read(*indexed(*indexes), index_base=base)
     assert "".join(question.record["references"][0] for question in questions) == letters
-    assert ("Assumed from 0" in warnings) == (letters == "BC")
+
+
+@pytest.mark.parametrize(
+    ("indexes", "flags", "message"), [((1, 2), (), "Give --index-base 0"), ((0, 1), ("--index-base", 1), "do not fit")]
+)
+def test_indexes_that_could_count_either_way_or_belie_the_flag_are_refused(cli, tmp_path, indexes, flags, message):
+    path = write_jsonl(tmp_path / "q.jsonl", indexed(*indexes))
+    assert message in cli("capture", path, tmp_path / "out.jsonl", *flags).refusal
 
 
 def test_numbers_that_could_be_texts_or_positions_are_refused(read):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.support.synthetic import read_jsonl
+from tests.support.synthetic import read_jsonl, write_jsonl
 
 HERE = Path(__file__).parent
 
@@ -28,6 +28,22 @@ def test_a_capture_opens_as_a_study_and_resumes(cli):
     flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--max-new-tokens", 2, "--rival", "p-true")
     assert cli("capture", HERE / "questions.csv", out, *flags).code == 0
     assert read_jsonl(out)[:2] == before and len(read_jsonl(out)) == 3
+
+
+def test_a_stored_grade_changes_only_in_the_copy_that_regrade_writes(cli):
+    traces = read_jsonl(HERE / "capture-v1.jsonl")
+    traces[0] |= {"answer": "Yes. I hope this answer is helpful!", "deterministic_grade": {"correct": False}}
+    out = write_jsonl(Path("out.jsonl"), traces)
+    flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--max-new-tokens", 2, "--rival", "p-true")
+    assert "would grade 1 of them otherwise" in cli("capture", HERE / "questions.csv", out, *flags).err
+    assert read_jsonl(out)[:2] == traces
+
+    assert "1 from wrong to right" in cli("regrade", out, "copy.jsonl").out
+    first, *rest = read_jsonl(Path("copy.jsonl"))
+    assert first.pop("deterministic_grade")["correct"] is True and first.items() < traces[0].items()
+    assert rest == read_jsonl(out)[1:] and read_jsonl(out)[:2] == traces
+    assert "needs a new file" in cli("regrade", out, out).refusal
+    assert "not written by capture" in cli("regrade", write_jsonl(Path("a.jsonl"), [{"a": 1}]), "b.jsonl").refusal
 
 
 def test_a_fit_checkpoint_resumes_to_the_lens_that_it_gave(cli):
