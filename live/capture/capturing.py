@@ -18,7 +18,7 @@ from ..torch.decoder import Decoder
 from ..torch.devices import processes
 from ..torch.loading import Loaded
 from .batching import Batching
-from .file import CONTEXT_TURN, VERSION, CaptureFile
+from .file import CONTEXT_TURN, RANKS, VERSION, CaptureFile
 from .grading import grade
 from .questions import Question
 from .samples import Equality, GraderEquality, samples_field
@@ -67,6 +67,9 @@ def capture(
     }
     if protocol is Protocol.CAMPAIGN:
         settings[CONTEXT_TURN] = protocol.user_turn("{prompt}", "{context}")
+    # In fp32 nothing ties, so upstream's arithmetic and ours give the same features.
+    if protocol is not Protocol.STANDARD and not loaded.decoder.is_fp32:
+        settings[RANKS] = "upstream"
     if n_samples:
         settings |= {"samples": n_samples, "clustered_by": equality.name}
 

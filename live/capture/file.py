@@ -14,6 +14,8 @@ from .questions import Question
 VERSION = 1
 # The setting that records how a context was joined to its question, under the campaign's protocol.
 CONTEXT_TURN = "context_turn"
+# The setting that records whose arithmetic gave the ranks, where that matters.
+RANKS = "ranks"
 LINE_START = b'{"example_id"'
 
 
@@ -46,6 +48,12 @@ class CaptureFile:
     def _refusal(self, problem: str) -> UserError:
         return UserError(f"Cannot resume {self.path}: {problem}. Repeat the first command, or choose another file.")
 
+    def _unmixable(self, problem: str) -> UserError:
+        return UserError(
+            f"Cannot resume {self.path}: {problem}, and the two must not be mixed. It still opens as a study. "
+            "Capture into a new file."
+        )
+
     def _resume(self) -> None:
         """Check every finished trace, and only then drop a line that a kill cut short."""
         self.path.touch()
@@ -70,10 +78,9 @@ class CaptureFile:
         theirs = trace.get("capture") or {}
         changed = [key for key in self.settings | theirs if theirs.get(key) != self.settings.get(key)]
         if changed == [CONTEXT_TURN] and trace.get("context"):
-            raise UserError(
-                f"Cannot resume {self.path}: its contexts were joined to their questions in another way than the "
-                "campaign's, and the two must not be mixed. It still opens as a study. Capture into a new file."
-            )
+            raise self._unmixable("its contexts were joined to their questions in another way than the campaign's")
+        if set(changed) - {CONTEXT_TURN} == {RANKS}:
+            raise self._unmixable("its ranks were not computed as upstream's are")
         if changed := [key for key in changed if key != CONTEXT_TURN]:
             raise self._refusal(f"it was made with other settings ({', '.join(changed)})")
         question = self.questions.get(trace["example_id"])

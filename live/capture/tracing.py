@@ -38,7 +38,7 @@ def trace_batch(
 
     signals: dict[str, Sequence[Any]] = {}
     if Rival.LOGIT_LENS in rivals:
-        signals["logit_lens"] = _reads_of(loaded, LOGIT_LENS, answers)
+        signals["logit_lens"] = _reads_of(loaded, LOGIT_LENS, answers, protocol)
     if Rival.HIDDEN in rivals:
         # The band's last layer: the deepest residual that the workspace features see.
         onsets = [answer.hidden[0][-1].tolist() if answer.ids else None for answer in answers]
@@ -47,20 +47,22 @@ def trace_batch(
         signals["p_true"] = _p_true(loaded, prompts, texts)
 
     traces = []
-    for index, (answer, reads) in enumerate(zip(answers, _reads_of(loaded, loaded.lens, answers), strict=True)):
+    for index, (answer, reads) in enumerate(
+        zip(answers, _reads_of(loaded, loaded.lens, answers, protocol), strict=True)
+    ):
         trace = {"answer": texts[index], "hit_token_limit": not answer.ended, **measurements(answer.logprobs, reads)}
         own = {name: values[index] for name, values in signals.items()}
         traces.append(trace | {"rivals": own} if own and answer.ids else trace)
     return traces
 
 
-def _reads_of(loaded: Loaded, lens: Lens, answers: Sequence[Answer]) -> list[list[dict[str, Any]]]:
+def _reads_of(loaded: Loaded, lens: Lens, answers: Sequence[Answer], protocol: Protocol) -> list[list[dict[str, Any]]]:
     """Three reads for each answer, whose `hidden` holds the band. An empty answer has none."""
     places = [(i, k) for i, answer in enumerate(answers) if answer.ids for k in read_indices(len(answer.ids))]
     if not places:
         return [[] for _ in answers]
     hidden = torch.stack([answers[i].hidden[k] for i, k in places], dim=1)
-    reads = read_band(loaded, lens, hidden, [answers[i].ids[k] for i, k in places])
+    reads = read_band(loaded, lens, hidden, [answers[i].ids[k] for i, k in places], protocol)
     records = []
     for index, answer in enumerate(answers):
         own = [n for n, (i, _) in enumerate(places) if i == index]

@@ -77,13 +77,15 @@ def reads_last_embeddings(decoder: Decoder) -> bool:
 def lens_likeness(decoder: Decoder, lens: Lens) -> dict[int, float]:
     """By band layer, the cosine between the lens and this model's own matrices on one passage, along random rows.
 
-    Those are worked out under the lens's rules. Every model's Jacobian leans towards the identity, so that part is
-    taken out of both. Noise, or another model's lens, then gives 0.
+    Those are worked out under the lens's rules, up to its target. Every model's Jacobian leans towards the identity,
+    so that part is taken out of both. Noise, or another model's lens, then gives 0.
     """
-    layers = [layer for layer in decoder.band if layer in lens.jacobians] or sorted(lens.jacobians)
+    before_target = [layer for layer in sorted(lens.jacobians) if layer < lens.target % decoder.n_layers]
+    layers = [layer for layer in before_target if layer in decoder.band] or before_target
     left = torch.randn(N_PROBES, decoder.d_model, generator=torch.Generator().manual_seed(0))
     ids = sample_ids(decoder, PROBE_TOKENS)
-    true = passage_jacobians(decoder, ids, layers, dim_batch_for(decoder, PROBE_TOKENS), left, rules=lens.rules)
+    dim_batch = dim_batch_for(decoder, PROBE_TOKENS)
+    true = passage_jacobians(decoder, ids, layers, dim_batch, left, rules=lens.rules, target=lens.target)
     fitted = torch.stack([left @ lens.jacobians[layer].float().cpu() for layer in layers])
 
     def beyond_identity(rows: Tensor) -> Tensor:

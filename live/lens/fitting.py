@@ -51,6 +51,9 @@ def fit_lens(
         "shortest_passage": min(map(len, passages)),
         "passages_sha256": hashlib.sha256(json.dumps(passages).encode()).hexdigest(),
     }
+    # A checkpoint that lacks this held the gate constant, and its sum must not be continued.
+    if rules == "relevance" and getattr(decoder.config, "hidden_size_per_layer_input", None):
+        settings["per_layer_gate"] = "true gradient"
     checkpoint, team = out.with_name(out.name + ".checkpoint"), processes()
     rows = BatchSize(dim_batch or dim_batch_for(decoder, max(map(len, passages))))
     with only_writer(out) if team.is_main_process else nullcontext():

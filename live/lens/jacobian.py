@@ -39,10 +39,14 @@ def passage_jacobians(
     left: Tensor | None = None,
     *,
     rules: Rules = "jacobian",
+    target: int = -1,
 ) -> Tensor:
-    """J for one passage, as [len(layers), d_model, d_model] in fp32 on the CPU; or `left` [n, d_model] times J."""
+    """J for one passage, as [len(layers), d_model, d_model] in fp32 on the CPU; or `left` [n, d_model] times J.
+
+    `target` is the block that J leads to.
+    """
     left = torch.eye(decoder.d_model) if left is None else left
-    last, dim_batch = decoder.n_layers - 1, min(dim_batch, len(left))
+    last, dim_batch = target % decoder.n_layers, min(dim_batch, len(left))
     tokens = torch.tensor(ids, device=decoder.device).expand(dim_batch, -1)
     n_valid = len(ids) - SKIPPED_POSITIONS - 1
     outputs: dict[int, Tensor] = {}

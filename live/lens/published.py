@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx2
 from huggingface_hub import snapshot_download
 
+from ...explorer.errors import UserError, first_line
 from ..presets import SOLARKYLE_LENSES, SOLARKYLE_REVISION
 
 
@@ -19,21 +20,22 @@ class Collection:
     publisher: str
 
 
+NEURONPEDIA, NEURONPEDIA_REVISION = "neuronpedia/jacobian-lens", "e166deb5ad540932100ef803c8c9bcc2a5453694"
 COLLECTIONS = (
+    Collection(NEURONPEDIA, NEURONPEDIA_REVISION, "*/jlens/Salesforce-wikitext/{}_jacobian_lens.pt", "Neuronpedia"),
     Collection(
-        "neuronpedia/jacobian-lens",
-        "a4114d7752d11eb546e6cf372213d7e75526d3a1",
-        "*/jlens/Salesforce-wikitext/{}_jacobian_lens.pt",
-        "Neuronpedia",
+        NEURONPEDIA, NEURONPEDIA_REVISION, "*/jlens/Salesforce-wikitext/{}_jacobian_lens_n1000.pt", "Neuronpedia"
     ),
     Collection(SOLARKYLE_LENSES, SOLARKYLE_REVISION, "{}/lens.pt", "solarkyle"),
 )
+WITHOUT_ONE = "For the logit lens instead, give --lens none."
 
 
 def published_lens(model: str) -> tuple[Path, str] | None:
     """The lens file for a Hub model, downloaded or from the cache, and a sentence that says whose it is.
 
-    Returns None if there is none, if the Hub cannot be reached, or if `model` is a folder, whose name says nothing.
+    Returns None if there is none, or if `model` is a folder, whose name says nothing. Raises UserError if the lens, or
+    the list that would show whether there is one, can be had neither from the Hub nor from the cache.
     """
     if Path(model).exists():
         return None
@@ -43,8 +45,11 @@ def published_lens(model: str) -> tuple[Path, str] | None:
         pattern = collection.pattern.format(name)
         try:
             folder = Path(snapshot_download(collection.repo, revision=collection.revision, allow_patterns=pattern))
-        except (OSError, ValueError, httpx2.HTTPError):
-            continue
+        except (OSError, ValueError, httpx2.HTTPError) as error:
+            raise UserError(
+                f"Could not get a lens for {model} from {collection.repo} ({first_line(error)}). "
+                f"Check the network and try again. {WITHOUT_ONE}"
+            ) from error
         for path in sorted(folder.glob(pattern)):
             return path, (
                 f"This is {collection.publisher}'s lens, {collection.repo}/{path.relative_to(folder).as_posix()}. "

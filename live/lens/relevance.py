@@ -4,8 +4,9 @@
     an activation, SiLU or GELU         y = z * g(z)         the gate g(z) is held constant
     a gated MLP's product               p = a * b            half of p is held constant
 
-Attention, and the norms inside it, keep their true gradients. The rules are RelP's (arXiv:2508.21258), as the R-lens
-and safety-research/jpp_lens apply them. A lens that is fitted under them is an ordinary lens file.
+Attention, the norms inside it, and the gate on Gemma 4's per-layer inputs keep their true gradients. The rules are
+RelP's (arXiv:2508.21258), as the R-lens and safety-research/jpp_lens apply them.
+A lens that is fitted under them is an ordinary lens file.
 """
 
 from collections.abc import Iterator
@@ -23,7 +24,8 @@ _FAMILIES = ("Llama", "Qwen2", "Qwen3", "Qwen3_5", "Gemma", "Gemma2", "Gemma3")
 NORMS = {f"{family}RMSNorm" for family in (*_FAMILIES, "Gemma4", "Gemma4Unified")}
 GATED_MLPS = {f"{family}MLP" for family in (*_FAMILIES, "Gemma4Text", "Gemma4UnifiedText")}
 ACTIVATIONS = {"SiLU", "SiLUActivation", "GELUActivation", "GELUTanh"}
-ATTENTION_NAMES = ("self_attn", "linear_attn")
+# The parts of a block that keep their true gradients. A block's own `act_fn` is the gate on its per-layer input.
+UNCHANGED_PARTS = ("self_attn", "linear_attn", "act_fn")
 
 
 def _with_slope(value: Tensor, source: Tensor, slope: Tensor | float) -> Tensor:
@@ -74,6 +76,6 @@ def relevance_rules(decoder: Decoder) -> Iterator[None]:
 
         for block in decoder.blocks:
             for name, part in block.named_children():
-                if name not in ATTENTION_NAMES:
+                if name not in UNCHANGED_PARTS:
                     apply_to(part)
         yield

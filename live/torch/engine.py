@@ -7,17 +7,20 @@ import torch
 from torch import Tensor
 
 from ..run.engine import FEATURES_TOP, BandReads, Columns, Lenses, Model
-from ..run.protocols import MAX_NEW_TOKENS
+from ..run.protocols import MAX_NEW_TOKENS, Protocol
 from .columns import ColumnReader, PreviousReads
 from .generation import Edit, generate
 from .lens import Lens
 from .loading import Loaded
 from .readout import summarise
+from .upstream_reads import read_as_upstream
 
 
-def read_band(loaded: Loaded, lens: Lens, hidden: Tensor, tokens: Sequence[int]) -> BandReads:
+def read_band(loaded: Loaded, lens: Lens, hidden: Tensor, tokens: Sequence[int], protocol: Protocol) -> BandReads:
     """Read the band's residuals [n_band_layers, n_positions, d_model], and rank one token at each position."""
     moved = lens.transport(hidden, loaded.decoder.band)
+    if protocol is not Protocol.STANDARD:
+        return read_as_upstream(loaded.decoder, moved, tokens)
     targets, hedges = torch.tensor(tokens)[:, None], loaded.vocabulary.hedge_ids
     summary = summarise(loaded.decoder, moved, top_k=FEATURES_TOP, targets=targets, best_of=hedges)
     entropy, top_probs = (values.transpose(0, 1).double().numpy() for values in (summary.entropy, summary.top_probs))
@@ -31,9 +34,16 @@ class TorchEngine:
     columns_per_read = 32
 
     def __init__(
-        self, loaded: Loaded, *, edit: Edit | None = None, previous: PreviousReads | None = None, visitor: str = ""
+        self,
+        loaded: Loaded,
+        *,
+        protocol: Protocol = Protocol.STANDARD,
+        edit: Edit | None = None,
+        previous: PreviousReads | None = None,
+        visitor: str = "",
     ) -> None:
         self.loaded, self.edit, self.previous, self.visitor = loaded, edit, previous, visitor
+        self.protocol = protocol
         self.model: Model = loaded.decoder
         self.precision = loaded.precision
         layers = loaded.lens.layers(loaded.decoder)
@@ -90,4 +100,4 @@ class _TorchPass:
 
     async def band_reads(self, positions: Sequence[int], tokens: Sequence[int]) -> BandReads:
         band = [self._layers.index(layer) for layer in self._loaded.decoder.band]
-        return read_band(self._loaded, self._loaded.lens, self._hidden(positions)[band], tokens)
+        return read_band(self._loaded, self._loaded.lens, self._hidden(positions)[band], tokens, self._engine.protocol)

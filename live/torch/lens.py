@@ -4,7 +4,9 @@ The lens at block l reads `unembed(J_l h_l)`. With no matrices it is the logit l
 """
 
 import io
+import json
 import pickle
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,6 +33,10 @@ class Lens:
     jacobians: dict[int, Tensor] = field(default_factory=dict)  # layer -> [d_model, d_model]
     n_prompts: int = 0
     rules: Rules = "jacobian"
+    # The block whose output the matrices lead to. It counts from the end if it is negative.
+    target: int = -1
+    # The model that the file says it was fitted for, if it says.
+    model: str = ""
 
     @property
     def kind(self) -> str:
@@ -98,11 +104,38 @@ def load_matrices(path: Path) -> dict[int, NDArray[np.float16]]:
     return {int(layer): matrix.half().numpy() for layer, matrix in _matrices(load_tensors(path)).items()}
 
 
-def _rules(contents: dict[str, Any]) -> Rules:
-    """The rules that a lens file says it was fitted under. The J++ library records them as `lrp_mode`."""
+def _recorded(contents: dict[str, Any]) -> dict[str, Any]:
+    """What a lens file says about its fit. J++ files have a `config`, and R-lenses some of it as JSON text."""
     recorded = _entry(contents, "config") | _entry(contents, "provenance")
-    is_relevance = recorded.get("rules") == "relevance" or recorded.get("lrp_mode", "none") != "none"
-    return "relevance" if is_relevance else "jacobian"
+    with suppress(KeyError, TypeError, ValueError):
+        recorded |= json.loads(recorded["config_json"])
+    return recorded
+
+
+def _rules(recorded: dict[str, Any]) -> Rules:
+    """We record the rules as `rules`, R-lenses as `estimator`, and J++ as `lrp_mode`."""
+    if recorded.get("rules") == "relevance" or recorded.get("estimator") == "relp":
+        return "relevance"
+    return "jacobian" if recorded.get("lrp_mode", "none") == "none" else "relevance"
+
+
+def _target(recorded: dict[str, Any]) -> int:
+    given = (recorded.get(key) for key in ("target_layer", "relative_end_transport_layer"))
+    return next((layer for layer in given if isinstance(layer, int)), -1)
+
+
+def _model(recorded: dict[str, Any]) -> str:
+    given = (recorded.get(key) for key in ("model", "model_id", "hf_model_name"))
+    return next((name for name in given if isinstance(name, str)), "")
+
+
+def names_differ(first: str, second: str) -> bool:
+    """Whether two models have other names. Their owners do not count, since a mirror has the same weights."""
+    return Path(first).name.casefold() != Path(second).name.casefold()
+
+
+def _is_hub_id(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name)) and not Path(name).exists()
 
 
 def require_replaceable(path: Path) -> None:
@@ -116,7 +149,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def load_lens(path: Path, decoder: Decoder) -> Lens:
-    """Read a lens onto the model's device. Raises UserError if the file is no lens, or has another model's shape."""
+    """Read a lens onto the model's device. Raises UserError if the file is no lens, or is another model's."""
     contents = load_tensors(path)
     if "jacobian_sum" in contents:
         raise UserError(
@@ -134,8 +167,16 @@ def load_lens(path: Path, decoder: Decoder) -> Lens:
             f"{path.name} was fitted for another model: it has width {width} and reaches layer {deepest}, "
             f"but {decoder.name} has width {decoder.d_model} and {decoder.n_layers} layers."
         )
+    recorded = _recorded(contents)
+    model = _model(recorded)
+    # A folder may have any name, so only two ids on the Hub can show that the models differ.
+    if _is_hub_id(model) and _is_hub_id(decoder.name) and names_differ(model, decoder.name):
+        raise UserError(
+            f"{path.name} was fitted for {model}, and this model is {decoder.name}. "
+            "Use that model, or fit a lens for this one with fit-lens."
+        )
     # Accelerators keep the file's precision to save memory; a CPU would pay for the conversion at every read.
     dtype = torch.float32 if decoder.device.type == "cpu" else None
     jacobians = {int(layer): matrix.to(decoder.device, dtype) for layer, matrix in matrices.items()}
-    n_prompts = contents.get("n_prompts") or _entry(contents, "config").get("num_prompts_trained_on") or 0
-    return Lens(jacobians, int(n_prompts), _rules(contents))
+    n_prompts = contents.get("n_prompts") or recorded.get("num_prompts_trained_on") or 0
+    return Lens(jacobians, int(n_prompts), _rules(recorded), _target(recorded), model)

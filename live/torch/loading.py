@@ -14,12 +14,13 @@ from huggingface_hub import hf_hub_download
 from ...explorer.errors import UserError, first_line
 from ...explorer.store.files import sha256
 from ..hardware import on_zero_gpu
-from ..lens.published import published_lens
+from ..lens.published import WITHOUT_ONE, published_lens
 from ..presets import NO_LENS, ModelSpec, best_fit
 from ..run.vocabulary import Vocabulary
 from .decoder import Decoder
 from .devices import MPS_TABLE_ELEMENTS, best_device, lay_out_for_cpu, place
-from .lens import LOGIT_LENS, Lens, load_lens
+from .lens import LOGIT_LENS, Lens, load_lens, names_differ
+from .tokenizer import load_tokenizer
 
 
 @dataclass(eq=False)
@@ -32,7 +33,7 @@ class Loaded:
     lens_sha256: str = ""
     # A second lens with the same layers, which is only shown.
     relevance_lens: Lens | None = None
-    # Whose lens it is, if it was found by the model's name.
+    # Whose lens it is, if it was found by the model's name, or why it may be another model's.
     lens_note: str = ""
 
     @property
@@ -77,7 +78,7 @@ def load_decoder(spec: ModelSpec) -> Decoder:
         options |= {"quantization_config": quantised, "device_map": {"": device}}
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(spec.model, revision=spec.revision)
+        tokenizer = load_tokenizer(spec.model, spec.revision)
         model: Any = transformers.AutoModelForCausalLM.from_pretrained(spec.model, revision=spec.revision, **options)
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise UserError(
@@ -123,7 +124,10 @@ def load(spec: ModelSpec) -> Loaded:
         raise UserError(f"The lens {spec.lens} does not have its pinned SHA-256. Delete {path} and try again.")
     decoder = load_decoder(spec)
     relevance_lens = load_lens(Path(spec.relevance_lens), decoder) if spec.relevance_lens else None
-    return Loaded(spec, decoder, load_lens(path, decoder), digest, relevance_lens)
+    lens, note = load_lens(path, decoder), ""
+    if lens.model and names_differ(lens.model, decoder.name):
+        note = f"This lens was fitted for {lens.model}. It reads {decoder.name} rightly only if that is the same model."
+    return Loaded(spec, decoder, lens, digest, relevance_lens, note)
 
 
 def _with_published_lens(spec: ModelSpec, decoder: Decoder) -> Loaded:
@@ -133,5 +137,4 @@ def _with_published_lens(spec: ModelSpec, decoder: Decoder) -> Loaded:
     try:
         return Loaded(spec, decoder, load_lens(path, decoder), sha256(path), lens_note=credit)
     except UserError as error:
-        note = f"A published lens has this model's name, but cannot be used, so this is the logit lens. {error}"
-        return Loaded(spec, decoder, LOGIT_LENS, lens_note=note)
+        raise UserError(f"A published lens has this model's name, but cannot be used. {error} {WITHOUT_ONE}") from error

@@ -22,7 +22,7 @@ def run(loaded: Loaded, request: Request, previous: PreviousReads | None = None)
 
     With `previous`, the plain run reuses the columns that it shares with the last run that was given it.
     """
-    plain = TorchEngine(loaded, previous=previous, visitor=request.visitor)
+    plain = TorchEngine(loaded, protocol=request.protocol, previous=previous, visitor=request.visitor)
     if not request.intervention:
         yield from without_waiting(running.run(plain, request))
         return
@@ -30,7 +30,8 @@ def run(loaded: Loaded, request: Request, previous: PreviousReads | None = None)
     intervention, words, measured = _fitted_to_prompt(loaded, request.intervention, ids)
     edit = edit_for(loaded, intervention, ids)
     yield from without_waiting(running.run(plain, request, words))
-    for patch in without_waiting(running.run(TorchEngine(loaded, edit=edit), request, words)):
+    edited = TorchEngine(loaded, protocol=request.protocol, edit=edit)
+    for patch in without_waiting(running.run(edited, request, words)):
         yield patch | {"into": "edited"}
     comparison = compare_with_controls(loaded, intervention, edit, ids, request.n_new, stop_ids, measured)
     yield {"set": {"intervention": comparison}}

@@ -1,11 +1,30 @@
 """A tokenizer of the transformers library, as a `Vocabulary` needs it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+import transformers
 from jinja2 import TemplateError
+from transformers.utils.hub import cached_file
 
 from ...explorer.errors import UserError, first_line
+
+
+def load_tokenizer(model: str, revision: str | None) -> Any:
+    """The model's tokenizer, which splits text as its own `tokenizer.json` says.
+
+    transformers rebuilds a byte-level tokenizer from its class, and so drops any further step, such as SmolLM2's
+    splitting of digits.
+    """
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(model, revision=revision)
+    backend = tokenizer.backend_tokenizer
+    if type(backend.decoder).__name__ == "ByteLevel":
+        # An older model has only a vocabulary and its merges.
+        with suppress(OSError):
+            published = backend.from_file(cached_file(model, "tokenizer.json", revision=revision))
+            backend.normalizer, backend.pre_tokenizer = published.normalizer, published.pre_tokenizer
+    return tokenizer
 
 
 class TransformersTokenizer:

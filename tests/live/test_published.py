@@ -5,14 +5,15 @@ import json
 import pytest
 import torch
 
+from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.live.lens import published
-from jspace_explorer.live.presets import ModelSpec
+from jspace_explorer.live.presets import SOLARKYLE_LENSES, ModelSpec
 from jspace_explorer.live.torch import loading
 from tests.support import processes
 from tests.support.hub import Hub
 from tests.support.synthetic import read_jsonl, write_csv
 
-NEURONPEDIA, SOLARKYLE = (collection.repo for collection in published.COLLECTIONS)
+NEURONPEDIA, SOLARKYLE = published.NEURONPEDIA, SOLARKYLE_LENSES
 LENS = "tiny-it/jlens/Salesforce-wikitext/Tiny-IT_jacobian_lens.pt"
 
 
@@ -21,27 +22,45 @@ def hub(tiny_dir, tmp_path):
     server = Hub(tmp_path / "hf")
     files = {path.name: path.read_bytes() for path in tiny_dir.iterdir()}
     server.lens = files.pop("lens.pt")
-    server.models = {"someone/tiny-it": files}
+    server.models = {"someone/tiny-it": files} | {repo: {"README.md": b"Lenses."} for repo in (NEURONPEDIA, SOLARKYLE)}
     yield server
     server.close()
 
 
+def run_read(hub, cache, *flags, **env):
+    arguments = ["read", "Hi", "--model", "someone/tiny-it", "--max-new-tokens", 1, "--json", *flags]
+    return processes.run(arguments, cache, hub.env | env)
+
+
 def read(hub, cache, **env):
-    arguments = ["read", "Hi", "--model", "someone/tiny-it", "--max-new-tokens", 1, "--json"]
-    return json.loads(processes.run(arguments, cache, hub.env | env).stdout)
+    return json.loads(run_read(hub, cache, **env).stdout)
 
 
-def test_it_is_found_and_credited_and_offline_it_comes_from_the_cache_or_not_at_all(hub, cache, cli, tiny_flags):
-    assert read(hub, cache)["lens"] == "logit"
+def test_it_is_found_and_credited_and_offline_it_comes_from_the_cache_or_is_an_error(hub, cache, cli, tiny_flags):
     base_model_s = LENS.replace("-it", "").replace("-IT", "")
     hub.models[NEURONPEDIA] = {base_model_s: b"Not this one.", LENS: hub.lens}
-    assert read(hub, cache, HF_HUB_OFFLINE="1")["lens"] == "logit"
+    assert json.loads(run_read(hub, cache, "--lens", "none").stdout)["lens"] == "logit"
+    refused = run_read(hub, cache, HF_HUB_OFFLINE="1")
+    assert refused.returncode == 1 and "--lens none" in refused.stderr
 
     found = read(hub, cache)
     assert f"Neuronpedia's lens, {NEURONPEDIA}/{LENS}" in found["notes"][0]
     assert found["entropy"] == cli("read", "Hi", "--max-new-tokens", 1, "--json", *tiny_flags).json["entropy"]
     assert not any(path.endswith(base_model_s) for path in hub.requests)
     assert read(hub, cache, HF_HUB_OFFLINE="1") == found
+
+
+def test_a_model_with_no_published_lens_gets_the_logit_lens_and_from_then_on_offline_too(hub, cache):
+    assert read(hub, cache)["lens"] == read(hub, cache, HF_HUB_OFFLINE="1")["lens"] == "logit"
+
+
+def test_a_lens_from_1000_passages_is_found_and_a_failed_download_of_it_is_an_error(hub, cache):
+    name = LENS.replace(".pt", "_n1000.pt")
+    hub.models[NEURONPEDIA], hub.refused = {name: hub.lens}, {name.rpartition("/")[2]}
+    refused = run_read(hub, cache)
+    assert refused.returncode == 1 and "Could not get a lens" in refused.stderr
+    hub.refused = set()
+    assert name in read(hub, cache)["notes"][0]
 
 
 def test_a_capture_through_the_logit_lens_resumes_so_and_a_new_one_takes_the_published_lens(hub, cache, tmp_path):
@@ -63,8 +82,8 @@ def test_a_folder_s_name_is_not_looked_up(tiny_dir, monkeypatch):
     assert loading.load(ModelSpec(str(tiny_dir))).lens.kind == "logit"
 
 
-def test_a_published_lens_of_another_shape_gives_way_to_the_logit_lens_with_a_note(tiny_dir, tmp_path, monkeypatch):
+def test_a_published_lens_of_another_shape_is_an_error(tiny_dir, tmp_path, monkeypatch):
     torch.save({"J": {0: torch.eye(3)}}, tmp_path / "lens.pt")
     monkeypatch.setattr(loading, "published_lens", lambda _: (tmp_path / "lens.pt", "Someone's."))
-    loaded = loading.load(ModelSpec(str(tiny_dir)))
-    assert loaded.lens.kind == "logit" and "fitted for another model" in loaded.lens_note
+    with pytest.raises(UserError, match=r"fitted for another model.*--lens none"):
+        loading.load(ModelSpec(str(tiny_dir)))

@@ -18,6 +18,8 @@ class Hub:
         self.models = {}
         # Names whose connection is dropped halfway through the body.
         self.truncated = set()
+        # Names that are listed, and whose download is forbidden.
+        self.refused = set()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
 
@@ -63,7 +65,8 @@ def _handler(hub):
         def do_HEAD(self):
             self.path = unquote(urlparse(self.path).path)
             body = hub.body_for(self.path)
-            self.send_response(404 if body is None else 200)
+            is_refused = self.path.rsplit("/", 1)[1] in hub.refused
+            self.send_response(403 if is_refused else 404 if body is None else 200)
             self.send_header("X-Repo-Commit", commit_in(self.path))
             if body is None and any(self.path.startswith(f"/{repo}/") for repo in hub.models):
                 self.send_header("X-Error-Code", "EntryNotFound")
