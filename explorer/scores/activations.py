@@ -11,13 +11,13 @@ from ..formatting import examples, listed, number
 from ..importers.arrays import ActivationFile
 from ..importers.logs import SAMPLE_ID
 from ..stats.arrays import Floats, Rows, factorize
-from ..stats.intervals import Interval
-from ..stats.pairs import Pairs
+from ..stats.intervals import Interval, Ranking
+from ..stats.pairs import auroc
 from ..study.study import Study
 from .base import Scorer
 from .column import ColumnDetector, own_columns
 from .fits import N_FOLDS, Fitted
-from .layer_probes import probe_interval, train_layer_probes
+from .layer_probes import WIDENING, train_layer_probes
 
 PROBE = "probe"
 # Each row's out-of-fold score at every layer.
@@ -34,9 +34,6 @@ class ActivationProbe(ColumnDetector):
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
         return "out of fold"
 
-    def interval(self, wrong: Floats, values: Floats, clusters: Rows) -> Interval:
-        return probe_interval(wrong, values, clusters)
-
 
 def own_scores(study: Study, cache: Path) -> Scorer | None:
     """The file's own columns, and after them the probe if there is one."""
@@ -44,7 +41,7 @@ def own_scores(study: Study, cache: Path) -> Scorer | None:
     if LAYER_SCORES not in study.table:
         return columns
     probe = ActivationProbe(
-        id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE, is_cross_validated=True
+        id=PROBE, family="hidden", short=PROBE, label=PROBE, how=HOW, column=PROBE, widening=WIDENING
     )
     others = columns.detectors if columns else []
     how = f"{HOW} The other scores are the file's own." if others else HOW
@@ -53,7 +50,8 @@ def own_scores(study: Study, cache: Path) -> Scorer | None:
 
 def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list[Interval]:
     """The AUROC of each column of out-of-fold scores, with its interval."""
-    return [probe_interval(wrong, scores, clusters) for scores in layer_scores.T]
+    known = ~np.isnan(wrong)
+    return [Ranking(wrong[known], scores, clusters[known], WIDENING).interval() for scores in layer_scores[known].T]
 
 
 def with_probe(study: Study, path: Path) -> Study:
@@ -77,8 +75,8 @@ def with_probe(study: Study, path: Path) -> Study:
         notes[0] += f" Its rows were taken to be in the log's order: {first}."
     known = ~np.isnan(study.wrong)
     if len(file.layer_numbers) > 1:
-        aurocs = [Pairs(study.wrong[known], scores).auroc for scores in probes.layer_scores[known].T]
-        by_layer = [f"{layer}: {number(auroc, '.2f')}" for layer, auroc in zip(file.layer_numbers, aurocs, strict=True)]
+        aurocs = [auroc(study.wrong[known], scores) for scores in probes.layer_scores[known].T]
+        by_layer = [f"{layer}: {number(own, '.2f')}" for layer, own in zip(file.layer_numbers, aurocs, strict=True)]
         chosen = listed(list(map(str, probes.layers)))
         notes[0] += f" Its folds chose layer {chosen}. AUROC by layer: {', '.join(by_layer)}."
     added = {PROBE: probes.score, LAYER_SCORES: np.fromiter(probes.layer_scores, object, len(study))}
@@ -92,6 +90,11 @@ def with_probe(study: Study, path: Path) -> Study:
 def _clusters(study: Study) -> Rows:
     """With no cluster named, rows that repeat a prompt still stay in one fold: a probe would recognise them."""
     prompts = study.table["prompt"]
-    if (study.table["split_group"] != "").any() or len(set(prompts)) < 2 * N_FOLDS or (prompts == "").any():
+    if (
+        len(np.unique(study.clusters)) < len(study)
+        or (study.table["split_group"] != "").any()
+        or len(set(prompts)) < 2 * N_FOLDS
+        or (prompts == "").any()
+    ):
         return study.clusters
     return factorize(prompts)[0]

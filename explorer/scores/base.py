@@ -8,7 +8,6 @@ from typing import ClassVar, TypedDict
 import numpy as np
 
 from ..stats.arrays import Floats, Rows
-from ..stats.intervals import Interval
 from ..study.features import FAMILIES
 from ..study.study import Group, Study
 from .fits import Fit, Fitted
@@ -30,8 +29,8 @@ class Detector(ABC):
     # -1 if `values` negates a quantity that is higher for right answers.
     direction: int = 1
     cost: str = "the answer's own pass"
-    # True if the labels of some rows helped to score the others. The audit then widens its intervals.
-    is_cross_validated: bool = False
+    # How many times wider its intervals must be. Above 1 if the labels of some rows helped to score the others.
+    widening: float = 1
 
     is_trained: ClassVar[bool] = False
     # Whether each slice gets a probe of its own.
@@ -48,10 +47,6 @@ class Detector(ABC):
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
         """A few words to stand beside its AUROC on these rows."""
         return "untrained"
-
-    def interval(self, wrong: Floats, values: Floats, clusters: Rows) -> Interval | None:
-        """Its AUROC on these rows with an interval of its own kind, or None if the usual one holds."""
-        return None
 
     def was_fitted_on(self, study: Study, rows: Rows) -> bool:
         """Whether the labels of any of these rows went into their own scores."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..published import atlas, frank
 from ..stats.arrays import Floats, Rows
+from ..stats.intervals import CROSS_VALIDATED_WIDENING
 from ..study.study import META, Study
 from .base import Detector, Scorer
 from .fits import Fitted
@@ -32,8 +33,12 @@ class OwnColumn(ColumnDetector):
 
 def _has_published_scores(study: Study) -> bool:
     """Whether every score column came with a named study. A user may have joined more to it."""
-    published = {frank.NAME: frank.METRICS, atlas.NAME: atlas.ROLES.probabilities}.get(study.about.name, ())
-    return study.about.score_columns.keys() <= set(published)
+    return all(_is_published(study, name) for name in study.about.score_columns)
+
+
+def _is_published(study: Study, column: str) -> bool:
+    """Whether this score came with a named study. None of those was trained on that study's labels."""
+    return column in {frank.NAME: frank.METRICS, atlas.NAME: atlas.ROLES.probabilities}.get(study.about.name, ())
 
 
 def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
@@ -43,6 +48,7 @@ def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
     how = f"{origin}; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
     # The study may have a built-in score of this name, in the other direction.
     is_taken = name in study.table and study.table[name].dtype != object
+    may_be_trained = study.about.is_cross_validated and not derived and not _is_published(study, name)
     return OwnColumn(
         id=f"column:{name}" if is_taken else name,
         family="own",
@@ -52,7 +58,7 @@ def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
         column=META + name,
         direction=direction,
         cost="unknown",
-        is_cross_validated=study.about.is_cross_validated and not derived,
+        widening=CROSS_VALIDATED_WIDENING if may_be_trained else 1,
     )
 
 

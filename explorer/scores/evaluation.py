@@ -42,10 +42,20 @@ class Estimate:
 class Evaluation:
     """A study with its `scorers`. It trains and scores on demand, and remembers each result."""
 
-    def __init__(self, study: Study, cache: Path, jobs: Jobs | None = None, results: ResultCache | None = None) -> None:
-        """`cache` holds the downloads. With no `results`, as for a visitor's upload, nothing is written to disk."""
+    def __init__(
+        self,
+        study: Study,
+        cache: Path,
+        jobs: Jobs | None = None,
+        results: ResultCache | None = None,
+        scorers: Iterable[Scorer] = (),
+    ) -> None:
+        """`cache` holds the downloads. With no `results`, as for a visitor's upload, nothing is written to disk.
+
+        With no `scorers`, it has every registered one that applies to the study.
+        """
         self.study, self.cache, self.jobs, self.results = study, cache, jobs or Jobs(), results or ResultCache()
-        self.scorers: dict[str, Scorer] = {scorer.id: scorer for scorer in scorers_for(study, cache)}
+        self.scorers: dict[str, Scorer] = {scorer.id: scorer for scorer in scorers or scorers_for(study, cache)}
         if not self.scorers:
             raise UserError(f"{study.about.title} has no scores or features. Name a column with --score.")
 
@@ -97,7 +107,8 @@ class Evaluation:
 
     @memoized
     def ranking(self, score: Detector, partition: str, rows: Rows) -> Ranking:
-        return Ranking(self.study.wrong[rows], self.values(score, partition)[rows], self.study.clusters[rows])
+        columns = self.study.wrong[rows], self.values(score, partition)[rows], self.study.clusters[rows]
+        return Ranking(*columns, score.widening)
 
     @memoized
     def estimate(self, score: Detector, group: Group) -> Estimate:
@@ -109,10 +120,7 @@ class Evaluation:
             reason = f"every row is {'wrong' if 1 in outcomes else 'right'}"
         else:
             reason = "" if len(rows) else score.why_unscored(self.study, group) if len(graded) else "no row is graded"
-        own = score.interval(
-            self.study.wrong[rows], self.values(score, group.partition)[rows], self.study.clusters[rows]
-        )
-        return Estimate(own or ranking.interval(), len(rows), ranking.n_wrong, len(group.rows) - len(rows), reason)
+        return Estimate(ranking.interval(), len(rows), ranking.n_wrong, len(group.rows) - len(rows), reason)
 
     @memoized
     def increment(self, challenger: Detector, baseline: Detector, group: Group) -> Interval:

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from ..errors import UserError
 from ..formatting import counted
 from ..stats.arrays import Floats, Rows, factorize
-from ..stats.intervals import Interval, Ranking, newcombe
-from ..stats.pairs import Pairs
+from ..stats.pairs import auroc
 from .fits import MIN_PER_CLASS, MIN_TRAINING_ROWS, N_FOLDS, can_train, grouped_folds
 from .layer_rows import Matrix, standardised, survey
 
@@ -27,9 +26,9 @@ MAX_STEPS = 100
 QUIET_SECONDS = 3
 # With few rows the luck of the split shows, so it is repeated until about this many rows have been scored.
 ROWS_TO_SCORE, MAX_REPEATS = 2000, 10
-# Each label helps to score the other rows, so on noise the AUROC varies about this many times as much as a fixed
-# score's. It is 2 for one layer, and up to 2.8 in simulations where the layer is chosen and the folds repeated.
-CROSS_VALIDATED_VARIANCE = 3.0
+# Each label helps to score the other rows, so on noise the AUROC has a larger variance than a fixed score's: twice
+# for one layer, and up to 2.8 times in simulations where the layer is chosen and the folds are repeated.
+WIDENING = 3**0.5
 # The pairs of folds that a probe is trained without, and the number of the probe that saw neither of two folds.
 _PAIRS = list(combinations_with_replacement(range(N_FOLDS), 2))
 _WITHOUT = np.array([[_PAIRS.index((min(a, b), max(a, b))) for b in range(N_FOLDS)] for a in range(N_FOLDS)])
@@ -87,18 +86,6 @@ def train_layer_probes(
     return LayerProbes(score, layer_scores, layers, together, found.n_copies, notes)
 
 
-def probe_interval(wrong: Floats, score: Floats, clusters: Rows) -> Interval:
-    """The AUROC of an out-of-fold score on the labelled rows, with a 95% interval that allows for the training."""
-    known = ~np.isnan(wrong)
-    ranking = Ranking(wrong[known], score[known], clusters[known])
-    if not (fixed := ranking.interval()).defined:
-        return fixed
-    # With few errors the rows' own spread is often too small, so the interval is never narrower than Newcombe's.
-    least = newcombe(fixed.value, *(n / CROSS_VALIDATED_VARIANCE for n in (ranking.n_wrong, ranking.n_right)))
-    low, high = fixed.value + np.sqrt(CROSS_VALIDATED_VARIANCE) * (np.array([fixed.low, fixed.high]) - fixed.value)
-    return Interval(fixed.value, max(0.0, min(float(low), least.low)), min(1.0, max(float(high), least.high)))
-
-
 def _check_enough(labels: Floats, clusters: Rows, n_copies: int = 0) -> None:
     n_clusters = len(np.unique(clusters))
     if len(labels) - n_copies < MIN_TRAINING_ROWS or not can_train(labels) or n_clusters < N_FOLDS:
@@ -124,7 +111,7 @@ def _judge_layer(scores: Floats, labels: Floats, folds: Rows) -> tuple[Floats, F
     held_out, merit = np.zeros(len(labels)), np.zeros(N_FOLDS)
     for fold in range(N_FOLDS):
         own, without = folds == fold, scores[np.arange(len(labels)), _WITHOUT[fold, folds]]
-        merit[fold] = Pairs(labels[~own], without[~own]).auroc
+        merit[fold] = auroc(labels[~own], without[~own])
         # Folds may use different layers, so each puts its scores on one scale.
         held_out[own] = without[own] / (without[~own].std() or 1.0)
     return held_out, merit

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..published import campaign
 from ..stats.arrays import Rows
+from ..stats.intervals import CROSS_VALIDATED_WIDENING
 from ..study.features import FAMILIES
 from ..study.study import Group, Study
 from .base import Scorer, TrainedDetector, families_of, named_for
@@ -32,7 +33,6 @@ class ProbeDetector(TrainedDetector):
     """A probe on these features. `held_out` says in a few words what it never trained on."""
 
     features: tuple[str, ...]
-    is_cross_validated: bool = True
     held_out: ClassVar[str]
 
     def how_scored(self, study: Study, rows: Rows, fits: Sequence[Fitted]) -> str:
@@ -48,6 +48,7 @@ class InDomain(ProbeDetector):
     """Trained within each group, and scored out of fold."""
 
     shuffle_labels: bool = False
+    widening: float = CROSS_VALIDATED_WIDENING
     trains_within_groups = True
     held_out = "out of fold"
 

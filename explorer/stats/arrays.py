@@ -50,6 +50,20 @@ def counts_beside(counted: Flags, codes: Rows) -> Floats:
     return np.bincount(codes, counted)[codes].astype(float)
 
 
+def joined(first: Rows, second: Rows) -> Rows:
+    """Return the smallest clusters that keep together any rows that share a code in either division."""
+    codes = np.arange(len(first))
+    while True:
+        before = codes
+        for division in (first, second):
+            lowest = np.full(division.max(initial=0) + 1, len(codes))
+            np.minimum.at(lowest, division, codes)
+            codes = lowest[division]
+        codes = codes[codes]
+        if (codes == before).all():
+            return codes
+
+
 def normal_scores(levels: Rows, groups: Rows | None = None) -> Floats:
     """Return dense ranks on a standard normal scale, within each group. Ties get the mean of their places."""
     groups = np.zeros(len(levels), np.intp) if groups is None else groups

@@ -46,10 +46,10 @@ class Curve:
         """The first point that flags the budgeted number of rows. Ties at the cut can take it over."""
         return int(np.searchsorted(self.flagged, budget_size(budget, int(self.flagged[-1]))))
 
-    def at_false_alarm_rate(self, rate: float) -> int | None:
-        """The last point that flags no more than this share of the right answers, if there is one."""
-        n_within = int(np.searchsorted(self.false_alarms, rate * self.false_alarms[-1] + 1e-9, side="right"))
-        return n_within - 1 if n_within else None
+    def flagged_above(self, cut: float) -> tuple[int, int]:
+        """Return how many wrong answers, and how many right ones, score above this."""
+        n_levels = int(np.count_nonzero(self.thresholds > cut))
+        return (int(self.caught[n_levels - 1]), int(self.false_alarms[n_levels - 1])) if n_levels else (0, 0)
 
 
 def budget_size(budget: float, n: int) -> int:

@@ -1,8 +1,8 @@
 """95% intervals for an AUROC, for the difference of two, and for a share.
 
-The variance is DeLong's, or a bootstrap's over groups where rows share one. An AUROC's interval is built on
-the logit scale, so it stays inside 0 to 1. Where the variance vanishes or a class has very few rows,
-Newcombe's score interval (Statistics in Medicine 25, 2006) takes over.
+The variance is DeLong's (1988), summed by cluster where rows share one (Obuchowski 1997). An AUROC's interval is
+built on the logit scale, so it stays inside 0 to 1. Where the variance vanishes or a class has very few rows,
+Newcombe's (2006) score interval takes over.
 """
 
 from collections.abc import Sequence
@@ -15,13 +15,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Rows, expit, renumbered
-from .pairs import Pairs, bootstrap
+from .pairs import auroc, placements
 
-# With 500 resamples, an interval's width is right to about 3%.
-N_RESAMPLES = 500
 Z = NormalDist().inv_cdf(0.975)
 # With fewer wrong or right rows than this, a normal approximation cannot be trusted.
 MIN_PER_CLASS = 5
+# The same for a cross-validated score, whose few errors often happen to lie close together.
+MIN_PER_CLASS_CROSS_VALIDATED = 30
+# A cross-validated score has about twice the variance, as each label helped to score the other rows.
+CROSS_VALIDATED_WIDENING = 2**0.5
 
 
 @dataclass(frozen=True)
@@ -57,54 +59,48 @@ def margin_from_influence(influence: Floats, clusters: Rows | None = None) -> fl
 
 
 class Ranking:
-    """One score against the labels, on rows that have both."""
+    """One score against the labels, on rows that have both. A `widening` above 1 allows for cross-validation."""
 
-    def __init__(
-        self, wrong: ArrayLike, score: ArrayLike, groups: Rows | None = None, strata: Rows | None = None
-    ) -> None:
-        self.pairs = Pairs(wrong, score, strata)
-        self.n_wrong, self.n_right = len(self.pairs.wrong_rows), len(self.pairs.right_rows)
-        n = self.n_wrong + self.n_right
-        distinct, self.units = np.unique(np.arange(n) if groups is None else groups, return_inverse=True)
-        self.n_units = len(distinct)
-        self.resamples = self.n_units < n or strata is not None
+    def __init__(self, wrong: ArrayLike, score: ArrayLike, clusters: Rows | None = None, widening: float = 1) -> None:
+        self._wrong, self._score = np.asarray(wrong, dtype=bool), np.asarray(score, dtype=float)
+        self._clusters, self._widening = clusters, widening
+        self.auroc, self.n = auroc(self._wrong, self._score), len(self._wrong)
+        self.n_wrong = int(self._wrong.sum())
+        self.n_right = self.n - self.n_wrong
+        self.n_clusters = self.n if clusters is None else int(np.count_nonzero(np.bincount(clusters)))
 
     @cached_property
-    def draws(self) -> Floats:
-        return bootstrap(self.pairs, self.units, N_RESAMPLES)
+    def _influence(self) -> Floats:
+        """What each row adds to the AUROC's error."""
+        return (placements(self._wrong, self._score) - self.auroc) / np.where(self._wrong, self.n_wrong, self.n_right)
 
-    def _margin(self, minus: "Ranking | None" = None) -> float:
-        """Half the interval's width, for this AUROC or for its difference from another on the same rows."""
-        if min(self.n_wrong, self.n_right, self.n_units) < 2:
+    def _margin(self, influence: Floats) -> float:
+        """Return half the width of the interval of a figure on which the rows have this influence."""
+        if min(self.n_wrong, self.n_right) < 2:
             return np.nan
-        if self.resamples:
-            draws = self.draws - minus.draws if minus else self.draws
-            variance = np.nanvar(draws, ddof=1) * self.n_units / (self.n_units - 1)
-            return float(student_t(self.n_units - 1) * np.sqrt(variance))
-        others = minus.pairs.placements() if minus else (np.zeros(1), np.zeros(1))
-        parts = [own - other for own, other in zip(self.pairs.placements(), others, strict=True)]
-        return float(Z * np.sqrt(sum(part.var(ddof=1) / len(part) for part in parts)))
+        if self.n_clusters < self.n:
+            return margin_from_influence(influence, self._clusters)
+        parts = influence[self._wrong], influence[~self._wrong]
+        return float(Z * np.sqrt(sum(part @ part * len(part) / (len(part) - 1) for part in parts)))
 
     def interval(self) -> Interval:
-        value = self.pairs.auroc
-        if np.isnan(value) or self.n_units < 2:
+        value, widening = self.auroc, self._widening
+        if np.isnan(value) or self.n_clusters < 2:
             return Interval(value)
-        margin = self._margin()
-        # Within strata, only rows that have a partner carry information.
-        n_wrong = int((self.pairs.last > self.pairs.first).sum())
-        n_right = min(self.n_right, self.pairs.n_pairs)
-        if min(n_wrong, n_right) < MIN_PER_CLASS or not margin > 1e-6 or value in (0, 1):
-            independent = self.n_units / (self.n_wrong + self.n_right)
-            return newcombe(value, max(1, n_wrong * independent), max(1, n_right * independent))
+        margin = widening * self._margin(self._influence)
+        fewest = MIN_PER_CLASS_CROSS_VALIDATED if widening > 1 else MIN_PER_CLASS
+        if min(self.n_wrong, self.n_right) < fewest or not margin > 1e-6 or value in (0, 1):
+            independent = self.n_clusters / self.n / widening**2
+            return newcombe(value, max(1, self.n_wrong * independent), max(1, self.n_right * independent))
         centre, reach = log(value / (1 - value)), margin / (value * (1 - value))
         return Interval(value, float(expit(centre - reach)), float(expit(centre + reach)))
 
     def minus(self, baseline: "Ranking") -> Interval:
-        """The paired difference from another score on the same rows."""
-        difference = self.pairs.auroc - baseline.pairs.auroc
+        """Return the paired difference from another score on the same rows."""
+        difference = self.auroc - baseline.auroc
         if np.isnan(difference):
             return Interval()
-        margin = self._margin(baseline)
+        margin = max(self._widening, baseline._widening) * self._margin(self._influence - baseline._influence)
         if difference and margin < 1e-6:
             # Nothing varies from row to row, which is not certainty. Join the two AUROCs' own intervals instead.
             own, other = self.interval(), baseline.interval()

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats, Rows
-from .intervals import Interval, margin_from_influence
+from .intervals import Interval, Z, margin_from_influence
+
+# With fewer wrong or right answers than this, the interval covered under 90% of the time, so none is given.
+MIN_FOR_INTERVAL = 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Rejection:
     aurc: float
 
 
-def rejection(wrong: Floats, score: Floats, clusters: Rows | None = None) -> Rejection:
+def rejection(wrong: Floats, score: Floats, clusters: Rows | None = None, widening: float = 1) -> Rejection:
     """Return the rejection curve and its summaries. There must be both wrong and right rows."""
     n, right = len(wrong), 1 - wrong
     _, levels, n_tied = np.unique(score, return_inverse=True, return_counts=True)
@@ -43,7 +46,20 @@ def rejection(wrong: Floats, score: Floats, clusters: Rows | None = None) -> Rej
     # The delta method. A row adds its own outcome to every later k, and pushes the later rows back by one place.
     on_mean = right * tail_sums(1 / kept) - tail_sums(in_order / kept)
     influence = (on_mean - right + prr * (np.log(overall) + 1) * right) / lead
-    margin = margin_from_influence((influence - influence.mean()) / n, clusters)
-    return Rejection(
-        accuracy, perfect, Interval(prr, prr - margin, min(prr + margin, 1.0)), prr_50, 1 - accuracy.mean()
-    )
+    margin = widening * margin_from_influence((influence - influence.mean()) / n, clusters)
+    interval = _skewed_interval(prr, margin, widening**2 / (n * lead))
+    if min(wrong.sum(), right.sum()) < MIN_FOR_INTERVAL:
+        interval = Interval(prr)
+    return Rejection(accuracy, perfect, interval, prr_50, 1 - accuracy.mean())
+
+
+def _skewed_interval(prr: float, margin: float, one_error: float) -> Interval:
+    """Return a score interval for what the PRR lacks of 1, whose variance grows with it as a count's does.
+
+    That shortfall comes from the few errors that look safe, and a sample may have none of them. So each is taken to
+    cost a share of `one_error`, which is about what an error at a random place costs: half of it for a perfect score.
+    """
+    shortfall = max(1 - prr, 0.0)
+    scale = float(np.maximum(margin**2 / max(shortfall, 1e-12), Z**2 * one_error * max(prr, 0) / 2))
+    reach = float(np.sqrt(scale * shortfall + scale**2 / 4))
+    return Interval(prr, prr - scale / 2 - reach, float(np.minimum(prr - scale / 2 + reach, 1)))

@@ -13,7 +13,7 @@ from ...scores.evaluation import Evaluation, on_disk
 from ...stats.arrays import Floats, Rows
 from ...stats.curves import budget_size
 from ...stats.intervals import Interval, mean_of
-from ...stats.pairs import Weights, resample_weights
+from ...stats.resampling import Weights, resample_weights
 from ...store.jobs import background
 from ...study.features import FAMILIES
 from ...study.study import Group

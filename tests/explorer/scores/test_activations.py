@@ -51,12 +51,6 @@ def test_the_order_of_the_rows_does_not_matter():
         assert probe(x[order], wrong[order]).score == pytest.approx(first.score[order], abs=0.01)
 
 
-def test_the_score_says_that_it_is_cross_validated_and_is_otherwise_an_array():
-    score = probe(*sample()).score
-    assert score.is_cross_validated and score[:50].is_cross_validated
-    assert (type(score.mean()), type(score > 0)) == (np.float64, np.ndarray)
-
-
 def test_the_layer_with_the_signal_is_chosen_and_unlabelled_rows_get_no_score():
     x, wrong = sample(shift=0.6)
     before, result = x.copy(), probe(x, [None, *wrong[1:]])

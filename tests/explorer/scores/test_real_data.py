@@ -52,24 +52,27 @@ def test_tied_logprobs_count_half(on_file):
 
 @pytest.mark.parametrize("label", [(), ("--correct", "correct")], ids=["layout", "flat"])
 def test_the_direction_reverses_within_relations_on_qwen(on_file, label):
-    found = on_file("audit", "popqa_qwen3.6-27b", *label, "--score", "mean_entropy", "--within", "prop")["mean_entropy"]
-    assert [found[key] for key in ("auroc", "within_auroc", "within_pair_share")] == near([0.6405, 0.2960, 0.0599])
+    found = on_file("audit", "popqa_qwen3.6-27b", *label, "--score", "mean_entropy", "--slice", "prop")["mean_entropy"]
+    assert found["auroc"] == near(0.6405) and found["checks"][0]["ci_high"] < 0.5
 
 
 def test_the_signal_survives_within_relations_on_12b(on_file):
-    found = on_file("audit", "popqa_gemma-4-12b-it", "--scorer", "single", "--within", "prop")[ENTROPY]
-    assert [found["auroc"], found["within_auroc"]] == near([0.8470, 0.7565])
+    found = on_file("audit", "popqa_gemma-4-12b-it", "--scorer", "single")[ENTROPY]
+    assert (found["auroc"], found["finding"], found["wording_auroc"]) == (
+        near(0.8470),
+        "survives",
+        pytest.approx(0.84, abs=0.02),
+    )
 
 
 def test_a_column_that_fixes_the_label_is_named(on_file):
-    found = on_file("audit", "fake_gemma-4-12b-it", "--scorer", "single", "--within", "entity_real")[ENTROPY]
-    assert found["within_auroc"] is None
-    assert "entity_real alone all but fixes the label" in found["explanation"]
+    found = on_file("audit", "fake_gemma-4-12b-it", "--scorer", "single", "--control", "entity_real")[ENTROPY]
+    assert found["adjusted_auroc"] is None and "entity_real all but gives the label" in found["sentence"]
 
 
 def test_one_class_gives_a_reason_and_no_number(on_file):
     found = on_file("report", "tools_gemma-4-12b-it")[ENTROPY]
-    assert (found["auroc"], found["verdict"]) == (None, "one_class")
+    assert (found["auroc"], found["warnings"]) == (None, ["one_class"])
     assert "every row is wrong" in found["note"]
 
 
@@ -84,7 +87,7 @@ def test_a_researcher_s_own_csv(cli, shared):
 def test_answers_outside_the_options_stay_out_of_the_answer_only_figure(cli, shared):
     flags = (*QWEN_FLAGS, "--answer", "predicted_letter", "--truth", "correct_letter", "--json")
     found = cli("audit", shared / QWEN, *flags).results["all", "workspace_noise_score"]
-    assert (found["n_other"], found["verdict"]) == (92, "none_found")
+    assert (found["n_other"], found["warnings"]) == (92, [])
     assert found["answer_only_auroc"] == pytest.approx(0.631, abs=5e-4)
 
 
@@ -102,10 +105,10 @@ def test_the_confound_on_the_reference_traces(cli, shared):
     results = cli("audit", shared / "reference/traces.jsonl", "--scorer", "in_domain", "--json").results
     for half in ("true_claim", "false_claim"):
         found = results[f"capital_check/{half}", "in_domain:workspace"]
-        assert found["auroc"] > 0.97 and found["verdict"] == "fixed_truth"
+        assert found["auroc"] > 0.97 and "fixed_truth" in found["warnings"]
     whole = results["capital_check", "in_domain:workspace"]
     assert whole["ci_low"] < 0.5 < whole["ci_high"]
-    assert whole["verdict"] == "none_found"
+    assert whole["warnings"] == []
 
 
 def test_the_31_features_equal_upstream_s(shared):

@@ -5,11 +5,14 @@ from hypothesis import strategies as st
 from scipy.stats import norm, t
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
 
-from jspace_explorer.explorer.audit import verdict as verdict_rules
+from jspace_explorer.explorer.audit.exact import ExactCheck
 from jspace_explorer.explorer.pages.gates.gates import resampled_share_caught, share_caught
+from jspace_explorer.explorer.stats.arrays import joined, renumbered
+from jspace_explorer.explorer.stats.classes import class_only_auroc
 from jspace_explorer.explorer.stats.curves import Curve
 from jspace_explorer.explorer.stats.intervals import Ranking, share_interval, student_t
-from jspace_explorer.explorer.stats.pairs import Pairs, auroc, resample_weights
+from jspace_explorer.explorer.stats.pairs import auroc
+from jspace_explorer.explorer.stats.resampling import resample_weights
 
 SCORES = st.one_of(st.integers(-3, 3).map(float), st.floats(-1e6, 1e6))
 ROW = st.tuples(st.integers(0, 1), SCORES, st.integers(0, 3))
@@ -18,8 +21,8 @@ TABLES = st.lists(ROW, max_size=40).map(
 )
 
 
-def by_counting(wrong, score, counts=lambda i, j: True):
-    pairs = [(i, j) for i in np.flatnonzero(wrong == 1) for j in np.flatnonzero(wrong == 0) if counts(i, j)]
+def by_counting(wrong, score):
+    pairs = [(i, j) for i in np.flatnonzero(wrong == 1) for j in np.flatnonzero(wrong == 0)]
     return np.mean([(score[i] > score[j]) + (score[i] == score[j]) / 2 for i, j in pairs]) if pairs else np.nan
 
 
@@ -43,20 +46,17 @@ def test_auroc_agrees_with_counting_pairs_and_with_scikit_learn(table):
 
 
 @given(TABLES)
-def test_auroc_splits_exactly_into_within_and_between(table):
+def test_the_area_under_a_check_s_curve_is_its_auroc(table):
     wrong, score, strata = table
-    split = verdict_rules.split(wrong, score, strata)
-    assert split.within == pytest.approx(by_counting(wrong, score, lambda i, j: strata[i] == strata[j]), nan_ok=True)
-    assert split.between == pytest.approx(by_counting(wrong, score, lambda i, j: strata[i] != strata[j]))
-    total = split.pair_share * np.nan_to_num(split.within) + (1 - split.pair_share) * split.between
-    assert total == pytest.approx(auroc(wrong, score))
+    check, rates = ExactCheck.within(strata // 4, wrong == 1), (np.arange(2000) + 0.5) / 2000
+    assert check.curve(renumbered(score), rates).mean() == pytest.approx(by_counting(wrong, score), abs=1e-3)
 
 
 @given(TABLES)
 def test_the_answer_only_figure_is_the_auroc_of_each_class_s_error_rate(table):
     wrong, _, classes = table
     rates = [wrong[classes == own].mean() for own in classes]
-    assert verdict_rules.class_only(wrong.astype(float), classes).auroc == pytest.approx(roc_auc_score(wrong, rates))
+    assert class_only_auroc(wrong == 1, classes)[0] == pytest.approx(roc_auc_score(wrong, rates))
 
 
 @given(TABLES)
@@ -68,17 +68,14 @@ def test_curves_agree_with_scikit_learn(table):
     assert np.allclose(curve.precision, precision_recall_curve(wrong, score)[0][-2::-1])
 
 
-@given(TABLES, st.booleans())
-def test_reweighting_equals_repeating_the_rows(table, stratified):
-    wrong, score, strata = table
+@given(TABLES)
+def test_reweighting_equals_repeating_the_rows(table):
+    wrong, score, _ = table
     units = np.arange(len(wrong)) // 2
     weights = next(resample_weights(units.max() + 1, 4))
-    fast = Pairs(wrong, score, strata if stratified else None).reweighted(weights, units)
     caught = resampled_share_caught(weights, units, wrong, score, 0.2)
-    for row, value, share in zip(weights, fast, caught, strict=True):
+    for row, share in zip(weights, caught, strict=True):
         drawn = np.repeat(np.arange(len(wrong)), row[units].astype(int))
-        slow = Pairs(wrong[drawn], score[drawn], strata[drawn] if stratified else None).auroc
-        assert value == pytest.approx(slow, nan_ok=True)
         if wrong[drawn].any():
             assert share == pytest.approx(share_caught(wrong[drawn], score[drawn], 0.2))
 
@@ -123,3 +120,7 @@ def test_paired_intervals_cover_the_true_increment_93_to_97_times_in_100(group_s
 @pytest.mark.parametrize("df", [1, 2, 3, 9, 40, 1000, 10**6])
 def test_student_s_t_equals_scipy_s(df):
     assert student_t(df) == pytest.approx(t.ppf(0.975, df), rel=1e-8)
+
+
+def test_joined_clusters_follow_chains_through_both_divisions():
+    assert renumbered(joined(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]))).tolist() == [0, 0, 0, 0, 0, 1]
