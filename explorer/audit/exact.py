@@ -2,8 +2,8 @@
 
 Each wrong row has a placement u, the share of its stratum's right rows that it beats, and a check is a weighted
 mean of those, sum(k u). If the score carries nothing, a stratum with n right rows adds
-(sum(k)^2 + (n + 1) sum(k^2)) / 12 n to its variance. The interval uses that variance, times a design effect for
-clusters, because a bootstrap is too narrow where strata are tiny.
+(sum(k)^2 + (n + 1) sum(k^2)) / 12 n to its variance, and less if its scores tie. The interval uses that
+variance, times a design effect for clusters, because a bootstrap is too narrow where strata are tiny.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed
-from ..stats.intervals import Interval, student_t
+from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed, renumbered
+from ..stats.intervals import Interval, Z, student_t
 from .shortcuts import BLANK, REFUSED, Classes, Control, Shortcuts, codes_of
 
 # Bins of this size keep nine tenths of the precision of one large stratum.
@@ -48,13 +48,24 @@ class ExactCheck:
         return int(counts_beside(~self.wrong, self.strata)[self.weights > 0].sum())
 
     @cached_property
-    def null_variance(self) -> float:
-        """The AUROC's variance if the score carries nothing and rows are independent. Infinite with no pair."""
-        if not len(self.rows):
-            return np.inf
+    def _stratum_variances(self) -> Floats:
         k, n = self.weights / self.weights.sum(), np.bincount(self.strata, ~self.wrong)
         sums, squares = np.bincount(self.strata, k), np.bincount(self.strata, k**2)
-        return float(((sums**2 + (n + 1) * squares) / (12 * n.clip(1))).sum())
+        return np.asarray((sums**2 + (n + 1) * squares) / (12 * n.clip(1)))
+
+    @cached_property
+    def null_variance(self) -> float:
+        """The AUROC's variance if the score carries nothing and rows are independent. Infinite with no pair."""
+        return float(self._stratum_variances.sum()) if len(self.rows) else np.inf
+
+    def _variance_with_ties(self, levels: Rows) -> float:
+        """Return the null variance of this score. Ties lower it, by the usual correction of rank tests."""
+        strata = self.strata[self.rows]
+        ties, sizes = crossed(strata, levels[self.rows]), np.bincount(strata).astype(float)
+        tied_share = (np.bincount(ties)[ties] ** 2.0 - 1) / (sizes**3 - sizes)[strata]
+        removed = float(self._stratum_variances[strata] @ tied_share)
+        # One pair's worth of variance always stays, or a single flagged error could look like a finding.
+        return min(self.null_variance, self.null_variance - removed + 12 * self.null_variance**2)
 
     def measure(self, levels: Rows) -> tuple[float, Floats]:
         """Return the AUROC of a score, given as its dense ranks, and each row's influence on that figure."""
@@ -78,13 +89,27 @@ class ExactCheck:
         # Rounding error must not lift a figure that is exactly a half.
         return round(value, 9), influence
 
+    def curve(self, levels: Rows, false_alarm_rates: Floats) -> Floats:
+        """Return the share of errors flagged at each rate, as the mean of the strata's own ROC curves."""
+        span, is_compared = int(levels.max()) + 1, self.weights > 0
+        keys = self.strata.astype(np.int64) * span + levels
+        rights, own = np.sort(keys[~self.wrong]), keys[is_compared]
+        n_right, end = (
+            counts_beside(~self.wrong, self.strata)[is_compared],
+            np.searchsorted(rights, (own // span + 1) * span),
+        )
+        # An error is flagged between these two rates, as the right answers that tie with it are.
+        first, last = ((end - np.searchsorted(rights, own, side)) / n_right for side in ("right", "left"))
+        k, width = self.weights[is_compared] / self.weights.sum(), np.maximum(last - first, 1e-12)
+        return np.array([k @ np.clip((rate - first + 1e-12) / width, 0, 1) for rate in false_alarm_rates])
+
     def auroc(self, levels: Rows, clusters: Rows | None = None, widening: float = 1) -> Interval:
         """Return the AUROC with its 95% interval, times `widening`. It is undefined if there is no pair."""
         if not len(self.rows):
             return Interval()
         value, influence = self.measure(levels)
         own_clusters = self.rows if clusters is None else clusters[self.rows]
-        margin = widening * _multiplier(influence[self.rows], own_clusters) * self.null_variance**0.5
+        margin = widening * _multiplier(influence[self.rows], own_clusters) * self._variance_with_ties(levels) ** 0.5
         return Interval(value, max(0.0, value - margin), min(1.0, value + margin))
 
 
@@ -107,6 +132,21 @@ def control_check(shortcuts: Shortcuts, control: Control) -> ExactCheck:
         return by_value
     by_bin = ExactCheck.within(bins_of(by_value.strata, crossed(slices, np.isnan(control))), wrong)
     return by_value if by_value.null_variance <= MAX_COST_OF_VALUES * by_bin.null_variance else by_bin
+
+
+def is_code(numbers: Floats, wrong: Flags) -> bool:
+    """Return whether these look like ids: whole numbers at which errors agree, though not at neighbouring ones."""
+    known = ~np.isnan(numbers)
+    if not known.any() or (numbers[known] != numbers[known].round()).any():
+        return False
+    values = renumbered(numbers[known])
+    bins = bins_of(values, np.zeros(len(values), np.intp))
+    left = wrong[known] - counts_beside(wrong[known], bins) / np.bincount(bins)[bins]
+    # For each value, the sum over its pairs of rows of the product of what their bin leaves unexplained.
+    squares, fourths = np.bincount(values, left**2), np.bincount(values, left**4)
+    products = np.bincount(values, left) ** 2 - squares * (1 - (np.bincount(values) - 1) / BIN_ROWS)
+    is_in_a_shared_bin = np.bincount(values) < BIN_ROWS / 2
+    return bool(products @ is_in_a_shared_bin > Z * np.sqrt(2 * (squares**2 - fourths) @ is_in_a_shared_bin) + 1e-9)
 
 
 def bins_of(levels: Rows, parts: Rows) -> Rows:

@@ -9,12 +9,10 @@ from ..stats.pairs import auroc
 from .exact import ExactCheck
 from .joint import JointCheck
 from .plan import Limit, Plan
-from .shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER, Shortcuts
+from .shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER, WORDING, Shortcuts
 
-# A cross-validated score has about twice the null variance, as each label helped to score the other rows.
-CROSS_VALIDATED_WIDENING = 2**0.5
 # How simple an explanation each check is. One of a single column has 0.
-SIMPLICITY = {SLICE: 2, REFUSAL: 1, BALANCED: -1, TOGETHER: -2}
+SIMPLICITY = {SLICE: 2, REFUSAL: 1, WORDING: -0.5, BALANCED: -1, TOGETHER: -2}
 
 
 class Finding(StrEnum):
@@ -72,6 +70,8 @@ class Audit:
     is_sampled: bool
     # Where nothing was held fixed, the columns of the user's file that look worth holding.
     suggestions: tuple[str, ...] = ()
+    # For a user's score that is taken to be cross-validated: the finding if it were not, where that would differ.
+    if_not_cross_validated: Finding | None = None
 
     @property
     def adjusted(self) -> Interval:
@@ -84,10 +84,9 @@ def shared_clusters(clusters: Rows) -> Rows | None:
     return codes if codes.max(initial=-1) + 1 < len(codes) else None
 
 
-def run_audit(plan: Plan, score: Floats, clusters: Rows, plain: Interval, *, is_cross_validated: bool = False) -> Audit:
-    """Audit a score whose plain AUROC on the plan's rows is `plain`."""
+def run_audit(plan: Plan, score: Floats, clusters: Rows, plain: Interval, widening: float = 1) -> Audit:
+    """Audit a score whose plain AUROC on the plan's rows is `plain`. `widening` is as for `Ranking`."""
     levels, shared = renumbered(score), shared_clusters(clusters)
-    widening = CROSS_VALIDATED_WIDENING if is_cross_validated else 1
     checks = {
         name: Check.of(name, check, check.auroc(levels, shared, widening), decides=name in plan.voters)
         for name, check in plan.checks.items()
@@ -107,17 +106,18 @@ def run_audit(plan: Plan, score: Floats, clusters: Rows, plain: Interval, *, is_
     explanation = _explanation(plan, checks, score, plain.value) if finding is Finding.SHORTCUT else None
     is_sampled = TOGETHER in checks and checks[TOGETHER].n_rows < plan.shortcuts.can_check.sum()
     outcome = weakest, finding, explanation, plan.limit, plan.fixing_control, bool(is_sampled)
-    return Audit(plan.shortcuts, score, shared, is_cross_validated, plain, list(checks.values()), *outcome)
+    return Audit(plan.shortcuts, score, shared, widening > 1, plain, list(checks.values()), *outcome)
 
 
 def _explanation(plan: Plan, checks: dict[str, Check], score: Floats, plain: float) -> Check:
     """Return the exact check that removes most from the plain AUROC of its own rows, or else the joint check.
 
-    A simpler explanation comes first: the slice, then the refusal, then one column, then the answer with the truth.
+    A simpler explanation comes first: the slice, then the refusal, one column, the wording, and the answer with
+    the truth.
     """
     explaining = [name for name, check in checks.items() if check.explains(plain)]
 
-    def merit(name: str) -> tuple[int, float]:
+    def merit(name: str) -> tuple[float, float]:
         rows = plan.checks[name].rows
         return SIMPLICITY.get(name, 0), auroc(plan.shortcuts.wrong[rows], score[rows]) - checks[name].auroc
 

@@ -16,10 +16,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..stats.arrays import Flags, Floats, Rows, crossed, normal_scores, renumbered
+from ..stats.arrays import Flags, Floats, Rows, crossed, normal_scores, percentile_ranks, renumbered
 from ..stats.intervals import Interval, student_t
 from .blocks import blocks_of, by_content, sampled
-from .shortcuts import ANSWER, MIN_CLASS_ROWS, TRUTH, Classes, Shortcuts
+from .shortcuts import ANSWER, ANSWER_SIZE, MIN_CLASS_ROWS, TRUTH, WORDING, WORDS, Classes, Shortcuts
 
 # The prior variance of each term, against noise of 1. It is large because overfitting costs power, and not safety.
 PRIOR = 30.0
@@ -36,7 +36,14 @@ NOISE_FLOOR = 0.02
 MIN_INFORMATION, MIN_INFORMATION_SHARE = 0.5, 0.002
 # Smaller slices are ranked together, as their own ranks would be too coarse.
 MIN_SLICE_ROWS = 30
+# A score's shape is read from its plain AUROC once that leads a half by about this many standard errors. Until then
+# the ratio is mostly noise, which no interval allows for.
+SHAPE_ERRORS = 11
 NORMAL = NormalDist()
+# The side of a control that gives the truth. It counts as the truth in the kernel, but blocks may be cut by it.
+QUESTION = "question"
+# With their interactions too, the model would leave too little of the label on a few hundred open answers.
+MAIN_EFFECT_ONLY = (WORDS, ANSWER_SIZE, WORDING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,35 +52,45 @@ class Term:
 
     codes: Rows
     scores: Floats | None = None
-    # ANSWER or TRUTH if it describes one of them. Those two never meet in an interaction: together they are the label.
+    # ANSWER, TRUTH or QUESTION if it describes one. The answer never interacts with those: that is the label.
     side: str = ""
+    # False for a term that has only a main effect.
+    interacts: bool = True
 
     def __getitem__(self, rows: Rows) -> "Term":
-        return Term(self.codes[rows], None if self.scores is None else self.scores[rows], self.side)
+        return Term(self.codes[rows], None if self.scores is None else self.scores[rows], self.side, self.interacts)
 
     def kernels(self) -> tuple[Floats, Floats]:
         """Return how alike each two rows are, from 0 to 1, and the kernel of this term's main effect."""
         same = 1.0 * (self.codes[:, None] == self.codes)
         if self.scores is None:
             return same, same
-        x, is_blank = np.nan_to_num(self.scores), np.isnan(self.scores)
+        # A length has few distinct values, so the curve is worked out once for each pair of those.
+        values, places = np.unique(self.scores, return_inverse=True)
+        x, is_blank = np.nan_to_num(values), np.isnan(values)
         distance = np.abs(x[:, None] - x) * (3**0.5 / LENGTH_SCALE)
         matern = (1 + distance) * np.exp(-distance) * (is_blank[:, None] == is_blank)
-        return matern, CURVE_PRIOR * (matern + np.outer(x, x)) + same
+        curve = CURVE_PRIOR * (matern + np.outer(x, x))
+        return matern[places].take(places, axis=1), curve[places].take(places, axis=1) + same
 
 
 def _terms(shortcuts: Shortcuts) -> list[Term]:
     terms = [Term(shortcuts.slices.codes)]
     terms += [Term(shortcuts.pooled(classes), side=name) for name, classes in shortcuts.sides.items()]
+    sides = {
+        **dict.fromkeys(shortcuts.question_controls, QUESTION),
+        **shortcuts.measured_on,
+        **shortcuts.repeated_sides,
+    }
     for name, codes in shortcuts.control_codes.items():
-        control, side = shortcuts.controls[name], {**shortcuts.measured_on, **shortcuts.repeated_sides}.get(name, "")
+        control, side = shortcuts.controls[name], sides.get(name, "")
         if isinstance(control, Classes) or codes[~np.isnan(control)].max() < 2:
-            terms.append(Term(codes, side=side))
+            terms.append(Term(codes, side=side, interacts=name not in MAIN_EFFECT_ONLY))
         else:
             # A value that many rows share may be a code or a cap, so it also gets an effect of its own.
             common = np.where(np.bincount(codes)[codes] >= MIN_CLASS_ROWS, codes + 1, 0)
             scores = normal_scores(codes, np.isnan(control).astype(np.intp))
-            terms.append(Term(common, np.where(np.isnan(control), np.nan, scores), side))
+            terms.append(Term(common, np.where(np.isnan(control), np.nan, scores), side, name not in MAIN_EFFECT_ONLY))
     return terms
 
 
@@ -86,7 +103,9 @@ def _kernel(terms: list[Term], size: int) -> Floats:
     for term in terms:
         alike, effect = term.kernels()
         main += effect
-        products[term.side] = products.get(term.side, 1) * (1 - share + share * alike)
+        if term.interacts:
+            side = TRUTH if term.side == QUESTION else term.side
+            products[side] = products.get(side, 1) * (1 - share + share * alike)
     sides = [products[side] for side in (ANSWER, TRUTH) if side in products]
     return PRIOR * (main + products.get("", 1) * (sum(sides) / len(sides) if sides else 1))
 
@@ -101,9 +120,39 @@ def _cells_and_blocks(terms: list[Term], wrong: Flags) -> tuple[Rows, list[Rows]
     cells = reduce(crossed, [*map(renumbered, numbers), *(own[0] for own in classes), *(own[1] for own in classes)])
     first = np.unique(cells, return_index=True)[1]
     # Cutting by the answer or by the truth would let the other give the label. Errors stay with their mirror images.
-    keys = [key[first] for content, codes, side in classes if not side for key in (content, codes)]
-    options = sum((content[first] for content, _, side in classes if side), np.zeros(len(first), np.intp))
+    keys = [key[first] for content, codes, side in classes if side not in (ANSWER, TRUTH) for key in (content, codes)]
+    options = sum(
+        (content[first] for content, _, side in classes if side in (ANSWER, TRUTH)), np.zeros(len(first), np.intp)
+    )
     return cells, blocks_of(sampled(cells, wrong), keys, [x[first] for x in numbers], options)
+
+
+def _spread(noise: float, z: Floats) -> float:
+    """Return the spread of the difference between two rows. Ties count half, so the variance they took is noise too."""
+    return float(np.sqrt(2 * (noise + max(1 - z.var(), 0) + NOISE_FLOOR)))
+
+
+def _shape_factor(z: Floats, wrong: Flags) -> float:
+    """Return the exact plain AUROC's lead over a half, divided by the lead that the normal model gives on these rows.
+
+    It is 1 for a bell-shaped score, and corrects the joint figure for any other, such as a flag. Near a half that
+    ratio is noise, so it gives way to the ratio's limit for a small shift.
+    """
+    if not z.var() > 1e-12:
+        return 1.0
+    ranks = percentile_ranks(z)
+    exact, shift = (float(values[wrong].mean() - values[~wrong].mean()) for values in (ranks, z))
+    spread = _spread(z.var() - shift**2 * wrong.var(), z)
+    modelled, limit = (
+        NORMAL.cdf(shift / spread) - 0.5,
+        np.cov(ranks, z, bias=True)[0, 1] / z.var() * spread / NORMAL.pdf(0),
+    )
+    doubt = SHAPE_ERRORS**2 / (12 * len(z) * wrong.var())
+    return float((exact * modelled + limit * doubt) / (modelled**2 + doubt))
+
+
+def _as_auroc(shift: float, shape: float) -> float:
+    return min(1.0, max(0.0, 0.5 + shape * (NORMAL.cdf(shift) - 0.5)))
 
 
 class JointCheck:
@@ -141,30 +190,30 @@ class JointCheck:
             left[block] = inverse @ means[block]
         return np.asarray(values + (left - means)[self._cells])
 
-    def _regress(self, levels: Rows) -> tuple[float, Floats, float, float]:
-        """Return the shift of wrong answers, each row's error, the errors' variance, and the spread of a pair."""
+    def _regress(self, levels: Rows) -> tuple[float, Floats, float, float, float]:
+        """Return the shift of wrong answers, each row's error, their variance, a pair's spread and the shape factor."""
         z = normal_scores(levels, self._ranked_within)
         score_left = self._residuals(z[self.rows])
         shift = float(self._label_left @ score_left / self._information)
         errors = score_left - shift * self._label_left
         noise = float(errors @ errors / self._freedom.sum())
-        # Ties count half, so the variance that they took from the normal scores is noise too.
-        return shift, errors / np.sqrt(self._freedom), noise, np.sqrt(2 * (noise + max(1 - z.var(), 0) + NOISE_FLOOR))
+        shape = _shape_factor(z[self.rows], self._wrong[self.rows])
+        return shift, errors / np.sqrt(self._freedom), noise, _spread(noise, z), shape
 
     def measure(self, levels: Rows) -> tuple[float, Floats]:
         """Return the AUROC of a score, given as its dense ranks, and each row's influence on that figure."""
-        shift, errors, noise, spread = self._regress(levels)
+        shift, errors, noise, spread, shape = self._regress(levels)
         on_shift = self._weights * errors / self._information
         on_noise = self._freedom * (errors**2 - noise) / self._freedom.sum()
         influence = np.zeros(len(levels))
         influence[self.rows] = NORMAL.pdf(shift / spread) * (on_shift / spread - on_noise * shift / spread**3)
-        return NORMAL.cdf(shift / spread), influence
+        return _as_auroc(shift / spread, shape), shape * influence
 
     def auroc(self, levels: Rows, clusters: Rows | None = None, widening: float = 1) -> Interval:
         """Return the AUROC with its 95% interval, times `widening`. It is undefined if the shortcuts fix the label."""
         if self.null_variance == np.inf:
             return Interval()
-        shift, errors, noise, spread = self._regress(levels)
+        shift, errors, noise, spread, shape = self._regress(levels)
         margin = widening * self._margin(
             errors, noise, np.arange(len(errors)) if clusters is None else clusters[self.rows]
         )
@@ -172,7 +221,7 @@ class JointCheck:
         changed = abs(plain[self._wrong].mean() - plain[~self._wrong].mean() - shift)
         shifts = shift, shift - margin - ALLOWANCE * changed, shift + margin
         # The ridge leaves a trace of any score, which must not lift a figure that is a half.
-        return Interval(*(round(NORMAL.cdf(own / spread), 5) for own in shifts))
+        return Interval(*(round(_as_auroc(own / spread, shape), 5) for own in shifts))
 
     def _margin(self, errors: Floats, noise: float, clusters: Rows) -> float:
         """Return half the width of the shift's interval, by the jackknife sandwich (MacKinnon and White 1985)."""

@@ -4,13 +4,10 @@ import numpy as np
 
 from ..stats.arrays import Floats, Rows, renumbered
 from ..stats.intervals import Interval, Z, margin_from_influence
-from .findings import CROSS_VALIDATED_WIDENING
 from .plan import Plan
 
 
-def adjusted_difference(
-    plan: Plan, score: Floats, baseline: Floats, clusters: Rows, *, is_cross_validated: bool = False
-) -> Interval:
+def adjusted_difference(plan: Plan, score: Floats, baseline: Floats, clusters: Rows, widening: float = 1) -> Interval:
     """Return the score's AUROC less the baseline's, paired, under the one check that holds everything fixed.
 
     It is undefined if there is nothing to hold fixed, or if the shortcuts fix the label.
@@ -23,6 +20,4 @@ def adjusted_difference(
     if difference and margin < 1e-6:
         # Nothing varies from row to row, which is not certainty. Take the two scores to be unrelated instead.
         margin = Z * (2 * check.null_variance) ** 0.5
-    if is_cross_validated:
-        margin *= CROSS_VALIDATED_WIDENING
-    return Interval(difference, difference - margin, difference + margin)
+    return Interval(difference, difference - widening * margin, difference + widening * margin)

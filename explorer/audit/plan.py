@@ -14,7 +14,8 @@ from .shortcuts import BALANCED, REFUSAL, REFUSED, SLICE, TOGETHER, Shortcuts, d
 
 # An exact check votes if its null standard error is at most this many times the joint check's.
 MAX_RELATIVE_ERROR = 2
-# With twelve controls, the joint check missed an interaction in about 40% of simulated studies.
+# The default controls do not count.
+# With twelve, the joint check missed an interaction in about 40% of simulated studies.
 MAX_CONTROLS = 8
 # A control all but fixes the label if its check keeps less than this share of the slice check's precision.
 MIN_PRECISION_KEPT = 1 / 20
@@ -93,6 +94,6 @@ def plan_for(shortcuts: Shortcuts, report: Callable[[str], None] = lambda _: Non
         Limit.TOO_FEW_ROWS: min(wrong.sum(), (~wrong).sum()) < MIN_PER_CLASS,
         Limit.CONTROL_FIXES_LABEL: fixing,
         Limit.SHORTCUTS_FIX_LABEL: checks[complete].null_variance == np.inf,
-        Limit.TOO_MANY_CONTROLS: len(shortcuts.control_codes) > MAX_CONTROLS,
+        Limit.TOO_MANY_CONTROLS: len(shortcuts.control_codes.keys() - shortcuts.measured_on.keys()) > MAX_CONTROLS,
     }
     return Plan(shortcuts, checks, voters, complete, next(filter(applies.get, applies), None), fixing)

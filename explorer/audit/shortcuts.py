@@ -12,13 +12,17 @@ from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed
 # The names of the built-in checks. A control's check has the control's name.
 SLICE, REFUSAL, ANSWER, TRUTH = "slice", "refusal", "answer", "truth"
 BALANCED, TOGETHER = "answer and truth", "all together"
+# The names of the controls that are measured on open answers and truths.
+WORDS, ANSWER_SIZE, WORDING, TRUTH_SIZE = "length in words", "size of the answer", "wording", "size of the truth"
+# A user's control that has one of the names above gets this after it.
+RENAMED = " (control)"
 # The labels of two special classes of answer or truth.
 BLANK, REFUSED = "", "(refusal)"
 # A class with fewer rows says too little about itself to have an effect of its own.
 MIN_CLASS_ROWS = 5
 # Up to this many truths are a closed set of options, as in a multiple-choice test.
 MAX_OPTIONS = 10
-# A class with this share of a slice is taken never to change there, as in the dataset's verdict.
+# A class with this share of a slice is taken never to change there.
 FIXED_SHARE = 0.95
 
 
@@ -66,10 +70,12 @@ class Shortcuts:
     answers: Classes
     truths: Classes
     controls: Mapping[str, Control] = field(default_factory=dict)
-    # The controls that were measured on the answer or on the truth, such as its length, each with ANSWER or TRUTH.
+    # The default controls. Each was measured on the answer or on the truth, and has ANSWER or TRUTH here.
     measured_on: Mapping[str, str] = field(default_factory=dict)
     # The user's own names for the slice, the answer and the truth.
     column_names: Mapping[str, str] = field(default_factory=dict)
+    # Where answers are open: each row's error as predicted from its text, out of fold. It is a baseline to beat.
+    wording: Floats | None = None
 
     @cached_property
     def sides(self) -> dict[str, Classes]:
@@ -81,6 +87,10 @@ class Shortcuts:
         """`codes_of` each control that varies. A constant one is fixed already."""
         coded = {name: codes_of(control) for name, control in self.controls.items()}
         return {name: codes for name, codes in coded.items() if (codes != codes[:1]).any()}
+
+    def holds(self, control: str) -> bool:
+        """Return whether a control of this name varies on these rows, and so is really held fixed."""
+        return control in self.control_codes or control + RENAMED in self.control_codes
 
     def is_rare(self, side: Classes) -> Flags:
         """Return which rows have an open-ended answer or truth that few others share."""
@@ -97,6 +107,14 @@ class Shortcuts:
         """For each control that the answer or the truth determines, ANSWER or TRUTH."""
         pairs = product(self.control_codes.items(), self.sides.items())
         return {control: name for (control, codes), (name, side) in pairs if determines(self.pooled(side), codes)}
+
+    @cached_property
+    def question_controls(self) -> list[str]:
+        """The controls that name the question, or anything else whose every class has a single truth."""
+        if self.truths.n_distinct < 2:
+            return []
+        classes = (name for name in self.control_codes if isinstance(self.controls[name], Classes))
+        return [name for name in classes if determines(self.control_codes[name], self.truths.codes)]
 
     def never_changes(self, side: Classes) -> Flags:
         """Return which rows are in a slice that has one answer, or one truth, nearly throughout."""

@@ -22,6 +22,13 @@ _DATE = re.compile(r"\d{4}([-/])\d\d(\1\d\d([T ].*)?)?")
 _CLOCK = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d+):(\d\d)(?::(\d\d))?(\.\d+)?")
 _SECONDS_IN = {"ms": 1e-3, "s": 1, "sec": 1, "min": 60, "h": 3600}
 _WITH_UNIT = re.compile(rf"(\d+\.?\d*) ?({'|'.join(_SECONDS_IN)})")
+# A name such as id, qid, user_id, "item ID" or templateId.
+_ID = re.compile(r"(?i:(^|[\W_])(q|u|uu|doc)?ids?$)|[a-z]I[dD]s?$")
+
+
+def names_an_id(column: str) -> bool:
+    """Return whether a column's name says that its values are labels, even if they are made of digits."""
+    return _ID.search(column) is not None
 
 
 def classes_of(texts: Sequence[str] | NDArray[Any]) -> Classes:

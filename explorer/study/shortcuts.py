@@ -1,14 +1,15 @@
 """A study's slices, answers, truths and columns, in the form that the audit holds fixed."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..audit import shortcuts as names
+from ..audit.exact import is_code
 from ..audit.shortcuts import (
     ANSWER,
     BLANK,
-    MAX_OPTIONS,
     MIN_CLASS_ROWS,
     REFUSED,
     SLICE,
@@ -20,18 +21,19 @@ from ..audit.shortcuts import (
 from ..errors import UserError
 from ..grading.answers import ABSTAIN, NUMERAL, OTHER, abstains, asserted_option, plain
 from ..grading.final_answer import final_answer
-from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed, factorize
+from ..stats.arrays import Flags, Rows, counts_beside, crossed, factorize
 from ..store.memo import memoized
 from ..tables.table import Column, find_column, is_missing
 from .classes import said_in
-from .controls import classes_of, read_control
+from .controls import classes_of, names_an_id, read_control
 from .features import FEATURES, SCALARS
+from .open_answers import sizes, with_open_answer_controls
 from .strata import SYNONYMS, answer_lengths, source_columns
 from .study import META, Study
 
-LENGTH, TRUTH_SIZE = "length", "size of the truth"
-# A control with one of these names gets " (control)" after it.
-CHECK_NAMES = (SLICE, names.REFUSAL, ANSWER, TRUTH, names.BALANCED, names.TOGETHER, TRUTH_SIZE)
+LENGTH = "length"
+CHECK_NAMES: tuple[str, ...] = (SLICE, names.REFUSAL, ANSWER, TRUTH, names.BALANCED, names.TOGETHER)
+CHECK_NAMES += (names.WORDS, names.ANSWER_SIZE, names.WORDING, names.TRUTH_SIZE)
 # In traces of PopQA, a question's relation is its kind.
 RELATION = "prop"
 # With no truths to say what the options are, an answer that opens with one of these is taken to choose it.
@@ -135,8 +137,10 @@ def control_named(study: Study, name: str) -> Control:
     if name == LENGTH and META + LENGTH not in study.table:
         raise UserError("There is no answer length to hold fixed. Name the answer column.")
     column = _column_named(study, name)
-    if study.table[column].dtype != object:
-        control: Control = study.numbers(column)
+    if names_an_id(name):
+        control: Control = classes_of(_texts(study, column))
+    elif study.table[column].dtype != object:
+        control = study.numbers(column)
     else:
         control = read_control(Column(name, _texts(study, column), _row_numbers(study)))
     if len(study) and (not control.n_distinct if isinstance(control, Classes) else np.isnan(control).all()):
@@ -169,28 +173,37 @@ def _column_names(study: Study) -> dict[str, str]:
     return {SLICE: about.slice_column} | found if about.slice_column else found
 
 
-def _sizes(truths: Classes) -> Floats | None:
-    """Return each truth as a number, if most of them are numbers and they are too many to be a set of options."""
-    if truths.n_distinct <= MAX_OPTIONS:
-        return None
-    used, codes = np.unique(truths.codes, return_inverse=True)
-    texts = (truths.labels[code].replace(",", "") for code in used.tolist())
-    sizes = np.array([float(text) if NUMERAL.fullmatch(text) and text.count(".") < 2 else np.nan for text in texts])
-    return sizes[codes] if np.isnan(sizes[codes]).mean() < 0.5 else None
+def _control_on(study: Study, name: str, rows: Rows) -> Control:
+    """Return a control on these graded rows. Numbers that behave as ids become classes."""
+    control = control_named(study, name)[rows]
+    if isinstance(control, Classes) or name == length_name(study) or not is_code(control, study.wrong[rows] == 1):
+        return control
+    return classes_of(["" if value != value else f"{value:.0f}" for value in control.tolist()])
+
+
+@memoized
+def _default_shortcuts(study: Study, rows: Rows) -> Shortcuts:
+    """Return the slice, the answer and the truth of these graded rows, with the controls that are measured on those."""
+    answers, truths = (classes[rows] for classes in answers_and_truths(study))
+    column_names = _column_names(study)
+    if _has_relations(study) and study.present(META + RELATION)[rows].all():
+        column_names.setdefault(SLICE, "the kind of question")
+    controls = {name: _control_on(study, name, rows) for name in filter(None, [length_name(study)])}
+    measured_on = dict.fromkeys(controls, ANSWER)
+    if (truth_sizes := sizes(truths)) is not None and np.isnan(truth_sizes).mean() < 0.5:
+        controls[names.TRUTH_SIZE], measured_on[names.TRUTH_SIZE] = truth_sizes, TRUTH
+    found = Shortcuts(
+        study.wrong[rows] == 1, slices_of(study)[rows], answers, truths, controls, measured_on, column_names
+    )
+    return with_open_answer_controls(found, study, rows)
 
 
 @memoized
 def shortcuts_of(study: Study, rows: Rows, more_controls: tuple[str, ...]) -> Shortcuts:
     """Return the shortcuts of these graded rows, with the default controls and any more that are named."""
-    answers, truths = (classes[rows] for classes in answers_and_truths(study))
-    controls = {
-        f"{name} (control)" if name in CHECK_NAMES else name: control_named(study, name)[rows]
-        for name in (*default_controls(study), *more_controls)
+    default = _default_shortcuts(study, rows)
+    named = {
+        name + names.RENAMED if name in CHECK_NAMES else name: _control_on(study, name, rows)
+        for name in (*study.about.controls, *more_controls)
     }
-    measured_on = {name: ANSWER for name in controls if name == length_name(study)}
-    if (sizes := _sizes(truths)) is not None:
-        controls[TRUTH_SIZE], measured_on[TRUTH_SIZE] = sizes, TRUTH
-    slices, column_names = slices_of(study)[rows], _column_names(study)
-    if _has_relations(study) and study.present(META + RELATION)[rows].all():
-        column_names.setdefault(SLICE, "the kind of question")
-    return Shortcuts(study.wrong[rows] == 1, slices, answers, truths, controls, measured_on, column_names)
+    return replace(default, controls={**default.controls, **named})

@@ -48,14 +48,16 @@ class Dataset:
     # Datasets of one cohort (a stage, or a model) may be trained on together.
     cohort: str = ""
     model: str = ""
-    # The verdict known from the dataset's design, for when its references are not at hand.
-    declared_verdict: str = ""
+    # Whether its design gives some task one right answer throughout, for when its references are not at hand.
+    has_fixed_truth: bool = False
     # Why its labels cannot be trusted. It is then shown, but never averaged or trained on.
     caveat: str = ""
     # Why its scores cannot be trusted, though its labels can.
     score_caveat: str = ""
     # What a reader of its traces should know: how they were labelled, or their licence.
     note: str = ""
+    # Its name for a reader, where its own is an id.
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,14 +83,18 @@ class About:
     columns: dict[str, str] = field(default_factory=dict)
     # The score columns that hold the chance that the answer is right, from 0 to 1.
     probability_columns: list[str] = field(default_factory=list)
-    # Whether the user said that their score columns come from cross-validation on these same rows.
-    is_cross_validated: bool = False
+    # Whether the user's score columns may come from cross-validation on these same rows.
+    is_cross_validated: bool = True
     # The number of each layer of a probe that was trained on the user's activations.
     probe_layers: list[int] = field(default_factory=list)
     # Why the source's own grades cannot be used, if so. The user must then name a label.
     label_problem: str = ""
     # The labels by name, each with where it comes from. The first is the column `wrong`.
     labels: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "About":
+        return replace(cls(**fields), datasets={name: Dataset(**info) for name, info in fields["datasets"].items()})
 
     @property
     def is_published(self) -> bool:
@@ -145,8 +151,7 @@ class Study:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             about = json.loads(file.schema_arrow.metadata[b"jspace"])
             table = {name: _from_arrow(file.read([name])[name]) for name in file.schema_arrow.names}
-        about["datasets"] = {name: Dataset(**info) for name, info in about["datasets"].items()}
-        return cls(About(**about), table)
+        return cls(About.from_json(about), table)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per trace. The source's own columns keep their names, or get `meta.` before one that is taken."""
@@ -230,8 +235,10 @@ class Study:
 
     @cached_property
     def clusters(self) -> Rows:
-        """One code per split group. A row with none stands alone."""
+        """A code for each row's cluster: its split group, or else its question. A row with neither stands alone."""
         names = self.table["split_group"]
+        if QUESTION_KEY in self.table and (names == "").all():
+            names = self.table[QUESTION_KEY]
         return np.where(names == "", len(self) + np.arange(len(self)), factorize(names)[0])
 
     @cached_property
@@ -272,7 +279,9 @@ class Study:
 
     def name_of(self, group: Group) -> str:
         """The group's name for a title. The only dataset of a file goes by the file's name."""
-        return self.about.title.partition(":")[0] if group.name == UNDIVIDED else group.name
+        if group.name == UNDIVIDED:
+            return self.about.title.partition(":")[0]
+        return group.name.replace(group.dataset, self.info(group.dataset).title or group.dataset, 1)
 
     def datasets_in(self, rows: Rows) -> list[str]:
         """The names of the datasets that these rows belong to."""

@@ -87,6 +87,10 @@ def simulate(rng, n, setting, shift):
 def run(n, chosen, shift, repeats, seed=0):
     """The share of probes that survive, and their mean adjusted AUROC."""
     rng = np.random.default_rng(seed)
-    results = [jx.audit(**simulate(rng, n, setting, shift)) for setting in chosen for _ in range(repeats)]
+    results = [
+        jx.audit(**simulate(rng, n, setting, shift), cross_validated=False)
+        for setting in chosen
+        for _ in range(repeats)
+    ]
     adjusted = [result.adjusted_auroc for result in results]
     return np.mean([result.finding == "survives" for result in results]), np.nanmean(adjusted)

@@ -50,7 +50,9 @@ def draw(rng, n, shift):
         letters = np.array(list("ABCDEFGHIJ"))
         answer, truth = letters[(truth + wrong * rng.integers(1, n_options, n)) % n_options], letters[truth]
     else:
-        answer, truth = ([f"name {code:06}" for code in codes] for codes in (truth + n * wrong, truth))
+        # The names are shuffled, or their digits would give the label away.
+        names = rng.permutation(2 * n)
+        answer, truth = ([f"name {code:06}" for code in names[codes]] for codes in (truth + n * wrong, truth))
     score = rng.uniform(0.5, 2) * driver + rng.normal(size=n) + shift * wrong
     return columns | {"wrong": wrong, "score": score, "answer": answer, "truth": truth, "controls": controls}
 
@@ -58,6 +60,6 @@ def draw(rng, n, shift):
 def run(n, shift, count, seed):
     """The share of `count` studies whose score survives, and their mean adjusted AUROC."""
     rng = np.random.default_rng([seed, n])
-    results = [jx.audit(**draw(rng, n, shift)) for _ in range(count)]
+    results = [jx.audit(**draw(rng, n, shift), cross_validated=False) for _ in range(count)]
     adjusted = [result.adjusted_auroc for result in results]
     return np.mean([result.finding == "survives" for result in results]), np.nanmean(adjusted)

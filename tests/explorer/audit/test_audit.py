@@ -72,7 +72,7 @@ def test_newton_s_logistic_regression_equals_scikit_learn_s(rng):
 
 def test_any_sum_of_answer_and_truth_gets_exactly_a_half(rng):
     wrong, answer, truth = claims(rng, share_true=0.8)
-    result = jx.audit(wrong, 2 * (answer == "no") + (truth == "yes"), answer, truth)
+    result = jx.audit(wrong, 2 * (answer == "no") + (truth == "yes"), answer, truth, cross_validated=False)
     assert result.ci_low > 0.7 and (result.finding, checks_of(result)["answer and truth"].auroc) == ("shortcut", 0.5)
     assert [(c.name, c.decides) for c in result.checks] == [
         ("answer", False),
@@ -112,7 +112,9 @@ def test_a_sum_of_two_controls_passes_each_one_s_check_and_fails_the_joint_one(r
 def test_refusals_are_one_class_however_they_are_worded(rng):
     refused = rng.random(400) < 0.3
     answers = [f"I don't know about item {i}." if gave_up else f"city {i}" for i, gave_up in enumerate(refused)]
-    result = jx.audit(refused | (rng.random(400) < 0.3), 3 * refused + rng.normal(size=400), answers)
+    result = jx.audit(
+        refused | (rng.random(400) < 0.3), 3 * refused + rng.normal(size=400), answers, cross_validated=False
+    )
     assert result.explained_by == "refusal" and "reads the refusal" in result.sentence
 
 
@@ -147,7 +149,9 @@ def test_errors_that_all_go_one_way_cannot_be_told_from_a_sum(rng):
 
 
 def test_a_handful_of_rows_is_not_cleared_by_pooling_its_answers():
-    assert jx.audit([0] * 4 + [1] * 4, range(8), ["yes"] * 4 + ["no"] * 4).finding == "cannot_tell"
+    assert (
+        jx.audit([0] * 4 + [1] * 4, range(8), ["yes"] * 4 + ["no"] * 4, cross_validated=False).finding == "cannot_tell"
+    )
 
 
 @pytest.mark.parametrize(

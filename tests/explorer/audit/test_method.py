@@ -148,14 +148,14 @@ def test_where_the_method_stops_nothing_survives(rng):
 
 
 def test_two_errors_are_too_few_to_survive():
-    result = jx.audit([1, 1] + [0] * 60, np.arange(62, 0, -1), slice=[0, 1] * 31)
+    result = jx.audit([1, 1] + [0] * 60, np.arange(62, 0, -1), slice=[0, 1] * 31, cross_validated=False)
     assert result.finding == "cannot_tell" and "at least 5 wrong" in result.sentence
 
 
 def test_an_uncertain_finding_says_how_many_rows_would_do(rng):
     wrong, task = np.arange(60) % 3 == 0, np.arange(60) // 30
     wrong |= (task == 1) & (np.arange(60) % 3 == 1)
-    result = jx.audit(wrong, task + 0.4 * wrong + rng.normal(size=60), slice=task)
+    result = jx.audit(wrong, task + 0.4 * wrong + rng.normal(size=60), slice=task, cross_validated=False)
     assert result.finding == "cannot_tell" and "rows would settle it" in result.sentence
 
 
