@@ -34,8 +34,8 @@ class ColumnRoles:
     question: str = ""
     # Confidences that are the chance that the answer is right, in 0 to 1 or in percent.
     probabilities: Sequence[str] = ()
-    # Whether the scores come from cross-validation on these same rows.
-    cross_validated: bool = False
+    # Whether the scores may come from cross-validation on these same rows.
+    cross_validated: bool = True
 
     def __post_init__(self) -> None:
         for field in REPEATABLE:

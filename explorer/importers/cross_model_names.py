@@ -28,6 +28,4 @@ def task_and_model(file_name: str) -> tuple[str, str] | None:
 
 def describe(task: str, model: str) -> Dataset:
     """What is known about one model's dataset on one task."""
-    return Dataset(
-        cohort=model, model=model, declared_verdict="open_answers", caveat=CAVEATS.get(task, ""), note=LABEL_NOTE
-    )
+    return Dataset(cohort=model, model=model, caveat=CAVEATS.get(task, ""), note=LABEL_NOTE)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..stats.arrays import joined
 from ..study.features import FEATURES, SCALARS
 from ..study.strata import BLANK, SYNONYMS, check_group_count, source_columns
 from ..study.study import META, QUESTION_KEY, Study
@@ -26,8 +27,7 @@ def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
         if study.about.is_published:
             way_out = "Leave those flags out."
         raise UserError(f"{study.about.title} has its own labels, answers, truths and clusters. {way_out}")
-    if roles.cross_validated:
-        study = Study(replace(study.about, is_cross_validated=True), study.table)
+    study = Study(replace(study.about, is_cross_validated=roles.cross_validated), study.table)
     if extra:
         study = _joined(study, roles, extra)
     if roles.labels:
@@ -87,6 +87,9 @@ def _with_divisions(study: Study, roles: ColumnRoles) -> Study:
         check_group_count(roles.by, len(set(table["dataset"])))
     if roles.question:
         table[QUESTION_KEY] = np.array(as_text(source[roles.question]), object)
+        # Answers to one question are one cluster, and so are those that the study already kept together.
+        by_question = Study(about, table | {"split_group": table[QUESTION_KEY]}).clusters
+        table["split_group"] = joined(study.clusters, by_question).astype(str).astype(object)
     if roles.slice:
         texts = {source[name].name: as_text(source[name]) for name in roles.slice}
         name = " and ".join(texts)

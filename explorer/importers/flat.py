@@ -100,8 +100,15 @@ def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
         columns["slice"] = combined([texts[name] for name in roles.slice])
         check_group_count(" and ".join(roles.slice), len(set(columns["slice"])))
     check_group_count(roles.by, len(set(columns["dataset"])))
-    if not roles.cluster:
-        notes += _repeats(columns, [META + name for name in scores.directions])
+    if not (roles.cluster or roles.question):
+        if n_asked_again := _asked_again(columns.get("prompt", [])):
+            columns["split_group"] = columns["prompt"]
+            notes.append(
+                f"Rows repeat: {n_asked_again:,} share their {prompt} with another, so each {prompt} counts as one "
+                "cluster. To choose another, name its column with --cluster."
+            )
+        else:
+            notes += _copies(columns, [META + name for name in scores.directions])
 
     named |= {text: label.name for text, label in zip(roles.labels, labels, strict=True)}
     about = About(
@@ -145,8 +152,14 @@ def check_classes(column: str, texts: list[str]) -> list[str]:
     return []
 
 
-def _repeats(columns: Record, scores: list[str]) -> list[str]:
-    """A note if the rows are not independent, which makes every interval too narrow."""
+def _asked_again(prompts: Sequence[str]) -> int:
+    """Return how many rows share their prompt with another. A column with only a few values is no prompt."""
+    asked = Counter(filter(None, prompts))
+    return sum(count for count in asked.values() if count > 1) if len(asked) >= MIN_DISTINCT else 0
+
+
+def _copies(columns: Record, scores: list[str]) -> list[str]:
+    """Return a note if every row seems to be there several times, which makes every interval too narrow."""
     # Rows can only be copies of each other if their scores are.
     values = [columns[name].view("int64") for name in scores[:1]]
     keys = [
@@ -155,12 +168,9 @@ def _repeats(columns: Record, scores: list[str]) -> list[str]:
     ]
     may_repeat = values and np.gcd.reduce(np.unique(values[0], return_counts=True)[1]) > 1
     copies = Counter(zip(*keys, strict=True) if may_repeat else ())
-    asked = Counter(zip(columns["dataset"], columns.get(QUESTION_KEY) or columns.get("prompt", ()), strict=False))
-    n_asked_again = sum(count for (_, prompt), count in asked.items() if prompt and count > 1)
-    if len(copies) >= MIN_DISTINCT and (times := gcd(*copies.values())) > 1:
-        fact = f"Rows repeat: each appears {times} times, or a multiple of that."
-    elif len(asked) >= MIN_DISTINCT and 2 * n_asked_again > len(columns["id"]):
-        fact = f"Rows repeat: {n_asked_again:,} share their question with another."
-    else:
+    if len(copies) < MIN_DISTINCT or (times := gcd(*copies.values())) == 1:
         return []
-    return [f"{fact} The intervals are then too narrow. Name the column that tells questions apart with --cluster."]
+    return [
+        f"Rows repeat: each appears {times} times, or a multiple of that. The intervals are then too narrow. "
+        "Name the column that tells questions apart with --cluster."
+    ]

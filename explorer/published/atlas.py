@@ -1,5 +1,6 @@
 """The metacognitive profile atlas (Cacioli 2026): 33 models' stated confidence on 1,500 MMLU questions."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,12 +32,20 @@ DEFAULTED_NOTE = (
     f"{DEFAULTED_MODEL} are the parser's default of 50, which the model never stated. Its figures here describe that "
     "fault, and not the model."
 )
+SPELLINGS = {"gpt": "GPT", "oss": "OSS", "glm": "GLM", "deepseek": "DeepSeek"}
 NOTES = [
     "Each model answered up to 1,500 multiple-choice questions from MMLU, and stated its confidence from 0 to 100. "
     "That is shown here from 0 to 1. The questions are cut short in the source.",
     DEFAULTED_NOTE,
     "Some models answered only part of the questions. One raw file is a copy of another, and is counted once.",
 ]
+
+
+def _title(model: str) -> str:
+    """Return a name such as "Claude Opus 4.6" for an id such as "anthropic/claude-opus-4-6@default"."""
+    name = re.sub(r".*/|@.*|-\d{4}(-\d\d-\d\d)?$", "", model)
+    words = re.sub(r"(?<=-\d)-(?=\d$)", ".", name).split("-")
+    return " ".join(SPELLINGS.get(word, word.title()) for word in words)
 
 
 def build(cache: Path) -> Study:
@@ -52,7 +61,9 @@ def build(cache: Path) -> Study:
         f"Answers and confidences by Cacioli (2026), at commit {upstream.ATLAS.commit[:12]} of {upstream.ATLAS.name}. "
         "CC BY 4.0. The questions are from MMLU (Hendrycks et al. 2021)."
     )
-    datasets = {model: Dataset(cohort=model, model=model) for model in table["dataset"]}
+    datasets = {
+        model: Dataset(cohort=model, model=model, title=_title(model)) for model in dict.fromkeys(table["dataset"])
+    }
     datasets[DEFAULTED_MODEL] = replace(datasets[DEFAULTED_MODEL], note=DEFAULTED_NOTE, score_caveat=DEFAULTED_NOTE)
     about = replace(study.about, name=NAME, credit=credit, url=upstream.ATLAS.url, notes=NOTES, datasets=datasets)
     return Study(about, table)

@@ -19,14 +19,10 @@ TITLE = "Gemma-4-12B campaign"
 MODEL = "gemma-4-12b-it"
 N_TRACES = 24_540
 LEGAL, SQUAD = "stage2/legal_hallucinations", "stage2/squad_v2"
-OPEN_SOURCES = {
-    *("trivia_qa", "popqa", "squad_v2", "halubench", "medhallu", "hotpotqa", "drop"),
-    *("truthfulqa", "nq_open", "facts_grounding", "bfcl"),
-}
 FIXED_LEGAL_TRUTHS = {"case_existence": "yes", "fake_case_existence": "no"}
 NO_TEXT = (
     "The raw traces are not in the cache, so there are no prompts, answers or slices. "
-    "Verdicts rest on each dataset's known design. Run the fetch command to get the rest."
+    "Warnings rest on each dataset's known design. Run the fetch command to get the rest."
 )
 
 
@@ -75,10 +71,9 @@ def build(folder: Path, raw_files: list[str], *, from_hub: bool) -> Study:
 
 def _describe(dataset: str) -> Dataset:
     stage, source = dataset.split("/", 1)
-    verdict = "open_answers" if source in OPEN_SOURCES else ""
-    if dataset in (LEGAL, SQUAD):
-        verdict = "contains_fixed_truth"
-    return Dataset(stage, MODEL, declared_verdict=verdict, note=HALUBENCH_NOTE if source == HALUBENCH else "")
+    return Dataset(
+        stage, MODEL, has_fixed_truth=dataset in (LEGAL, SQUAD), note=HALUBENCH_NOTE if source == HALUBENCH else ""
+    )
 
 
 def _join(rows: list[Record], paths: Iterable[Path]) -> int:

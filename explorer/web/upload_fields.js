@@ -162,10 +162,10 @@ export function columnFields(files, chosen, choose, type) {
     ),
     files.map(scores),
     tickBox(
-      "These scores are out of fold (cross-validated)",
-      "cross-validated",
-      Boolean(chosen.cross_validated?.length),
-      (on) => choose({ cross_validated: on ? ["yes"] : [] }),
+      "No score was trained on these rows, not even out of fold. This narrows the intervals",
+      "untrained",
+      Boolean(chosen.untrained?.length),
+      (on) => choose({ untrained: on ? ["yes"] : [] }),
     ),
     h("p.j-note", {}, "The rest is optional. The more columns you name, the more shortcuts the audit can rule out."),
     h(

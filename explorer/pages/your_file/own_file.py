@@ -18,8 +18,8 @@ from ...importers.flat import flatten
 from ...importers.proposal import MAX_PROPOSED_GROUPS, numeric_columns, propose, propose_keys
 from ...importers.user_files import importer_for, open_file
 from ...published.named_studies import STARTER
-from ...results.rows import audit_records
 from ...results.selection import Selection
+from ...results.views import audit_records
 from ...scores.evaluation import Evaluation
 from ...store.jobs import waiting_for
 from ...tables.files import READERS, read_table
@@ -77,7 +77,7 @@ class FormSettings(TypedDict):
 def form_settings(formats: str, privacy: str, example_folder: str, suffixes: Iterable[str] = READERS) -> FormSettings:
     """The settings of a host that takes these formats, keeps files so, and serves the example from that folder."""
     parts = {"label": "is_wrong", "meaning": "wrong", "scores": "probe_score", "answer": "answer", "truth": "truth"}
-    parts |= {"by": "dataset", "cluster": "group", "controls": "n_tokens", "cross_validated": "yes"}
+    parts |= {"by": "dataset", "cluster": "group", "controls": "n_tokens"}
     return {
         "introduction": "Bring a table with one row per answer, a label and at least one score, or an evaluation log. "
         f"{formats}, up to {MAX_UPLOAD_MB} MB. {privacy}",

@@ -126,7 +126,7 @@ def test_the_answer_that_a_filter_extracted_is_the_one_held_fixed(cli, tmp_path)
         for n, (answer, truth) in enumerate(zip(said, truths, strict=True))
     ]
     scores = write_csv(tmp_path / "p.csv", ["id", "p"], enumerate(3 * (said == 7) + rng.normal(size=400)))
-    flags = ("--join", scores, "--on", "id", "--score", "p", "--json")
+    flags = ("--join", scores, "--on", "id", "--score", "p", "--no-cross-validated", "--json")
     [found] = cli("audit", write_jsonl(tmp_path / "samples_sums.jsonl", lines), *flags).results.values()
     assert found["auroc"] > 0.7 and found["finding"] == "shortcut"
     assert open_file(tmp_path / "samples_sums.jsonl", ColumnRoles()).table["asserted"].tolist() == list(map(str, said))

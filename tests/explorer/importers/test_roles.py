@@ -184,13 +184,13 @@ def test_the_atlas_s_folder_opens_as_it_comes(shared):
     assert likely_shortcuts(study)[0] == "subject"
 
 
-def test_a_study_remembers_that_its_scores_are_cross_validated():
+def test_a_study_remembers_whether_its_scores_are_cross_validated():
     for path, roles in {
         CLEAN: {"wrong": "is_wrong", "score": "risk"},
         ROOT / "tests/fixtures/logs/recall.eval": {},
     }.items():
-        assert jx.load_study(path, cross_validated=True, **roles).about.is_cross_validated
-        assert not jx.load_study(path, **roles).about.is_cross_validated
+        assert not jx.load_study(path, cross_validated=False, **roles).about.is_cross_validated
+        assert jx.load_study(path, **roles).about.is_cross_validated
 
 
 def test_an_empty_slice_column_is_refused():

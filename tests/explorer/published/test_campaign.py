@@ -38,9 +38,9 @@ def test_a_card_has_the_system_prompt_the_licence_and_what_a_doubtful_verdict_me
 
 
 def test_halubench_s_references_are_no_truths_and_cut_prompts_can_be_held_fixed(cli, campaign):
-    flags = ("--scorer", "single", "--within", "prompt_cut", "--control", "prompt_cut", "--json")
+    flags = ("--scorer", "single", "--control", "prompt_cut", "--json")
     found = cli("audit", "campaign", *flags).results["stage1/halubench", "ws_mean_entropy"]
     names = [check["name"] for check in found["checks"]]
     assert found["truth_share"] is None and "truth" not in names
-    assert "prompt_cut" in names and 0 < found["within_pair_share"] < 1
+    assert "prompt_cut" in names
     assert "10 prompts were probably cut" in text_of(render(campaign, "traces"))

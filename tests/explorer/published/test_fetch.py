@@ -7,7 +7,7 @@ import pytest
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.published import campaign, named_studies, upstream
-from jspace_explorer.explorer.results.verdict import verdict_of
+from jspace_explorer.explorer.results.warnings import dataset_facts
 from jspace_explorer.explorer.store import cache as cache_module
 from tests.support import processes
 from tests.support.hub import Hub
@@ -32,9 +32,12 @@ def files_in(folder, pattern="*"):
     return {path.name: path.read_bytes() for path in folder.rglob(pattern) if path.is_file()}
 
 
-def verdicts(cache):
+def warnings_by_group(cache):
     evaluation = Catalog(cache).open("campaign")
-    return {name: verdict_of(evaluation, group).verdict for name, group in evaluation.study.groups.items()}
+    study = evaluation.study
+    return {
+        name: list(dataset_facts(study, evaluation.scored_rows(own)).warnings) for name, own in study.groups.items()
+    }
 
 
 def test_the_standin_loads_from_the_hub_with_raw_traces_under_any_name(hub, cache, shared, standin_files):
@@ -47,21 +50,21 @@ def test_the_standin_loads_from_the_hub_with_raw_traces_under_any_name(hub, cach
     assert "campaign: 24,540 traces" in done.stdout and "cross-model: 8,716 traces" in done.stdout
     assert "frank: 2,246 traces" in done.stdout and "atlas: 47,151 traces" in done.stdout
     assert (named_studies.open_study(cache, "campaign").table["answer"] != "").all()
-    found = verdicts(cache)
-    assert {name for name, verdict in found.items() if verdict == "fixed_truth"} == set(PLANTED)
-    assert {name for name, v in found.items() if v == "contains_fixed_truth"} == {campaign.LEGAL, campaign.SQUAD}
+    found = warnings_by_group(cache)
+    assert {name for name in found if "fixed_truth" in found[name]} == set(PLANTED)
+    assert {name for name in found if "contains_fixed_truth" in found[name]} == {campaign.LEGAL, campaign.SQUAD}
 
     hub.requests.clear()
     assert processes.run(["fetch"], cache, hub.env).returncode == 0
     assert hub.requests == []
 
 
-def test_without_raw_traces_the_verdicts_come_from_the_datasets_design(hub, cache, standin_files):
+def test_without_raw_traces_the_warnings_come_from_the_datasets_design(hub, cache, standin_files):
     hub.campaign = files_in(standin_files, "*features*")
     assert "campaign: 24,540 traces" in processes.run(["fetch"], cache, hub.env).stdout
-    found = verdicts(cache)
-    assert found[campaign.LEGAL] == found[campaign.SQUAD] == "contains_fixed_truth"
-    assert found["stage1/squad_v2"] == "open_answers"
+    found = warnings_by_group(cache)
+    assert found[campaign.LEGAL] == found[campaign.SQUAD] == ["contains_fixed_truth"]
+    assert found["stage1/squad_v2"] == []
     assert campaign.NO_TEXT in named_studies.open_study(cache, "campaign").about.notes
 
 
