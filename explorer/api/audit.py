@@ -6,46 +6,37 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ..audit.findings import Audit, Check, run_audit
-from ..audit.plan import plan_for
+from ..audit.findings import Check
 from ..plots.audit import checks_figure
 from ..plots.figures import to_plotly
-from ..results import report, sentences
-from ..stats.intervals import Ranking
-from ..study.shortcuts import shortcuts_of
+from ..results import report
+from ..results.rows import result_rows
+from ..results.sections import section_of
 from ..study.study import About
-from .arrays import study_of_arrays
+from .arrays import RowView, selection_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class AuditResult:
-    """What `audit` found. An undefined figure is NaN. It draws itself in a notebook."""
+@dataclass(frozen=True, repr=False)
+class AuditResult(RowView):
+    """What `audit` found: a row of the table of results, with its checks. It draws itself in a notebook.
 
-    # "survives", "shortcut", "no_signal" or "cannot_tell", and for a shortcut the name of the check that shows it.
-    finding: str
-    explained_by: str | None
-    sentence: str
-    auroc: float
-    ci_low: float
-    ci_high: float
-    # That of the voting check with the lowest lower bound.
-    adjusted_auroc: float
-    adjusted_ci_low: float
-    adjusted_ci_high: float
-    checks: list[Check]
-    n: int
-    n_wrong: int
-    n_left_out: int
-    _section: report.Section = field(repr=False, compare=False)
+    `finding` is "survives", "shortcut", "no_signal" or "cannot_tell". `sentence`, `explained_by`, `auroc`,
+    `adjusted_auroc`, `wording_auroc`, `warnings` and every other JSON key are attributes too. Undefined is NaN.
+    """
 
-    def __str__(self) -> str:
-        return self.sentence
+    _section: report.Section = field(compare=False)
+
+    @property
+    def checks(self) -> list[Check]:
+        return self._section.audit.checks
+
+    def __repr__(self) -> str:
+        return str(self.sentence)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each check."""
@@ -73,15 +64,16 @@ def audit(
     slice: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
     controls: Mapping[str, ArrayLike] | None = None,
-    cross_validated: bool = False,
+    cross_validated: bool = True,
 ) -> AuditResult:
     """Is this score's AUROC still there when each shortcut is held fixed?
 
     `wrong` is 1 or True for a wrong answer, and a higher `score` means likelier wrong. `answer` is what the model said,
     `truth` the right answer and `slice` the task. Rows that are equal in `cluster` share a question. `controls` maps
-    names to further columns, of numbers, dates or classes. The answer's length is always one. Pass
-    `cross_validated=True` for an out-of-fold score. That of `probe` says so itself. A row with a missing label or
-    score is left out and counted. The result has `finding`, `sentence`, `adjusted_auroc`, `checks` and `plot()`.
+    names to further columns, of numbers, dates or classes. The answer's length is always one, and so are the size and
+    the wording of open answers. The intervals allow for an out-of-fold score: pass `cross_validated=False` if it was
+    never trained on these rows. Series are aligned by index. A row with a missing label or score is left out and
+    counted. The result has `finding`, `sentence`, `adjusted_auroc`, `checks` and `plot()`.
 
     This score only reads whether the model says no, and most of the claims are true:
 
@@ -92,27 +84,7 @@ def audit(
     >>> result.auroc, result.adjusted_auroc, result.finding, result.explained_by
     (0.8, 0.5, 'shortcut', 'answer')
     """
-    cross_validated = cross_validated or getattr(score, "is_cross_validated", False)
     roles = {"answer": answer, "truth": truth, "slice": slice, "cluster": cluster}
-    study, [scores] = study_of_arrays(wrong, {"score": score}, roles, controls)
-    rows = np.flatnonzero(~np.isnan(study.wrong + scores))
-    plan, clusters = plan_for(shortcuts_of(study, rows, ())), study.clusters[rows]
-    plain = Ranking(study.wrong[rows], scores[rows], clusters).interval()
-    found = run_audit(plan, scores[rows], clusters, plain, is_cross_validated=cross_validated)
-    return _result(found, len(study) - len(rows))
-
-
-def _result(found: Audit, n_left_out: int) -> AuditResult:
-    plain, adjusted, explanation = found.plain, found.adjusted, found.explained_by
-    return AuditResult(
-        found.finding.value,
-        explanation.name if explanation else None,
-        sentences.sentence(found),
-        *(plain.value, plain.low, plain.high),
-        *(adjusted.value, adjusted.low, adjusted.high),
-        found.checks,
-        len(found.score),
-        int(found.shortcuts.wrong.sum()),
-        n_left_out,
-        report.Section("the score", found, n_left_out),
-    )
+    selection = selection_of(wrong, {"the score": score}, roles, controls, cross_validated)
+    [row], [(_, detector, group)] = result_rows(selection), selection
+    return AuditResult(row, section_of(selection.evaluation, detector, group, with_leads=False))

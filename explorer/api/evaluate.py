@@ -38,7 +38,7 @@ def evaluate(
     truth: str | None = None,
     controls: Names = None,
     baseline: str | None = None,
-    cross_validated: bool = False,
+    cross_validated: bool = True,
     join: str | os.PathLike[str] | None = None,
     on: Names = None,
     scorer: Names = None,
@@ -54,9 +54,9 @@ def evaluate(
     by : Gives one row for each of this column's values, such as each model.
     slice, answer, truth, controls : The task, what the model said, the right answer and any more to hold fixed.
     cluster : Rows that are equal in this column are not independent, as several answers to one question are not.
-    question : Other rows with the same question give its difficulty.
+    question : Other rows with the same question give its difficulty. It is also the cluster, unless one is named.
     baseline : One of the scores. Each other score is compared with it, on the same rows.
-    cross_validated : True if the scores are out of fold. Their intervals must then be wider.
+    cross_validated : Pass False if no score was trained on these rows, even out of fold. That narrows the intervals.
     join, on : A second file whose columns are added to the rows, and the columns to match it on.
     scorer : Which of a study's built-in scorers to use, such as "in_domain".
 

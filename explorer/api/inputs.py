@@ -1,4 +1,4 @@
-"""A caller's lists, arrays, Series and tensors as checked arrays. Each is taken by position, never by index."""
+"""A caller's lists, arrays, Series and tensors as checked arrays. Series are aligned by their index."""
 
 import sys
 import warnings
@@ -31,6 +31,8 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
         raise UserError(f"{name} must have one value for each row, but it {found}.")
     if array.dtype.kind in "biuf":
         return array
+    if set(map(type, array.tolist())) == {str}:
+        return array.astype(object)
     if any(isinstance(cell, list | np.ndarray) for cell in array[:100]):
         raise UserError(f"{name} must have one value for each row, but it holds lists. Choose one item of each.")
     # pandas's NA cannot be compared, and is known by its name so that pandas need not be imported.
@@ -100,18 +102,41 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
-def warn_if_indexes_differ(columns: Mapping[str, Any]) -> None:
-    """Rows are matched by position, which a user of pandas may not expect."""
-    indexes = [(name, own.index) for name, own in columns.items() if hasattr(getattr(own, "index", None), "equals")]
-    if other := next((name for name, index in indexes if not index.equals(indexes[0][1])), None):
-        warn(f"{indexes[0][0]} and {other} have different indexes. Their rows are matched by position, not by index.")
+def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns, with each Series or DataFrame in the order of the first one's index.
+
+    Raises `UserError` where the indexes do not say which rows belong together.
+    """
+    indexed = {name: own for name, own in columns.items() if hasattr(getattr(own, "index", None), "equals")}
+    first, found = next(iter(indexed), ""), dict(columns)
+    for name, own in indexed.items():
+        if own.index.equals(index := indexed[first].index):
+            continue
+        if not (index.is_unique and own.index.is_unique and len(own) == len(index) and own.index.isin(index).all()):
+            raise UserError(
+                f"{first} and {name} have different indexes, which cannot be matched one to one. Take both from one "
+                "DataFrame, or pass .to_numpy() of each to match them by position."
+            )
+        if first != next(iter(columns)):
+            raise UserError(
+                f"{first} and {name} are in different orders, and {next(iter(columns))} has no index to say which is "
+                "its own. Pass it as a Series."
+            )
+        found[name] = own.reindex(index)
+    return found
 
 
-def complete_rows(labels: Mapping[str, Any], score: Any, cluster: Any) -> tuple[list[Floats], Floats, Rows, int]:
-    """Return the labels, the score and the clusters of the rows that have all of those, and how many do not."""
-    checked, scores = {name: as_labels(values, name) for name, values in labels.items()}, as_scores(score)
-    clusters = as_clusters(cluster, len(scores))
+def checked_columns(labels: Mapping[str, Any], score: Any, cluster: Any) -> tuple[list[Floats], Floats, Rows]:
+    """Return the labels, the score and the clusters as aligned arrays of one length, with NaN where one is missing."""
+    given = aligned({**labels, "score": score, "cluster": cluster})
+    checked, scores = {name: as_labels(given[name], name) for name in labels}, as_scores(given["score"])
+    clusters = as_clusters(given["cluster"], len(scores))
     check_lengths({**checked, "score": scores, "cluster": clusters})
-    warn_if_indexes_differ({**labels, "score": score, "cluster": cluster})
-    kept = ~np.isnan([*checked.values(), scores]).any(axis=0)
-    return [own[kept] for own in checked.values()], scores[kept], clusters[kept], int((~kept).sum())
+    return list(checked.values()), scores, clusters
+
+
+def complete_rows(wrong: Any, score: Any, cluster: Any) -> tuple[Floats, Floats, Rows, int]:
+    """Return the label, the score and the cluster of the rows that have the first two, and how many do not."""
+    (labels,), scores, clusters = checked_columns({"wrong": wrong}, score, cluster)
+    kept = ~np.isnan(labels + scores)
+    return labels[kept], scores[kept], clusters[kept], int((~kept).sum())

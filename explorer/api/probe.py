@@ -16,16 +16,7 @@ from ..scores.layer_probes import train_layer_probes
 from ..scores.layer_rows import Matrix
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import Interval
-from .inputs import as_clusters, as_labels, check_lengths, warn_if_indexes_differ
-
-
-class CrossValidatedScores(np.ndarray[Any, np.dtype[np.float64]]):
-    """An array that tells `audit` that it is out of fold. Its slices do too, but not what is computed from it."""
-
-    is_cross_validated = True
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return np.asarray(array)[()]
+from .inputs import aligned, as_clusters, as_labels, check_lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +73,7 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     `activations` is [rows, width] or [rows, layers, width]: an array, a tensor, or the path of a .npy or .safetensors
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
     that are equal in `cluster`, or nearly equal in their activations, stay in one fold. With 1,000 rows or fewer the
-    folds are repeated and the scores averaged. A high AUROC may still be a shortcut, so pass `.score` to `audit`,
-    with `cross_validated=True`.
+    folds are repeated and the scores averaged. A high AUROC may still be a shortcut, so pass `.score` to `audit`.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -93,8 +83,8 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     >>> result.layers, result.auroc > 0.9
     ([1], True)
     """
+    wrong, cluster, activations = aligned({"wrong": wrong, "cluster": cluster, "activations": activations}).values()
     source = ActivationFile(Path(activations)) if isinstance(activations, str | os.PathLike) else _InMemory(activations)
-    warn_if_indexes_differ({"wrong": wrong, "cluster": cluster})
     labels = as_labels(wrong)
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})
@@ -102,7 +92,7 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     scores = np.column_stack([probes.score, probes.layer_scores])
     chosen, *by_layer = aurocs_by_layer(labels, scores, probes.clusters)
     return ProbeResult(
-        probes.score.view(CrossValidatedScores),
+        probes.score,
         chosen.value,
         chosen.low,
         chosen.high,

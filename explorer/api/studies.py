@@ -44,7 +44,7 @@ def load_study(name_or_path: str | os.PathLike[str], **columns: str | Sequence[s
     A flat table needs its columns named, as on the command line: `wrong` or `correct` (a column, or a rule such as
     "Factuality<1"), and `score`, `confidence` or `probability`. Each of those takes one name or a list, as do `slice`,
     `control` and `on`. `answer`, `truth`, `by`, `cluster`, `question` and `join` take one. Give
-    `cross_validated=True` if the scores are out of fold.
+    `cross_validated=False` if no score was trained on these rows.
 
     >>> frame = load_study("starter").to_frame()
     >>> frame.loc[0, ["dataset", "prompt"]].tolist()

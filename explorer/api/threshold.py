@@ -23,6 +23,8 @@ class Threshold:
     false_alarm_rate: float
     # Why there is no threshold, or an empty string.
     reason: str
+    # What the promise counts once: "answers", or "clusters" if some rows share one.
+    promise_counts: str
     n: int
     n_left_out: int
 
@@ -39,8 +41,8 @@ def threshold(
     """Choose a threshold whose promise holds on new answers of the same kind, with this `confidence`.
 
     Give one promise: `max_error` is the share of kept answers that may be wrong, and `max_false_alarm` the share of
-    right answers that may be flagged. The score must not have been trained on these rows. Of rows that are equal in
-    `cluster`, at most one counts.
+    right answers that may be flagged. The score must not have been trained on these rows. With `cluster`, the
+    promise is about one answer drawn from a new cluster, so a large cluster counts no more than a small one.
 
     >>> found = threshold([0] * 100 + [1] * 20, range(120), max_false_alarm=0.1)
     >>> found.threshold, found.false_alarm_rate
@@ -51,23 +53,23 @@ def threshold(
         raise UserError("Give one of max_error and max_false_alarm.")
     if not (0 < rate < 1 and 0 < confidence < 1):
         raise UserError("The rate and the confidence must lie between 0 and 1, as in 0.05 and 0.95.")
-    (labels,), scores, clusters, n_left_out = complete_rows({"wrong": wrong}, score, cluster)
-    risk, rows = 1 - confidence, np.arange(len(labels)) if max_error else np.flatnonzero(labels == 0)
-    rows = rows[thresholds.independent_rows(scores[rows], clusters[rows])]
+    labels, scores, clusters, n_left_out = complete_rows(wrong, score, cluster)
+    risk = 1 - confidence
     if max_error:
-        cut = thresholds.for_error_rate(labels[rows], scores[rows], rate, risk)
+        found = thresholds.for_error_rate(labels, scores, clusters, rate, risk)
         reason = (
-            f"Among {len(rows):,} independent answers, not even the safest can be shown to have at most {rate:.1%} "
-            "errors. Allow more errors, or label more answers."
+            f"Among {found.n_independent:,} independent answers, not even the safest can be shown to have at most "
+            f"{rate:.1%} errors. Allow more errors, or label more answers."
         )
     else:
-        cut = thresholds.for_false_alarm_rate(scores[rows], rate, risk)
-        reason = (
-            f"This takes {thresholds.rows_needed(rate, risk):,} independent right answers, and there are {len(rows):,}."
+        found, needed = (
+            thresholds.for_false_alarm_rate(labels, scores, clusters, rate, risk),
+            thresholds.rows_needed(rate, risk),
         )
-    if cut is None:
-        return Threshold(None, 0.0, np.nan, np.nan, reason, len(labels), n_left_out)
+        reason = f"This takes {needed:,} independent right answers, and there are {found.n_independent:,}."
+    if (cut := found.threshold) is None:
+        return Threshold(None, 0.0, np.nan, np.nan, reason, found.counts, len(labels), n_left_out)
     is_kept = scores <= cut
     shares = is_kept.mean(), labels[is_kept].mean(), 1 - is_kept[labels == 0].mean()
     share_kept, error_rate, false_alarm_rate = (round(float(share), 12) for share in shares)
-    return Threshold(cut, share_kept, error_rate, false_alarm_rate, "", len(labels), n_left_out)
+    return Threshold(cut, share_kept, error_rate, false_alarm_rate, "", found.counts, len(labels), n_left_out)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from ..formatting import number, to_json, with_bounds
-from ..results.schema import AuditRecord, CompareRecord, OperatingPoint, ReportRecord, ScoreRecord
 from ..results.table import ResultTable
+from ..results.views import OperatingPoint, Record
 from ..stats.intervals import Interval
 from . import terminal
 
-HEADER = ["group", "score", "n", "wrong", "left out", "AUROC (95% interval)", "scored"]
+HEADER = ["group", "score", "n", "wrong", "left out", "riskier when", "AUROC (95% interval)", "scored"]
 # Past this many results, the table alone is printed.
 MAX_SENTENCES = 30
 
@@ -17,80 +17,73 @@ def print_json(records: Sequence[object]) -> None:
     print(to_json({"results": records}))
 
 
-def _groups(records: Sequence[ScoreRecord] | Sequence[CompareRecord]) -> list[str]:
+def _groups(records: Sequence[Record]) -> list[str]:
     """Return each record's group, with its label if there are several."""
     has_labels = len({record["label"] for record in records}) > 1
     return [f"{record['group']} ({record['label']})" if has_labels else record["group"] for record in records]
 
 
-def _cells(records: Sequence[ScoreRecord]) -> list[list[str]]:
+def _cells(records: Sequence[Record]) -> list[list[str]]:
     rows = []
     for record, group in zip(records, _groups(records), strict=True):
         auroc = with_bounds(Interval(record["auroc"], record["ci_low"], record["ci_high"]))
         if record["inverted"]:
             auroc += " inverted"
         counts = [f"{count:,}" for count in (record["n"], record["n_wrong"], record["n_left_out"])]
-        rows.append([group, record["score"], *counts, auroc, record["scored"]])
+        rows.append([group, record["score"], *counts, record["riskier_when"], auroc, record["scored"]])
     return rows
 
 
-def _print_notes(records: Sequence[ScoreRecord]) -> None:
+def _print_notes(records: Sequence[Record]) -> None:
     for group, text in dict.fromkeys((record["group"], record["note"]) for record in records if record["note"]):
         terminal.say(f"{group}: {text}")
 
 
 def _point(point: OperatingPoint) -> str:
     if point["threshold"] is None:
-        return "0% (no such threshold)"
+        return "none can be guaranteed"
     rule = f"{point['flag_if']} {point['threshold']:.6g}"
     # Rows that tie at the threshold are all flagged, which can pass the budget.
     if point["kind"] == "budget" and point["share_flagged"] > point["target"] + 0.01:
         rule += f", flagging {point['share_flagged']:.0%}"
+    if point["promise_counts"] == "clusters":
+        rule += ", each cluster counted once"
     return f"{point['errors_caught']:.0%} ({rule})"
 
 
-def _guarantee(point: OperatingPoint) -> str:
-    if point["guaranteed_threshold"] is None:
-        return "none"
-    return (
-        f"{point['guaranteed_errors_flagged']:.0%} ({point['guaranteed_flag_if']} {point['guaranteed_threshold']:.6g})"
-    )
-
-
-def print_report(records: list[ReportRecord], budget: float, false_alarms: float) -> None:
+def print_report(records: list[Record], budget: float, false_alarms: float) -> None:
     header, rows = [*HEADER, "finding", "PRR", f"errors in the riskiest {100 * budget:g}%"], []
-    header += [f"errors flagged at {100 * false_alarms:g}% false alarms", "the same, guaranteed on new answers"]
+    header += [f"errors flagged at {100 * false_alarms:g}% false alarms, guaranteed"]
     for record, cells in zip(records, _cells(records), strict=True):
         prr, points = Interval(record["prr"], record["prr_ci_low"], record["prr_ci_high"]), record["operating_points"]
-        rows.append(
-            [*cells, record["finding"], with_bounds(prr, ".2f"), *map(_point, points), *map(_guarantee, points[1:])]
-        )
+        rows.append([*cells, record["finding"], with_bounds(prr, ".2f"), *map(_point, points)])
     terminal.print_table(header, rows)
     for record in (record for record in records if record["ece"] >= 0):
         terminal.say(
-            f"{record['score']} on {record['group']}: Brier score {record['brier']:.4f}, ECE {record['ece']:.4f}."
+            f"{record['score']} on {record['group']}: Brier score {record['brier']:.4f}, ECE {record['ece']:.4f}. "
+            f"Perfect calibration would get an ECE of {record['ece_if_calibrated']:.4f} on these rows."
         )
     _print_notes(records)
 
 
-def print_audit(records: list[AuditRecord], within: str) -> None:
-    header, rows = [*HEADER, "finding", "adjusted", "dataset's verdict"], []
+def print_audit(records: list[Record]) -> None:
+    rows = []
     for r, cells in zip(records, _cells(records), strict=True):
         adjusted = with_bounds(Interval(r["adjusted_auroc"], r["adjusted_ci_low"], r["adjusted_ci_high"]))
-        rows.append([*cells, ": ".join(filter(None, [r["finding"], r["explained_by"]])), adjusted, r["verdict"]])
-        if within != "answer":
-            rows[-1].append(number(r["within_auroc"]))
-    terminal.print_table(header if within == "answer" else [*header, f"within {within}"], rows)
+        rows.append(
+            [*cells, ": ".join(filter(None, [r["finding"], r["explained_by"]])), adjusted, ", ".join(r["warnings"])]
+        )
+    terminal.print_table([*HEADER, "finding", "adjusted", "dataset's warnings"], rows)
     if len(records) <= MAX_SENTENCES:
         for record, group in zip(records, _groups(records), strict=True):
             _print_finding(record, group)
     _print_notes(records)
 
 
-def _print_finding(record: AuditRecord, group: str) -> None:
+def _print_finding(record: Record, group: str) -> None:
     terminal.say(f"\n{record['score']} on {group}: {record['sentence']}")
-    if record["stratum_fixes_label"] and record["within"] != "answer":
-        terminal.say(f"  Knowing {record['within']} alone all but fixes the label.")
+    if record["wording_auroc"] >= 0:
+        terminal.say(f"  The answer's wording alone has AUROC {number(record['wording_auroc'])}.")
     checks = [f"{c['name']} {number(c['auroc'])}{'' if c['decides'] else ' (only informs)'}" for c in record["checks"]]
     if checks:
         terminal.say(f"  Checks: {', '.join(checks)}")
@@ -104,7 +97,7 @@ def print_summary(table: ResultTable) -> None:
         terminal.say(f"\n{line}")
 
 
-def print_comparison(records: list[CompareRecord]) -> None:
+def print_comparison(records: list[Record]) -> None:
     baseline, rows = records[0]["baseline"], []
     for r, group in zip(records, _groups(records), strict=True):
         plain = Interval(r["difference"], r["ci_low"], r["ci_high"])

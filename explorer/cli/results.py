@@ -36,13 +36,13 @@ def report(
     scorer: Scorers = None,
     budget: Annotated[float, typer.Option(min=0, max=1, help="The share of answers that can be flagged.")] = 0.2,
     false_alarm_rate: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of right answers that may be flagged.")
+        float, typer.Option(min=0, max=1, help="The share of new right answers that may be flagged.")
     ] = 0.05,
     slices: Slices = None,
     as_json: Json = False,
 ) -> None:
     """AUROC and PRR per group and score, and the errors flagged at each threshold. A wrong answer is the positive."""
-    from ..results.rows import report_records
+    from ..results.views import report_records
     from . import printing
 
     records = report_records(_select(source, columns, scorer, slices, as_json), budget, false_alarm_rate)
@@ -56,9 +56,6 @@ def report(
 def audit(
     source: Source,
     columns: ColumnRoles,
-    within: Annotated[
-        str, typer.Option(metavar="COL", help="Hold this fixed, and split the pairs by it. COL:bins cuts fifths.")
-    ] = "answer",
     scorer: Scorers = None,
     baseline: Annotated[str, typer.Option(metavar="COL", help="Compare each other score with this one.")] = "",
     out: Annotated[
@@ -73,21 +70,21 @@ def audit(
 ) -> None:
     """Is each AUROC still there when the slice, the answer, the truth and the controls are held fixed?"""
     from ..results.outputs import check_output
-    from ..results.rows import audit_records, controls_from
     from ..results.table import ResultTable, checked_suffix
+    from ..results.views import audit_records
     from . import printing
 
     outputs = {path: checked_suffix(path) for path in save or ()} | ({out: ".html"} if out else {})
     for path, suffix in outputs.items():
         check_output(path, suffix)
     selection = _select(source, columns, scorer, slices, as_json)
-    records = audit_records(selection, within, baseline)
+    records = audit_records(selection, baseline)
     if as_json:
         printing.print_json(records)
     else:
-        printing.print_audit(records, within)
+        printing.print_audit(records)
     if records and (outputs or not as_json):
-        table = ResultTable.of(selection, baseline, controls_from(selection.evaluation.study, within), with_leads=True)
+        table = ResultTable.of(selection, baseline, with_leads=True)
         for path, suffix in outputs.items():
             table.save(path, suffix)
         if not as_json:
@@ -104,7 +101,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Each other score's AUROC less the baseline's, on the same rows: plain, and with the shortcuts held fixed."""
-    from ..results.rows import compare_records
+    from ..results.views import compare_records
     from . import printing
 
     records = compare_records(_select(source, columns, scorer, slices, as_json), baseline)

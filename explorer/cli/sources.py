@@ -37,8 +37,8 @@ def column_flags(
         list[str] | None, _column("The chance that the answer is right, in 0 to 1 or percent. Repeatable.")
     ] = None,
     cross_validated: Annotated[
-        bool, typer.Option("--cross-validated", help="The scores are out of fold. Their intervals allow for that.")
-    ] = False,
+        bool, typer.Option(help="The scores may be out of fold, so their intervals are wider. Say no if untrained.")
+    ] = True,
     answer: Annotated[str, _column("The model's answer.")] = "",
     truth: Annotated[str, _column("The right answer.")] = "",
     by: Annotated[str, _column("One result per value of this column.")] = "",

@@ -70,7 +70,7 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
         trace = figures.points(one, labels, 0, 13 if one.name == SETS else 10)
         trace |= {"mode": "markers+text", "text": [number(auroc.value, ".2f") for auroc in aurocs], "hovertext": hover}
         data.append(trace | {"textposition": "top center", "cliponaxis": False, "showlegend": one.name != PLAIN})
-    plot = figures.by_rows(title, labels, data, figures.auroc_axis(aurocs), reference=0.5, row_height=44, links=links)
+    plot = figures.by_rows(title, labels, data, figures.auroc_axis(aurocs), reference=0.5, row_height=38, links=links)
     note = {
         "text": NOTHING,
         "x": 0.5,
@@ -81,5 +81,5 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
     }
     plot["layout"]["annotations"] = [note | {"y": i} for i, auroc in enumerate(aurocs) if not auroc.defined]
     if not has_key:
-        plot["layout"] |= {"showlegend": False, "margin": {"t": 8}, "height": 64 + 44 * len(labels)}
+        plot["layout"] |= {"showlegend": False, "margin": {"t": 8}, "height": 64 + 38 * len(labels)}
     return plot

@@ -252,22 +252,6 @@ def auroc_axis(intervals: Sequence[Interval]) -> Layout:
     return axis("AUROC, with 95% interval", range=[float(lowest) - 0.03, 1.02])
 
 
-def histogram(title: str, x_title: str, wrong: Floats, score: Floats) -> Figure:
-    """Return the distributions of the scores of right and of wrong answers, overlaid."""
-    finite = score[np.abs(score) < 1e300]
-    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
-    margin = 0.5 * max(1.0, abs(high)) * np.isclose(low, high, rtol=1e-12, atol=0)
-    edges = np.linspace(low - margin, high + margin, 31)
-    data = []
-    for label, name, colour in OUTCOMES:
-        counts = np.histogram(np.clip(score[wrong == label], edges[0], edges[-1]), edges)[0]
-        bars = {"x": (edges[1:] + edges[:-1]) / 2, "y": rounded(counts / max(1, counts.sum()))}
-        marker = {"color": colour, "opacity": 0.65}
-        data.append({"type": "bar", "name": f"{name} ({counts.sum():,})", **bars, "marker": marker})
-    y = axis("Share of each outcome", tickformat=".0%")
-    return figure(title, data, axis(x_title), y, barmode="overlay", bargap=0.05)
-
-
 def layer_profiles(dataset: str, wrong: Floats, profiles: Floats) -> Figure:
     """Return the entropy by layer of right and of wrong answers. `profiles` is [n_rows, n_layers]."""
     data = []

@@ -16,6 +16,7 @@ ADJUSTED = {
     Finding.CANNOT_TELL: ("Adjusted: cannot tell", (palette.LOGPROB, "square")),
     Finding.NO_SIGNAL: ("Adjusted: no signal", (palette.INK, "triangle-up")),
 }
+LUCKY = "Adjusted: not after Holm's correction", (palette.LOGPROB, "circle")
 AXIS = "AUROC, with 95% interval (0.5 is chance)"
 # How far each point lies from the middle of its row, in rows.
 OFFSET = 0.19
@@ -27,12 +28,15 @@ class ForestRow:
     plain: Interval
     adjusted: Interval
     finding: Finding
+    # True if it survives when tested alone, but not once the table's many tests are allowed for.
+    is_lucky: bool = False
 
 
 def _series(rows: Sequence[ForestRow]) -> list[tuple[figures.Series, float]]:
     found = [(figures.Series(*PLAIN, [row.plain for row in rows]), -OFFSET)]
-    for finding, (name, style) in ADJUSTED.items():
-        points = [row.adjusted if row.finding is finding else Interval() for row in rows]
+    styles = [LUCKY if row.is_lucky else ADJUSTED[row.finding] for row in rows]
+    for name, style in (*ADJUSTED.values(), LUCKY):
+        points = [row.adjusted if own[0] == name else Interval() for row, own in zip(rows, styles, strict=True)]
         if any(point.defined for point in points):
             found.append((figures.Series(name, style, points), OFFSET))
     return found

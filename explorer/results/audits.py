@@ -11,13 +11,13 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from ..audit.exact import ExactCheck, control_check
-from ..audit.findings import Audit, Check, run_audit
+from ..audit.findings import Audit, Check, Finding, run_audit
 from ..audit.plan import Limit, Plan, plan_for
 from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
 from ..importers.proposal import likely_shortcuts
 from ..stats.arrays import Floats, Rows, renumbered
-from ..stats.intervals import Ranking
+from ..stats.intervals import CROSS_VALIDATED_WIDENING, Ranking
 from ..store.jobs import Report
 from ..store.memo import memoized
 from ..study.shortcuts import control_named, possible_controls, shortcuts_of
@@ -46,11 +46,17 @@ def shared_plan(shortcuts: Shortcuts, report: Report = lambda _: None) -> Plan:
     return plan_for(shortcuts, report)
 
 
-def audit_rows(study: Study, rows: Rows, score: Floats) -> Audit:
-    """Audit a cross-validated score that has one value for each of these graded rows."""
-    plan, clusters = shared_plan(shortcuts_of(study, rows, ())), study.clusters[rows]
-    plain = Ranking(study.wrong[rows], score, clusters).interval()
-    return run_audit(plan, score, clusters, plain, is_cross_validated=True)
+def audit_rows(
+    study: Study,
+    rows: Rows,
+    score: Floats,
+    widening: float = CROSS_VALIDATED_WIDENING,
+    more_controls: tuple[str, ...] = (),
+    report: Report = lambda _: None,
+) -> Audit:
+    """Audit a score that has one value for each of these graded rows. By default it counts as cross-validated."""
+    plan, clusters = shared_plan(shortcuts_of(study, rows, more_controls), report), study.clusters[rows]
+    return run_audit(plan, score, clusters, Ranking(study.wrong[rows], score, clusters, widening).interval(), widening)
 
 
 def audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...] = ()) -> Audit:
@@ -61,10 +67,16 @@ def audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: 
 @memoized
 def _audit(evaluation: Evaluation, score: Detector, group: Group, more_controls: tuple[str, ...]) -> Audit:
     study, rows = evaluation.study, evaluation.scored_rows(group, score)
-    plan = shared_plan(shortcuts_of(study, rows, more_controls), evaluation.jobs.report)
-    values, plain = evaluation.values(score, group.partition)[rows], evaluation.estimate(score, group).auroc
-    result = run_audit(plan, values, study.clusters[rows], plain, is_cross_validated=score.is_cross_validated)
-    return replace(result, suggestions=_suggestions(study)) if plan.limit is Limit.NOTHING_TO_HOLD else result
+    values = evaluation.values(score, group.partition)[rows]
+    result = audit_rows(study, rows, values, score.widening, more_controls, evaluation.jobs.report)
+    if result.limit is Limit.NOTHING_TO_HOLD:
+        result = replace(result, suggestions=_suggestions(study))
+    # That a user's own column is cross-validated is only an assumption, so they are told if it decides anything.
+    if score.family == "own" and result.is_cross_validated and result.finding is not Finding.SURVIVES:
+        untrained = audit_rows(study, rows, values, 1, more_controls).finding
+        if untrained is not result.finding:
+            result = replace(result, if_not_cross_validated=untrained)
+    return result
 
 
 @memoized

@@ -1,26 +1,30 @@
-"""What a score knows beyond something else: another score, or how hard the question is."""
+"""What a score knows beyond another: one that the user names, or the best of those that cost nothing."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..audit.findings import run_audit
+from ..audit.findings import Audit, run_audit
 from ..audit.paired import adjusted_difference
 from ..audit.plan import Limit
-from ..audit.shortcuts import Shortcuts
+from ..audit.shortcuts import ANSWER, SLICE, Shortcuts
 from ..scores.base import Detector
 from ..scores.evaluation import Evaluation
-from ..stats.arrays import Floats, Rows, crossed, factorize
+from ..stats.arrays import Floats
+from ..stats.classes import class_error_rates
 from ..stats.intervals import Interval, Ranking
 from ..stats.pairs import auroc
 from ..stats.significance import p_value
 from ..store.memo import memoized
-from ..study.shortcuts import shortcuts_of
-from ..study.study import Group, Study
-from .audits import shared_plan
+from ..study.shortcuts import length_name, shortcuts_of
+from ..study.study import Group
+from .audits import audit, shared_plan
+from .sentences import shortcut_name
 
 # The added control's name. It cannot be a user's column, whose names have no space at either end.
 RIVAL = " rival"
+MIN_ROWS_PER_CLASS = 25
+CHEAP_FEATURES = ("bl_first_token_logprob", "bl_mean_logprob", "bl_min_logprob")
 
 
 @dataclass(frozen=True)
@@ -36,77 +40,55 @@ class Gain:
     beyond: Interval
 
 
-@dataclass(frozen=True)
-class Difficulty:
-    """The AUROC of the question's difficulty alone, and the score's adjusted AUROC with that as one more control."""
-
-    alone: float
-    beyond: Interval
-
-
 @memoized
 def _with_rival(shortcuts: Shortcuts, rival: Floats) -> Shortcuts:
     return replace(shortcuts, controls={**shortcuts.controls, RIVAL: rival})
 
 
-def auroc_beyond(
-    shortcuts: Shortcuts, score: Floats, rival: Floats, clusters: Rows, is_cross_validated: bool
-) -> Interval:
-    """Return the adjusted AUROC with `rival` as one more control. It is undefined where no score could survive."""
-    plan = shared_plan(_with_rival(shortcuts, rival))
-    if plan.limit:
-        return Interval()
-    return run_audit(plan, score, clusters, Interval(), is_cross_validated=is_cross_validated).adjusted
-
-
-def gain_of(shortcuts: Shortcuts, score: Floats, baseline: Floats, clusters: Rows, is_cross_validated: bool) -> Gain:
-    """Compare two scores that have a value for each row of the shortcuts."""
-    plan = shared_plan(shortcuts)
-    plain = Ranking(shortcuts.wrong, score, clusters).minus(Ranking(shortcuts.wrong, baseline, clusters))
-    adjusted = adjusted_difference(plan, score, baseline, clusters, is_cross_validated=is_cross_validated)
-    p = p_value(plain if plan.limit is Limit.NOTHING_TO_HOLD else adjusted)
-    return Gain(len(score), plain, adjusted, p, auroc_beyond(shortcuts, score, baseline, clusters, is_cross_validated))
-
-
 @memoized
-def gain(
-    evaluation: Evaluation, score: Detector, baseline: Detector, group: Group, added: tuple[str, ...] = ()
-) -> Gain:
+def gain(evaluation: Evaluation, score: Detector, baseline: Detector, group: Group, added: tuple[str, ...]) -> Gain:
     """Compare two scores on the group's rows that have both. `added` names further controls."""
     study, rows = evaluation.study, evaluation.scored_rows(group, score, baseline)
     own, other = (evaluation.values(one, group.partition)[rows] for one in (score, baseline))
-    is_cross_validated = score.is_cross_validated or baseline.is_cross_validated
-    return gain_of(shortcuts_of(study, rows, added), own, other, study.clusters[rows], is_cross_validated)
-
-
-@memoized
-def difficulties(study: Study) -> Floats:
-    """Return, for each row, the error rate of the other answers to its question, or NaN if there are none.
-
-    Where the study names several models, only other models' answers count. Unreliable labels never do.
-    """
-    if study.questions is None:
-        return np.full(len(study), np.nan)
-    questions, (datasets, names) = study.questions + 1, factorize(study.table["dataset"])
-    counts = (questions > 0) & study.is_sound & ~np.isnan(study.wrong)
-    models, distinct = factorize(study.info(name).model for name in names)
-    own = crossed(questions, models[datasets]) if len(distinct) > 1 else np.arange(len(study))
-    n_wrong, n = (
-        np.bincount(questions, values)[questions] - np.bincount(own, values)[own]
-        for values in (counts & (study.wrong == 1), counts)
+    shortcuts, clusters = shortcuts_of(study, rows, added), study.clusters[rows]
+    plan, widening = shared_plan(shortcuts), max(score.widening, baseline.widening)
+    plain, adjusted = (
+        evaluation.increment(score, baseline, group),
+        adjusted_difference(plan, own, other, clusters, widening),
     )
-    return np.asarray(n_wrong / np.where(n > 0, n, np.nan))
+    p = p_value(plain if plan.limit is Limit.NOTHING_TO_HOLD else adjusted)
+    held = shared_plan(_with_rival(shortcuts, other))
+    beyond = Interval() if held.limit else run_audit(held, own, clusters, Interval(), widening).adjusted
+    return Gain(len(rows), plain, adjusted, p, beyond)
 
 
-@memoized
-def difficulty(evaluation: Evaluation, score: Detector, group: Group) -> Difficulty | None:
-    """Return the difficulty line, or None unless most of these rows' questions were answered by others too."""
-    study, scored = evaluation.study, evaluation.scored_rows(group, score)
-    rows = scored[~np.isnan(difficulties(study)[scored])]
-    if 2 * len(rows) <= len(scored):
+def cheap_baselines(evaluation: Evaluation, score: Detector, group: Group, result: Audit) -> dict[str, Floats]:
+    """Return, by name, each score on the audited rows that needs no look inside the model, apart from this one."""
+    rows, shortcuts, found = evaluation.scored_rows(group, score), result.shortcuts, {}
+    if isinstance(lengths := shortcuts.controls.get(length_name(evaluation.study)), np.ndarray):
+        found["the answer's length"] = lengths if auroc(shortcuts.wrong, lengths) >= 0.5 else -lengths
+    # A class's own error rate is measured on these very rows, which flatters it a little, so only a few may be used.
+    for name, classes in {SLICE: shortcuts.slices, ANSWER: shortcuts.answers}.items():
+        if 1 < classes.n_distinct <= len(rows) / MIN_ROWS_PER_CLASS:
+            found[f"knowing only {shortcut_name(shortcuts, name)}"] = class_error_rates(
+                shortcuts.wrong.astype(float), classes.codes
+            )
+    if shortcuts.wording is not None:
+        found["the answer's wording"] = shortcuts.wording
+    for name in CHEAP_FEATURES:
+        if name in evaluation.scores and name != score.id:
+            found[f"the {evaluation.scores[name].label.lower()}"] = evaluation.values(evaluation.scores[name])[rows]
+    return {name: values for name, values in found.items() if len(values) and np.ptp(values) > 0}
+
+
+def against_strongest_baseline(
+    evaluation: Evaluation, score: Detector, group: Group
+) -> tuple[str, float, Interval] | None:
+    """Return the name and the AUROC of the best cheap baseline on these rows, and how far the score beats it."""
+    result = audit(evaluation, score, group)
+    baselines, wrong = cheap_baselines(evaluation, score, group, result), result.shortcuts.wrong
+    if not baselines or not result.plain.defined:
         return None
-    values, hardness = evaluation.values(score, group.partition)[rows], difficulties(study)[rows]
-    beyond = auroc_beyond(
-        shortcuts_of(study, rows, ()), values, hardness, study.clusters[rows], score.is_cross_validated
-    )
-    return Difficulty(auroc(study.wrong[rows], hardness), beyond)
+    name = max(baselines, key=lambda name: auroc(wrong, baselines[name]))
+    own, other = (Ranking(wrong, values, result.clusters, score.widening) for values in (result.score, baselines[name]))
+    return name, other.auroc, own.minus(other)

@@ -1,133 +1,178 @@
-"""The lists of records: the rows of the table of results, and what `report`, `audit` and `compare` print."""
+"""Work out the rows of the table of results. Every command, function, page and file is a view of these."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, cast
 
 import numpy as np
 
-from ..audit.findings import Check
-from ..errors import UserError
+from ..scores.base import Detector
+from ..scores.evaluation import Evaluation
+from ..stats.intervals import Interval
+from ..stats.pairs import auroc
 from ..stats.significance import holm, p_above_chance
-from ..study.shortcuts import possible_controls
-from ..study.strata import BINS
-from ..study.study import Group, Study
-from .audits import audit, leads
+from ..store.memo import memoized
+from ..study.study import Group
+from . import sentences
+from .audits import audit, audit_rows
 from .baselines import gain
-from .records import (
-    baseline_fields,
-    difficulty_fields,
-    finding_fields,
-    operating_points,
-    score_record,
-    verdict_fields,
-    worth_fields,
-)
-from .schema import AuditRecord, BaselineFields, CheckRecord, CompareRecord, ReportRecord, ResultRow
+from .cautions import cautions
+from .difficulty import difficulties, same_question_auroc
+from .schema import AuditFields, BaselineFields, DifficultyFields, ResultRow, ScoreFields, SharedFields, WorthFields
 from .selection import Selection
-from .verdict import ANSWER, within_interval
+from .warnings import DatasetFacts, dataset_facts
+from .worth import calibration_of, curve_of, rejection_of
 
 
-def _correct_for_many_tests(records: Sequence[Any], groups: Sequence[Group]) -> None:
-    """Replace each raw p-value by Holm's. Slices are a family of their own, so listing them changes no other row."""
-    for key in ("adjusted_p_holm", "beyond_difficulty_p_holm", "p_holm"):
-        for partition in {group.partition for group in groups}:
-            family = [
-                one for one, group in zip(records, groups, strict=True) if key in one and group.partition == partition
-            ]
-            for record, corrected in zip(family, holm([record[key] for record in family]), strict=True):
-                record[key] = corrected
+def facts_of(evaluation: Evaluation, score: Detector, group: Group) -> DatasetFacts:
+    """Return the facts about the rows that have this score, or about all the graded rows if none does."""
+    rows = evaluation.scored_rows(group, score)
+    return dataset_facts(evaluation.study, rows if len(rows) else evaluation.scored_rows(group))
 
 
-def result_rows(
-    selection: Selection, baseline: str = "", added: tuple[str, ...] = (), within: str = ANSWER
-) -> list[ResultRow]:
-    """Return one row for each group and score, under the first label. `added` names further controls."""
-    evaluation, rows = selection.evaluation, list[ResultRow]()
-    baseline, rival = selection.baseline(baseline) if baseline else ("", None)
+def _score_fields(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...]) -> ScoreFields:
+    estimate, result = evaluation.estimate(score, group), audit(evaluation, score, group, added)
+    notes = [estimate.reason, group.note, *(caution.text for caution in cautions(evaluation.study, group, result))]
+    return {
+        "group": group.name,
+        "score": score.id,
+        "label": evaluation.study.label_names[0],
+        "n": estimate.n,
+        "n_wrong": estimate.n_wrong,
+        "n_left_out": estimate.n_left_out,
+        "auroc": estimate.auroc.value,
+        "ci_low": estimate.auroc.low,
+        "ci_high": estimate.auroc.high,
+        "inverted": sentences.is_inverted(estimate.auroc),
+        "riskier_when": "higher" if score.direction > 0 else "lower",
+        "scored": evaluation.how_scored(score, group),
+        "finding": result.finding.value,
+        "warnings": list(facts_of(evaluation, score, group).warnings),
+        "note": " ".join(filter(None, dict.fromkeys(notes))) or None,
+    }
+
+
+def _audit_fields(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...]) -> AuditFields:
+    result, facts = audit(evaluation, score, group, added), facts_of(evaluation, score, group)
+    wording = result.shortcuts.wording
+    return {
+        "explained_by": result.explained_by.name if result.explained_by else None,
+        "sentence": sentences.sentence(result),
+        "adjusted_auroc": result.adjusted.value,
+        "adjusted_ci_low": result.adjusted.low,
+        "adjusted_ci_high": result.adjusted.high,
+        "adjusted_p_holm": np.nan if result.limit else p_above_chance(result.adjusted),
+        "wording_auroc": np.nan if wording is None else auroc(result.shortcuts.wrong, wording),
+        "truth_share": facts.truth_share,
+        "answer_only_auroc": facts.answer_only_auroc,
+        "answer_only_p": facts.answer_only_p,
+        "n_other": facts.n_other,
+    }
+
+
+def _worth_fields(evaluation: Evaluation, score: Detector, group: Group) -> WorthFields:
+    found, stated, precision = None, calibration_of(evaluation, score, group), np.nan
+    if evaluation.estimate(score, group).auroc.defined:
+        found, precision = rejection_of(evaluation, score, group), curve_of(evaluation, score, group).average_precision
+    prr = found.prr if found else Interval()
+    return {
+        "prr": prr.value,
+        "prr_ci_low": prr.low,
+        "prr_ci_high": prr.high,
+        "prr_50": found.prr_50 if found else np.nan,
+        "aurc": found.aurc if found else np.nan,
+        "average_precision": precision,
+        "brier": stated.brier if stated else np.nan,
+        "ece": stated.ece if stated else np.nan,
+        "ece_if_calibrated": stated.ece_if_calibrated if stated else np.nan,
+    }
+
+
+def _difficulty_fields(evaluation: Evaluation, score: Detector, group: Group) -> DifficultyFields:
+    """Return no keys unless most of these rows' questions were answered by others too."""
+    hardness, scored = difficulties(evaluation.study), evaluation.scored_rows(group, score)
+    rows = scored[~np.isnan(hardness[scored])]
+    if 2 * len(rows) <= len(scored):
+        return {}
+    found = same_question_auroc(evaluation, score)
+    return {
+        "difficulty_auroc": auroc(evaluation.study.wrong[rows], hardness[rows]),
+        "same_question_auroc": found.value,
+        "same_question_ci_low": found.low,
+        "same_question_ci_high": found.high,
+    }
+
+
+@memoized
+def row_of(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...] = ()) -> ResultRow:
+    """Return one score's row, as it would be in a table of its own. `added` names further controls."""
+    return {
+        **_score_fields(evaluation, score, group, added),
+        **_audit_fields(evaluation, score, group, added),
+        **_worth_fields(evaluation, score, group),
+        **_difficulty_fields(evaluation, score, group),
+        **SharedFields(),
+        **BaselineFields(),
+    }
+
+
+@memoized
+def _shared_fields(
+    evaluation: Evaluation, group: Group, added: tuple[str, ...], *scores: Detector
+) -> dict[Detector, SharedFields]:
+    """A score that is blank on the hard rows would look best, so scores are ranked on the rows that they all cover."""
+    usable = [score for score in scores if evaluation.estimate(score, group).auroc.defined]
+    rows, found = evaluation.scored_rows(group, *usable), {}
+    if any(evaluation.estimate(score, group).n > len(rows) for score in usable):
+        for score in usable:
+            values = evaluation.values(score, group.partition)[rows]
+            own = audit_rows(evaluation.study, rows, values, score.widening, added)
+            found[score] = SharedFields(
+                n_shared=len(rows), shared_auroc=own.plain.value, shared_adjusted_auroc=own.adjusted.value
+            )
+    return found
+
+
+def _baseline_fields(selection: Selection, score: Detector, baseline: str, group: Group) -> BaselineFields:
+    name, rival = selection.baseline(baseline)
+    if rival == score:
+        return {}
+    found = gain(selection.evaluation, score, rival, group, selection.added)
+    return {
+        "baseline": name,
+        "n_compared": found.n,
+        "difference": found.plain.value,
+        "difference_ci_low": found.plain.low,
+        "difference_ci_high": found.plain.high,
+        "adjusted_difference": found.adjusted.value,
+        "adjusted_difference_ci_low": found.adjusted.low,
+        "adjusted_difference_ci_high": found.adjusted.high,
+        "p": found.p,
+        "p_holm": found.p,
+        "beyond_baseline_auroc": found.beyond.value,
+        "beyond_baseline_ci_low": found.beyond.low,
+        "beyond_baseline_ci_high": found.beyond.high,
+    }
+
+
+def correct_for_many_tests(family: Sequence[ResultRow]) -> None:
+    """Set the rows' `p_holm`, and replace their raw `adjusted_p_holm`, by Holm's correction over these rows."""
+    compared = [row for row in family if "p" in row]
+    for row, corrected in zip(compared, holm([row["p"] for row in compared]), strict=True):
+        row["p_holm"] = corrected
+    for row, corrected in zip(family, holm([row["adjusted_p_holm"] for row in family]), strict=True):
+        row["adjusted_p_holm"] = corrected
+
+
+def result_rows(selection: Selection, baseline: str = "") -> list[ResultRow]:
+    """Return one row for each group and score, under the first label. With a `baseline`, each is compared with it."""
+    evaluation, added, rows = selection.evaluation, selection.added, list[ResultRow]()
+    # Slices are corrected as a family of their own, so that listing them changes no other row.
+    families: dict[str, list[ResultRow]] = {}
     for name, score, group in selection:
         evaluation.jobs.report(f"Auditing {name} on {group.name}")
-        result, compared = audit(evaluation, score, group, added), BaselineFields()
-        if rival and name != baseline:
-            compared = baseline_fields(baseline, gain(evaluation, score, rival, group, added))
-        rows.append(
-            {
-                **score_record(evaluation, score, group, added),
-                "score": name,
-                **finding_fields(result),
-                "adjusted_p_holm": np.nan if result.limit else p_above_chance(result.adjusted),
-                **compared,
-                **worth_fields(evaluation, score, group),
-                **difficulty_fields(evaluation, score, group),
-                **verdict_fields(evaluation, score, group, within),
-            }
-        )
-    _correct_for_many_tests(rows, [group for _, _, group in selection])
+        shared = _shared_fields(evaluation, group, added, *selection.scores.values()).get(score, SharedFields())
+        compared = _baseline_fields(selection, score, baseline, group) if baseline else BaselineFields()
+        rows.append({**row_of(evaluation, score, group, added), "score": name, **shared, **compared})
+        families.setdefault(group.partition, []).append(rows[-1])
+    for family in families.values():
+        correct_for_many_tests(family)
     return rows
-
-
-def report_records(selection: Selection, budget: float = 0.2, false_alarms: float = 0.05) -> list[ReportRecord]:
-    """Return what `report --json` prints."""
-    return [
-        {
-            **score_record(own.evaluation, score, group),
-            "score": name,
-            **worth_fields(own.evaluation, score, group),
-            "operating_points": operating_points(own.evaluation, score, group, budget, false_alarms),
-        }
-        for own in selection.under_each_label()
-        for name, score, group in own
-    ]
-
-
-def controls_from(study: Study, within: str) -> tuple[str, ...]:
-    """Return the column that the pairs are split by, as a control. A score must not survive beside its own collapse."""
-    name = within.removesuffix(BINS)
-    return (name,) if name != ANSWER and name in possible_controls(study) else ()
-
-
-def _check_records(checks: list[Check]) -> list[CheckRecord]:
-    return [cast(CheckRecord, asdict(check)) for check in checks]
-
-
-def audit_records(selection: Selection, within: str = ANSWER, baseline: str = "") -> list[AuditRecord]:
-    """Return what `audit --json` prints: the table's rows, each with its checks and leads."""
-    added, records = controls_from(selection.evaluation.study, within), list[AuditRecord]()
-    for own in selection.under_each_label():
-        for row, (_, score, group) in zip(result_rows(own, baseline, added, within), own, strict=True):
-            inside = within_interval(own.evaluation, score, group, within)
-            records.append(
-                {
-                    **row,
-                    "checks": _check_records(audit(own.evaluation, score, group, added).checks),
-                    "leads": _check_records(leads(own.evaluation, score, group, added)),
-                    "within_ci_low": inside.low,
-                    "within_ci_high": inside.high,
-                }
-            )
-    return records
-
-
-def compare_records(selection: Selection, baseline: str) -> list[CompareRecord]:
-    """Return what `compare --json` prints."""
-    records = list[CompareRecord]()
-    for own in selection.under_each_label():
-        baseline, rival = own.baseline(baseline)
-        compared, start = [(name, score, group) for name, score, group in own if name != baseline], len(records)
-        for name, score, group in compared:
-            found = gain(own.evaluation, score, rival, group)
-            records.append(
-                {
-                    "group": group.name,
-                    "score": name,
-                    "label": own.evaluation.study.label_names[0],
-                    "n": found.n,
-                    "ci_low": found.plain.low,
-                    "ci_high": found.plain.high,
-                    **baseline_fields(baseline, found),
-                }
-            )
-        _correct_for_many_tests(records[start:], [group for _, _, group in compared])
-    if not records:
-        raise UserError("There is no other score to compare with the baseline. Name one with --score or --confidence.")
-    return records

@@ -1,10 +1,17 @@
-"""The public JSON. `docs/using.md` explains each key. An undefined figure is NaN here, and null in JSON."""
+"""The row of the table of results: the only model of a score's figures, and the public JSON.
 
-from typing import TypedDict
+`docs/using.md` explains each key. An undefined figure is NaN here, and null in JSON.
+"""
+
+from typing import TypedDict, cast
+
+import numpy as np
+
+from ..stats.intervals import Interval
 
 
-class ScoreRecord(TypedDict):
-    """One score on one group of rows. `report` and `audit` both begin with these keys."""
+class ScoreFields(TypedDict):
+    """One score on one group of rows."""
 
     group: str
     score: str
@@ -16,30 +23,34 @@ class ScoreRecord(TypedDict):
     ci_low: float
     ci_high: float
     inverted: bool
+    # "higher" for a score, and "lower" for a confidence.
+    riskier_when: str
     scored: str
     finding: str
-    verdict: str
+    # What is wrong with the dataset, by name. Empty if nothing is.
+    warnings: list[str]
     note: str | None
 
 
-class OperatingPoint(TypedDict):
-    """A threshold in the score's own units, and what it does on the rows that set it."""
+class AuditFields(TypedDict):
+    """The audit's finding, and what the answers alone would give."""
 
-    kind: str
-    target: float
-    threshold: float | None
-    flag_if: str
-    share_flagged: float
-    errors_caught: float
-    false_alarm_rate: float
-    # For a false-alarm rate: the threshold that holds it on new answers, if the rows support one.
-    guaranteed_threshold: float | None
-    guaranteed_flag_if: str
-    guaranteed_errors_flagged: float | None
+    explained_by: str | None
+    sentence: str
+    adjusted_auroc: float
+    adjusted_ci_low: float
+    adjusted_ci_high: float
+    # Whether the adjusted AUROC is above chance, corrected for the number of rows in the table.
+    adjusted_p_holm: float
+    wording_auroc: float
+    truth_share: float
+    answer_only_auroc: float
+    answer_only_p: float
+    n_other: int
 
 
 class WorthFields(TypedDict):
-    """What rejecting by the score gains. The last two are defined only for a declared probability."""
+    """What rejecting by the score gains. The last three are defined only for a declared probability."""
 
     prr: float
     prr_ci_low: float
@@ -49,22 +60,31 @@ class WorthFields(TypedDict):
     average_precision: float
     brier: float
     ece: float
+    ece_if_calibrated: float
+
+
+class SharedFields(TypedDict, total=False):
+    """Present where a group's scores cover different rows: the figures on those rows that they all cover."""
+
+    n_shared: int
+    shared_auroc: float
+    shared_adjusted_auroc: float
 
 
 class DifficultyFields(TypedDict, total=False):
-    """Present where other answers to the same questions are known."""
+    """Present where other answers to the same questions are known. The last three are over all the groups."""
 
     difficulty_auroc: float
-    beyond_difficulty_auroc: float
-    beyond_difficulty_ci_low: float
-    beyond_difficulty_ci_high: float
-    beyond_difficulty_p_holm: float
+    same_question_auroc: float
+    same_question_ci_low: float
+    same_question_ci_high: float
 
 
 class BaselineFields(TypedDict, total=False):
     """Present where a baseline was named, in every row but the baseline's own."""
 
     baseline: str
+    n_compared: int
     difference: float
     difference_ci_low: float
     difference_ci_high: float
@@ -78,65 +98,11 @@ class BaselineFields(TypedDict, total=False):
     beyond_baseline_ci_high: float
 
 
-class ReportRecord(ScoreRecord, WorthFields):
-    operating_points: list[OperatingPoint]
-
-
-class FindingFields(TypedDict):
-    """The audit's finding for a score."""
-
-    explained_by: str | None
-    sentence: str
-    adjusted_auroc: float
-    adjusted_ci_low: float
-    adjusted_ci_high: float
-
-
-class VerdictFields(TypedDict):
-    """The figures behind the dataset's verdict, and the exact split of the AUROC's pairs."""
-
-    truth_share: float
-    answer_only_auroc: float
-    answer_only_p: float
-    n_other: int
-    within: str
-    within_auroc: float
-    between_auroc: float
-    within_pair_share: float
-    stratum_fixes_label: bool
-    explanation: str
-
-
-class ResultRow(ScoreRecord, FindingFields, WorthFields, DifficultyFields, BaselineFields, VerdictFields):
+class ResultRow(ScoreFields, AuditFields, WorthFields, SharedFields, DifficultyFields, BaselineFields):
     """One row of the table of results."""
 
-    # Whether the adjusted AUROC is above chance, corrected for the number of rows.
-    adjusted_p_holm: float
 
-
-class CheckRecord(TypedDict):
-    name: str
-    auroc: float
-    ci_low: float
-    ci_high: float
-    decides: bool
-    n_rows: int
-    n_pairs: int
-
-
-class AuditRecord(ResultRow):
-    checks: list[CheckRecord]
-    leads: list[CheckRecord]
-    within_ci_low: float
-    within_ci_high: float
-
-
-class CompareRecord(BaselineFields):
-    """One score's AUROC less the baseline's, on the n rows that have both."""
-
-    group: str
-    score: str
-    label: str
-    n: int
-    ci_low: float
-    ci_high: float
+def interval_in(row: ResultRow, key: str) -> Interval:
+    """Return a row's figure with its bounds, as `adjusted_auroc` with `adjusted_ci_low` and `adjusted_ci_high`."""
+    prefix = key.removesuffix("auroc") if key.endswith("auroc") else f"{key}_"
+    return Interval(*(cast(float, row.get(name, np.nan)) for name in (key, f"{prefix}ci_low", f"{prefix}ci_high")))

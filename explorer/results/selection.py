@@ -28,6 +28,8 @@ class Selection:
     labels: Sequence[str] = ()
     # The column that made the groups, if they are not the study's own datasets and slices.
     by: str = ""
+    # The names of controls to hold fixed besides the study's own.
+    added: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, evaluation: Evaluation, by: str = "", scorers: Sequence[str] = ()) -> "Selection":
@@ -82,7 +84,7 @@ class Selection:
         for label in self.labels or self.evaluation.study.label_names[:1]:
             own = self.evaluation.under_label(label)
             groups = [group for group in self.groups if own is self.evaluation or len(own.scored_rows(group))]
-            found.append(Selection(own, self.scores, groups, by=self.by))
+            found.append(replace(self, evaluation=own, groups=groups, labels=()))
         return found
 
     def baseline(self, name: str) -> tuple[str, Detector]:

@@ -1,13 +1,13 @@
 """The audit's findings in words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..audit.findings import Audit, Finding
 from ..audit.plan import MAX_CONTROLS, Limit
-from ..audit.shortcuts import ANSWER, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, Shortcuts
+from ..audit.shortcuts import ANSWER, ANSWER_SIZE, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, WORDING, Shortcuts
 from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
 from ..scores.base import Detector
@@ -24,6 +24,10 @@ NAMES = {
 FIXED_TRUTH, ONE_ANSWER, HIDDEN = "fixed truth", "fixed answer", "plain too low"
 # To pass a 95% test four times in five, and not just half of the time, takes twice the rows.
 POWER_FACTOR = 2
+# What a default control measures on the answer, where that is not its length.
+OF_THE_ANSWER, ASPECTS = "the answer's ", {ANSWER_SIZE: "size", WORDING: "wording"}
+# How to say that a score was not cross-validated. A page puts its own way in this one's place.
+SAY_UNTRAINED = "cross_validated=False, or --no-cross-validated"
 
 
 def is_inverted(auroc: Interval) -> bool:
@@ -41,7 +45,7 @@ def shortcut_name(shortcuts: Shortcuts, check: str) -> str:
     if check == BALANCED:
         return f"{shortcut_name(shortcuts, ANSWER)} and {shortcut_name(shortcuts, TRUTH)}"
     if shortcuts.measured_on.get(check) == ANSWER:
-        return "the answer's length"
+        return OF_THE_ANSWER + ASPECTS.get(check, "length")
     if check in (REFUSAL, "grader", *FEATURES, *shortcuts.measured_on):
         return f"the {in_prose(check)}"
     return check
@@ -57,7 +61,30 @@ def what_it_sees(score: Detector) -> str:
 def held_fixed(audit: Audit) -> list[str]:
     """Return the name of each shortcut that was held fixed. A refusal counts as part of the answer."""
     names = (check.name for check in audit.checks if check.name not in (REFUSAL, BALANCED, TOGETHER))
-    return [shortcut_name(audit.shortcuts, name) for name in names]
+    return list(dict.fromkeys(shortcut_name(audit.shortcuts, name) for name in names))
+
+
+def _in_words(names: list[str]) -> str:
+    """Return a list of shortcuts, with the answer's aspects after the answer, as in "its length"."""
+    aspects = [name.removeprefix(OF_THE_ANSWER) for name in names if name.startswith(OF_THE_ANSWER)]
+    others = [name for name in names if not name.startswith(OF_THE_ANSWER)]
+    answer = next((name for name in others if name.startswith(f"the {ANSWER}")), "")
+    if not aspects:
+        return listed(others)
+    if answer:
+        return listed([*(name for name in others if name != answer), answer, *(f"its {aspect}" for aspect in aspects)])
+    return listed([*others, *(OF_THE_ANSWER + aspect for aspect in aspects)])
+
+
+def held_in_all(audits: Sequence[Audit], *, is_brief: bool = False) -> str:
+    """Return what these audits held fixed, in words. What only some held is marked, or if brief left out."""
+    each = [held_fixed(audit) for audit in audits if audit.plain.defined]
+    names = list(dict.fromkeys(name for own in each for name in own))
+    always = _in_words([name for name in names if all(name in own for own in each)])
+    sometimes = _in_words([name for name in names if not all(name in own for own in each)])
+    if always and sometimes and not is_brief:
+        return f"{always} (and {sometimes}, where a dataset has that)"
+    return f"{sometimes} (where a dataset has that)" if sometimes and not always else always
 
 
 def _figure(auroc: Interval) -> str:
@@ -67,10 +94,19 @@ def _figure(auroc: Interval) -> str:
 
 def sentence(audit: Audit) -> str:
     """Return the finding, with the plain and the adjusted AUROC, and what to do next if there is anything to do."""
+    if (other := audit.if_not_cross_validated) is None:
+        return _finding(audit)
+    return (
+        f"{_finding(audit)} This allows for cross-validation. If the score was never trained on these rows, say so "
+        f"({SAY_UNTRAINED}), and the finding becomes \u201c{NAMES[other]}\u201d."
+    )
+
+
+def _finding(audit: Audit) -> str:
     if not audit.plain.defined:
         return "There is no AUROC to audit: that needs both wrong and right answers with a score."
     plain = f"AUROC {number(audit.plain.value, '.2f')}"
-    adjusted = f"with {listed(held_fixed(audit))} held fixed it is {_figure(audit.adjusted)}"
+    adjusted = f"with {held_in_all([audit])} held fixed it is {_figure(audit.adjusted)}"
     if audit.finding is Finding.SURVIVES:
         return " ".join([f"{plain} survives: {adjusted}.", *_gaps(audit.shortcuts)])
     if audit.finding is Finding.SHORTCUT:
@@ -161,12 +197,12 @@ def _obstacle(audit: Audit, adjusted: str) -> str:
         return f"{name} all but gives the label. Add wrong and right answers that agree on it."
     if audit.limit is Limit.SHORTCUTS_FIX_LABEL:
         return (
-            f"with {listed(held_fixed(audit))} held fixed, too few wrong and right answers are left to compare. "
+            f"with {held_in_all([audit])} held fixed, too few wrong and right answers are left to compare. "
             "Add wrong and right answers that are alike in those."
         )
     if audit.limit is Limit.TOO_MANY_CONTROLS:
         return (
-            f"{adjusted}, but among {len(shortcuts.control_codes)} controls the audit can miss a combination. "
+            f"{adjusted}, but among so many controls the audit can miss a combination. "
             f"Hold at most {MAX_CONTROLS} fixed."
         )
     return f"{adjusted}, which is too uncertain. {_rows_needed(audit)}"
@@ -194,12 +230,12 @@ def limits(audit: Audit) -> list[str]:
         if n_blank := int(side.are(BLANK).sum()):
             notes.append(f"The {name} is blank in {counted(n_blank, 'row')}, which count as one class.")
     if constant := [n for n in shortcuts.controls if n not in (*shortcuts.control_codes, *shortcuts.measured_on)]:
-        notes.append(f"{listed(constant)} never changes in these rows, so it needed no check.")
+        notes.append(f"{listed(constant)} is missing or never changes in these rows, so it was not held fixed.")
     if audit.is_sampled:
         n_rows = audit.checks[-1].n_rows
         notes.append(f"The joint check used a seeded sample of {n_rows:,} rows, which favours the rarer outcome.")
     if audit.is_cross_validated and audit.checks:
-        notes.append("The score is cross-validated, so the checks' intervals are wider.")
+        notes.append("The intervals are widened to allow for cross-validation.")
     return notes
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,12 +17,11 @@ from ..formatting import Cell, bounds, listed, number, to_json
 from ..plots.figures import to_plotly
 from ..plots.results import ForestRow, forest_figure, forest_svg
 from ..printable import printable
-from ..stats.intervals import Interval
 from ..store.files import replacing
-from ..study.study import About
+from ..study.study import About, Dataset
 from . import latex, report, sentences, summary
 from .rows import result_rows
-from .schema import ResultRow
+from .schema import ResultRow, interval_in
 from .sections import section_of
 from .selection import Selection
 
@@ -39,11 +38,6 @@ FINDING = "Finding"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def interval_in(row: ResultRow, key: str, prefix: str) -> Interval:
-    """Return a row's figure `key` with its bounds, whose keys are `prefix` and then ci_low or ci_high."""
-    return Interval(*(cast(float, row.get(name, np.nan)) for name in (key, f"{prefix}ci_low", f"{prefix}ci_high")))
-
-
 @dataclass(frozen=True)
 class ResultTable:
     """What `jx.evaluate` found. `rows` are dicts with the JSON keys of `report` and `audit`; NaN is undefined."""
@@ -51,29 +45,38 @@ class ResultTable:
     rows: list[ResultRow] = field(repr=False)
     # What survives, in one sentence.
     sentence: str
-    # Further sentences: on many tests, the baseline, the difficulty and the labels, where each applies.
+    # Further sentences: on many tests, shared rows, the baseline, the difficulty and the labels, where each applies.
     remarks: list[str]
     _about: About = field(repr=False)
     _sections: list[report.Section] = field(repr=False)
 
     @classmethod
-    def of(
-        cls, selection: Selection, baseline: str = "", added: tuple[str, ...] = (), *, with_leads: bool = False
-    ) -> "ResultTable":
+    def of(cls, selection: Selection, baseline: str = "", *, with_leads: bool = False) -> "ResultTable":
         """Audit each selected score on each dataset, under each label. Slices are held fixed, and get no row."""
         each = selection.without_slices().under_each_label()
-        rows = [row for own in each for row in result_rows(own, baseline, added)]
+        rows = [row for own in each for row in result_rows(own, baseline)]
         sections = [
-            section_of(own.evaluation, score, group, added, with_leads=with_leads)
+            section_of(own.evaluation, score, group, own.added, with_leads=with_leads)
             for own in each
             for _, score, group in own
         ]
         if not rows:
             raise UserError("These scores cover no row here. Choose another scorer.")
-        about, main = selection.evaluation.study.about, [row for row in rows if row["label"] == rows[0]["label"]]
-        sentence = summary.headline(main, _held_fixed(sections), _group_noun(about))
-        lines = summary.many_tests(main), summary.baseline_line(main), summary.difficulty_line(main)
-        return cls(rows, sentence, list(filter(None, [*lines, summary.labels_line(rows)])), about, sections)
+        return cls._summarised(rows, sections, selection.evaluation.study.about)
+
+    @classmethod
+    def _summarised(cls, rows: list[ResultRow], sections: list[report.Section], about: About) -> "ResultTable":
+        titled = [_titled(row, about) for row in rows]
+        main = [row for row in titled if row["label"] == rows[0]["label"]]
+        held = sentences.held_in_all([section.audit for section in sections], is_brief=True)
+        lines = (summary.many_tests, summary.shared_line, summary.baseline_line, summary.difficulty_line)
+        remarks = [*(line(main) for line in lines), summary.labels_line(titled)]
+        return cls(rows, summary.headline(main, held, _group_noun(about)), list(filter(None, remarks)), about, sections)
+
+    def of_score(self, name: str) -> "ResultTable":
+        """Return the part of the table that is about one score. Its figures stay corrected for the whole table."""
+        places = [place for place, row in enumerate(self.rows) if row["score"] == name]
+        return self._summarised([self.rows[i] for i in places], [self._sections[i] for i in places], self._about)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -101,11 +104,21 @@ class ResultTable:
     @property
     def key(self) -> list[str]:
         """Sentences that explain the figures, for a caption or for under the plot's title."""
-        held, sizes = _held_fixed(self._sections), sorted({row["n"] for row in self.rows})
+        held, sizes = (
+            sentences.held_in_all([section.audit for section in self._sections]),
+            sorted({row["n"] for row in self.rows}),
+        )
         n = " to ".join(dict.fromkeys(f"{size:,}" for size in (sizes[0], sizes[-1])))
         lines = [f"AUROC is how often a wrong answer gets a riskier score than a right one. Each row has {n} answers."]
         if held:
-            lines.append(f"The adjusted AUROC holds {listed(held)} fixed. A score survives if both stay above chance.")
+            lines.append(f"The adjusted AUROC holds {held} fixed. A score survives if both stay above chance.")
+        if held and len(self.rows) > 1:
+            lines.append("The findings allow for the number of rows, by Holm's correction.")
+        confidences = list(dict.fromkeys(row["score"] for row in self.rows if row["riskier_when"] == "lower"))
+        if len(confidences) == len({row["score"] for row in self.rows}):
+            lines.append("Lower scores count as riskier.")
+        else:
+            lines.append(f"Higher scores count as riskier{', except in ' if confidences else ''}{listed(confidences)}.")
         # By its text, the first row that has each note.
         notes = {row["note"]: row for row in reversed(self.rows) if row["note"]}
         if len(notes) == 1:
@@ -114,12 +127,19 @@ class ResultTable:
         return [*lines, "The CSV has every note."] if len(notes) > MAX_NOTES else lines
 
     def name_of(self, row: ResultRow) -> str:
-        return summary.row_name(row, self.rows) + (f" {DAGGER}" if row["note"] else "")
+        return summary.row_name(row, self.rows, _titled(row, self._about)["group"]) + (
+            f" {DAGGER}" if row["note"] else ""
+        )
 
     def forest_rows(self, rows: Sequence[ResultRow]) -> list[ForestRow]:
-        plain, adjusted = ("auroc", ""), ("adjusted_auroc", "adjusted_")
         return [
-            ForestRow(self.name_of(row), interval_in(row, *plain), interval_in(row, *adjusted), Finding(row["finding"]))
+            ForestRow(
+                self.name_of(row),
+                interval_in(row, "auroc"),
+                interval_in(row, "adjusted_auroc"),
+                Finding(row["finding"]),
+                is_lucky=summary.finding_in_table(row) != row["finding"],
+            )
             for row in rows
         ]
 
@@ -130,31 +150,38 @@ class ResultTable:
     def cells(self, rows: Sequence[ResultRow]) -> tuple[list[str], list[list[Cell]]]:
         """Return the header and the cells that a paper's table shows of these rows. An empty column is left out."""
 
-        def figures(key: str, prefix: str | None = None, spec: str = ".3f") -> list[Cell]:
-            """With the prefix of its bounds' keys, each figure has those too."""
-            found = (interval_in(row, key, prefix or "") for row in rows)
+        def figures(key: str, spec: str = ".3f") -> list[Cell]:
+            found = (interval_in(row, key) for row in rows)
             return [
-                Cell(number(one.value, spec), "" if prefix is None else bounds(one, spec)) if one.defined else Cell("")
+                Cell(number(one.value, spec), "" if np.isnan(one.low) else bounds(one, spec))
+                if one.defined
+                else Cell("")
                 for one in found
             ]
 
-        gains = figures("adjusted_difference", "adjusted_difference_", "+.3f")
+        def finding(row: ResultRow) -> Cell:
+            corrected = summary.finding_in_table(row)
+            return Cell(sentences.NAMES[corrected], "" if corrected == row["finding"] else "after Holm")
+
+        gains = figures("adjusted_difference", "+.3f")
         baseline = next((row["baseline"] for row in rows if "baseline" in row), "")
         columns = {
             "": [Cell(self.name_of(row)) for row in rows],
+            "Riskier when": [Cell(row["riskier_when"]) for row in rows],
             "n": [Cell(f"{row['n']:,}") for row in rows],
-            "AUROC": figures("auroc", ""),
-            "Adjusted": figures("adjusted_auroc", "adjusted_"),
-            FINDING: [Cell(sentences.NAMES[Finding(row["finding"])]) for row in rows],
+            "AUROC": figures("auroc"),
+            "Adjusted": figures("adjusted_auroc"),
+            FINDING: list(map(finding, rows)),
+            "Shared rows": [Cell(f"{row['n_shared']:,}" if "n_shared" in row else "") for row in rows],
+            "AUROC on those": figures("shared_auroc"),
+            "Wording alone": figures("wording_auroc"),
             f"Adjusted gain over {baseline}": gains,
-            f"Gain over {baseline}": []
-            if any(cell.text for cell in gains)
-            else figures("difference", "difference_", "+.3f"),
+            f"Gain over {baseline}": [] if any(cell.text for cell in gains) else figures("difference", "+.3f"),
             "p (Holm)": [Cell("<0.001") if cell.text == "0.000" else cell for cell in figures("p_holm")],
-            f"AUROC with {baseline} held fixed": figures("beyond_baseline_auroc", "beyond_baseline_"),
-            "Beyond difficulty": figures("beyond_difficulty_auroc", "beyond_difficulty_"),
-            "PRR": figures("prr", "prr_", ".2f"),
+            f"AUROC with {baseline} held fixed": figures("beyond_baseline_auroc"),
+            "PRR": figures("prr", ".2f"),
             "ECE": figures("ece"),
+            "ECE if calibrated": figures("ece_if_calibrated"),
         }
         columns = {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
         return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
@@ -168,6 +195,8 @@ class ResultTable:
 
     def to_csv(self) -> str:
         def cell(value: object) -> object:
+            if isinstance(value, list):
+                return " ".join(value)
             if isinstance(value, str):
                 return f"'{printable(value)}" if _FORMULA.match(value) else printable(value)
             return "" if value != value else value
@@ -218,8 +247,9 @@ def checked_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _held_fixed(sections: Sequence[report.Section]) -> list[str]:
-    return list(dict.fromkeys(name for section in sections for name in sentences.held_fixed(section.audit)))
+def _titled(row: ResultRow, about: About) -> ResultRow:
+    """Return the row with its dataset's name for a reader."""
+    return {**row, "group": about.datasets.get(row["group"], Dataset()).title or row["group"]}
 
 
 def _group_noun(about: About) -> str:

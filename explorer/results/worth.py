@@ -1,34 +1,25 @@
 """What acting on a study's score gains: rejection, calibration, a safe threshold, and routing to a fallback."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
 from ..scores.base import Detector
 from ..scores.evaluation import Evaluation
-from ..stats import thresholds
-from ..stats.arrays import Floats
+from ..stats.arrays import Floats, Rows
 from ..stats.calibration import Calibration, calibration
 from ..stats.curves import Curve
 from ..stats.rejection import Rejection, rejection
 from ..stats.routing import Routing
+from ..stats.thresholds import Guarantee
 from ..store.memo import memoized
 from ..study.study import Group, Study
 
 RETRY, RETRY_LABEL = "a retry", "retry_wrong"
-# A guaranteed threshold fails for this share of the samples that it could have been set on.
-RISK = 0.05
 # Fewer shared questions than this say nothing about routing.
 MIN_SHARED = 30
-
-
-@dataclass(frozen=True)
-class Guarantee:
-    """A threshold above which answers are flagged, and the shares of these rows that it flags."""
-
-    threshold: float
-    errors_flagged: float
-    false_alarm_rate: float
+# From the labels, the scores, the clusters and a rate to a threshold.
+Method = Callable[[Floats, Floats, Rows, float], Guarantee]
 
 
 def _scored(evaluation: Evaluation, score: Detector, group: Group) -> tuple[Floats, Floats]:
@@ -43,7 +34,7 @@ def curve_of(evaluation: Evaluation, score: Detector, group: Group) -> Curve:
 def rejection_of(evaluation: Evaluation, score: Detector, group: Group) -> Rejection:
     """Return the rejection curve. The score must have an AUROC on this group."""
     clusters = evaluation.study.clusters[evaluation.scored_rows(group, score)]
-    return rejection(*_scored(evaluation, score, group), clusters)
+    return rejection(*_scored(evaluation, score, group), clusters, score.widening)
 
 
 def calibration_of(evaluation: Evaluation, score: Detector, group: Group) -> Calibration | None:
@@ -53,18 +44,19 @@ def calibration_of(evaluation: Evaluation, score: Detector, group: Group) -> Cal
     return calibration(wrong, score.direction * values) if is_probability and len(wrong) else None
 
 
-def guarantee_of(evaluation: Evaluation, score: Detector, group: Group, max_false_alarm: float) -> Guarantee | None:
-    """Return a threshold that holds this false-alarm rate on new answers, or None if the rows cannot support one."""
-    (wrong, values), clusters = _scored(evaluation, score, group), evaluation.study.clusters
-    of_right, clusters = values[wrong == 0], clusters[evaluation.scored_rows(group, score)][wrong == 0]
-    if not 0 < max_false_alarm < 1 or score.was_fitted_on(evaluation.study, group.rows):
-        return None
-    cut = thresholds.for_false_alarm_rate(
-        of_right[thresholds.independent_rows(of_right, clusters)], max_false_alarm, RISK
+def guarantee_of(
+    evaluation: Evaluation,
+    score: Detector,
+    group: Group,
+    method: Method,
+    rate: float,
+) -> Guarantee:
+    """Return a threshold that holds this rate on new answers, by one of the two methods of `stats.thresholds`."""
+    if not 0 < rate < 1 or score.was_fitted_on(evaluation.study, group.rows):
+        return Guarantee(None, 0, "answers")
+    return method(
+        *_scored(evaluation, score, group), evaluation.study.clusters[evaluation.scored_rows(group, score)], rate
     )
-    if cut is None:
-        return None
-    return Guarantee(cut, float(np.mean(values[wrong == 1] > cut)), float(np.mean(of_right > cut)))
 
 
 def fallback_labels(study: Study, group: Group, fallback: str) -> Floats:
@@ -92,11 +84,12 @@ def fallbacks(study: Study, group: Group) -> list[str]:
     return sorted(accuracies, key=lambda name: -accuracies[name])
 
 
-def routing_of(evaluation: Evaluation, score: Detector, group: Group, fallback: str) -> Routing | None:
-    """Return the routing of the rows that have a score and both labels, or None if they are too few."""
-    study, labels = evaluation.study, fallback_labels(evaluation.study, group, fallback)
-    wrong, values = study.wrong[group.rows], evaluation.values(score, group.partition)[group.rows]
-    known = ~(np.isnan(wrong + labels) | np.isnan(values))
-    if known.sum() < MIN_SHARED:
-        return None
-    return Routing(wrong[known], values[known], labels[known], study.clusters[group.rows][known])
+def routing_of(evaluation: Evaluation, score: Detector, group: Group, fallback: str) -> tuple[Routing | None, Rows]:
+    """Return the routing of the scored rows that the fallback answered, or None if too few. The rest follow."""
+    study, rows = evaluation.study, evaluation.scored_rows(group, score)
+    labels = fallback_labels(study, Group(group.name, rows), fallback)
+    known, unanswered = rows[~np.isnan(labels)], rows[np.isnan(labels)]
+    if len(known) < MIN_SHARED:
+        return None, unanswered
+    values = evaluation.values(score, group.partition)[known]
+    return Routing(study.wrong[known], values, labels[~np.isnan(labels)], study.clusters[known]), unanswered

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from gradio.events import api
@@ -10,9 +9,8 @@ from gradio.events import api
 from ..errors import UserError
 from ..pages.answering import Requests
 from ..pages.common.blocks import to_json
-from ..results.rows import audit_records, report_records
 from ..results.selection import Selection
-from ..results.verdict import ANSWER
+from ..results.views import audit_records, report_records
 from ..store.jobs import waiting_for
 from .forms import api_error
 
@@ -36,9 +34,9 @@ def add_endpoints(requests: Requests) -> None:
         """AUROC per group and score."""
         return compute(study, by, scorer, report_records)
 
-    def audit(study: str, by: str = "", within: str = ANSWER, scorer: str = "") -> dict[str, Any]:
+    def audit(study: str, by: str = "", scorer: str = "") -> dict[str, Any]:
         """The confound audit per group and score."""
-        return compute(study, by, scorer, partial(audit_records, within=within or ANSWER))
+        return compute(study, by, scorer, audit_records)
 
     api(report, api_name="report")
     api(audit, api_name="audit")

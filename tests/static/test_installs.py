@@ -82,7 +82,7 @@ def test_the_space_starts_from_its_own_requirements_and_trains_nothing(
         for study in ("starter", "campaign"):
             assert client.predict(study, api_name="/report") == cli("report", study, "--json").json
         assert "fixed_truth" in {
-            record["verdict"] for record in client.predict("starter", api_name="/audit")["results"]
+            name for record in client.predict("starter", api_name="/audit")["results"] for name in record["warnings"]
         }
         assert "Paris" in client.predict("What is the capital of France?", api_name="/read")["answer"]
         with pytest.raises(AppError, match="There is no study"):

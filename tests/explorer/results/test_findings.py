@@ -14,6 +14,7 @@ from tests.support.synthetic import write_csv
 
 QWEN = "qwen_study/commonsenseqa_per_example_metrics.csv"
 QWEN_FLAGS = "--wrong is_wrong --score workspace_noise_score --answer predicted_letter --truth correct_letter"
+QWEN_FLAGS += " --no-cross-validated"
 POPQA = "cross_model/uncertainty_popqa_{}.jsonl"
 FLAGS = ("--wrong", "wrong", "--score", "score", "--answer", "answer", "--truth", "truth")
 
@@ -56,10 +57,10 @@ def test_findings_on_public_data(cli, shared, name, flags, plain, adjusted, find
     assert (found["finding"], found["explained_by"]) == (finding, explained_by)
 
 
-def test_a_column_that_the_pairs_are_split_by_is_held_fixed(cli, shared):
-    flags = (shared / "data/cross_model/uncertainty_fake_gemma-4-12b-it.jsonl", "--within", "entity_real")
+def test_a_control_that_fixes_the_label_is_named(cli, shared):
+    flags = (shared / "data/cross_model/uncertainty_fake_gemma-4-12b-it.jsonl", "--control", "entity_real")
     assert "survives" not in {found["finding"] for found in cli("audit", *flags, "--json").results.values()}
-    assert "Knowing entity_real alone all but fixes the label" in cli("audit", *flags).out
+    assert "entity_real all but gives the label" in cli("audit", *flags).out
 
 
 def test_one_more_control_never_turns_a_failure_into_a_pass(cli):
@@ -73,7 +74,7 @@ def test_the_qwen_audit_shows_its_narrow_margin_its_blank_answers_and_a_score_he
 ):
     assert cli("audit", shared / "data" / QWEN, *QWEN_FLAGS.split(), "--report", tmp_path / "a.html").code == 0
     text = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "(0.5002 to" in text and "The answer is blank in 92 rows" in text
+    assert re.search(r"\(0\.50\d+ to", text) and "The answer is blank in 92 rows" in text
     flags = "--wrong is_wrong --confidence first_content_token_prob --control first_content_token_prob"
     assert "is the control itself" in cli("audit", shared / "data" / QWEN, *flags.split()).out
 
@@ -83,7 +84,7 @@ def test_findings_on_the_starter_study(cli):
     refusal, truth = (results[name, "in_domain:workspace"] for name in ("answerability", "number_check"))
     assert (refusal["finding"], refusal["adjusted_auroc"]) == ("shortcut", pytest.approx(0.47, abs=0.03))
     assert "reads the refusal" in refusal["sentence"] and "length" in [check["name"] for check in refusal["checks"]]
-    assert (truth["finding"], truth["adjusted_auroc"], truth["verdict"]) == ("cannot_tell", None, "none_found")
+    assert (truth["finding"], truth["adjusted_auroc"], truth["warnings"]) == ("cannot_tell", None, [])
     assert "always gives one answer" in truth["sentence"]
 
 
@@ -91,7 +92,7 @@ def test_findings_on_the_starter_study(cli):
 def test_blank_truths_do_not_clear_an_answer_reader(cli, shared, name):
     flags = ("--wrong", "is_wrong", "--score", "risk", "--answer", "answer", "--truth", "truth", "--json")
     found = cli("audit", shared / "cases" / name, *flags).results["all", "risk"]
-    assert found["auroc"] > 0.95 and (found["within_auroc"], found["finding"]) == (None, "cannot_tell")
+    assert found["auroc"] > 0.95 and (found["adjusted_auroc"], found["finding"]) == (None, "cannot_tell")
 
 
 def test_the_command_line_and_python_agree(cli, table):
@@ -151,10 +152,10 @@ def test_a_threshold_gives_the_operating_point_that_is_reported_with_it(cli, tab
     flags, frame = ("--wrong", "wrong", "--score", "score", "--confidence", "<i>sure"), pd.read_csv(table)
     for (_, name), found in cli("report", table, *flags, "--budget", 0.1, "--json").results.items():
         routing, alarms = found["operating_points"]
-        assert routing["share_flagged"] == 0.1 and 0.045 < alarms["false_alarm_rate"] <= 0.05
+        assert routing["share_flagged"] == 0.1 and 0 < alarms["false_alarm_rate"] < 0.05
         for point in (routing, alarms):
-            sign = {">=": 1, "<=": -1}[point["flag_if"]]
-            flagged = sign * frame[name] >= sign * point["threshold"] - 1e-12
+            rule = {">=": np.greater_equal, "<=": np.less_equal, ">": np.greater, "<": np.less}[point["flag_if"]]
+            flagged = rule(pd.read_csv(table, float_precision="round_trip")[name], point["threshold"])
             assert flagged[frame["wrong"]].mean() == pytest.approx(point["errors_caught"])
             assert flagged[~frame["wrong"]].mean() == pytest.approx(point["false_alarm_rate"])
 

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import warnings
 from xml.etree import ElementTree
 
 import numpy as np
@@ -40,6 +39,7 @@ def test_frank_s_findings_and_its_adjusted_comparison(shared):
     files = sorted((shared / "data/frank").glob("*.json"))
     metrics = ["QAGS", "FEQA", "FactCC", "BertScore P", "Dep Entail"]
     roles = {"wrong": "Factuality<1", "confidences": metrics, "slice": "model_name", "baseline": "FactCC"}
+    roles |= {"cluster": "hash", "cross_validated": False}
     with pytest.warns(UserWarning, match="Joined"):
         rows = by_score(jx.evaluate(files[0], join=files[1], on=["hash", "model_name"], **roles))
     assert rows["auroc"][:4].tolist() == pytest.approx([0.758, 0.732, 0.770, 0.52], abs=0.005)
@@ -56,7 +56,7 @@ def test_compare_holds_the_slice_fixed(cli, real):
     assert (found["difference"], found["adjusted_difference"]) == pytest.approx((-0.165, 0.012), abs=0.001)
     df = real.open("frank").study.to_frame()
     scores = {name: -df[name] for name in ("Dep Entail", "FactCC")}
-    [gain] = jx.compare(df["wrong"], scores, df["article"], slice=df["model_name"])
+    [gain] = jx.compare(df["wrong"], scores, df["article"], slice=df["model_name"], cross_validated=False)
     assert (gain.adjusted_difference, gain.p) == pytest.approx((found["adjusted_difference"], found["p"]))
 
 
@@ -68,7 +68,8 @@ def test_the_atlas_has_a_row_for_each_model_with_calibration_and_difficulty(publ
     gemma = rows.loc["google/gemma-3-27b"]
     assert gemma[["auroc", "prr", "brier", "ece"]].tolist() == pytest.approx([0.5688, 0.1691, 0.1948, 0.1695], abs=5e-5)
     assert gemma["difficulty_auroc"] == pytest.approx(0.897, abs=0.001)
-    assert gemma["beyond_difficulty_auroc"] == pytest.approx(0.54, abs=0.03)
+    assert rows["same_question_auroc"].tolist() == pytest.approx([0.536] * 33, abs=0.002)
+    assert 0 < gemma["ece_if_calibrated"] < 0.03
     assert "parser's default" in rows.loc["openai/gpt-oss-120b", "note"]
 
 
@@ -89,8 +90,7 @@ def test_a_second_grader_gets_rows_of_its_own_only_when_asked(public, cli, real)
 def test_python_the_command_line_and_the_page_give_one_table(cli, real, public, tmp_path):
     table, out = jx.evaluate("frank"), tmp_path / "t.json"
     printed = cli("audit", "frank", "--save", out, "--no-slices", "--json", catalog=real).json["results"]
-    downloads = blocks_of(render(real, "datasets", study="frank"), "download")
-    [page] = (block["content"] for block in downloads if block["name"].endswith(".json"))
+    page = render(real, "datasets", study="frank", download=".json")["blocks"][0]["content"]
     assert out.read_text(encoding="utf-8") == page == table.to_json() and len(printed) == 15
     assert all(row.items() <= record.items() for row, record in zip(json.loads(page)["results"], printed, strict=True))
 
@@ -126,10 +126,8 @@ def test_difficulty_is_the_error_rate_of_the_other_answers_to_a_question():
     [row] = jx.evaluate(df, wrong="bad", scores="risk", question="q", cluster="q")
     others = (df.groupby("q")["bad"].transform("sum") - df["bad"]) / 3
     assert row["difficulty_auroc"] == pytest.approx(jx.auroc(df["bad"], others).auroc)
-    assert (
-        row["beyond_difficulty_auroc"] < row["auroc"]
-        and "difficulty_auroc" not in jx.evaluate(df, wrong="bad", scores="risk", cluster="q").rows[0]
-    )
+    assert row["same_question_auroc"] == 0.5 < row["ci_low"]
+    assert "difficulty_auroc" not in jx.evaluate(df, wrong="bad", scores="risk", cluster="q").rows[0]
 
 
 @pytest.mark.parametrize("held", ["slice", "controls"])
@@ -140,7 +138,7 @@ def test_an_adjusted_difference_of_equally_good_scores_is_significant_one_time_i
         wrong = x + rng.logistic(size=200) > 0.5
         scores = {name: wrong + x + rng.normal(size=200) for name in "ab"}
         shortcut = {"slice": x > 0} if held == "slice" else {"controls": {"x": x}}
-        n_significant += jx.compare(wrong, scores, **shortcut)[0].p < 0.05
+        n_significant += jx.compare(wrong, scores, **shortcut, cross_validated=False)[0].p < 0.05
     assert 1 <= n_significant <= stats.binom.ppf(0.99, 150, 0.05)
 
 
@@ -148,14 +146,56 @@ def test_holm_s_correction():
     assert holm([0.01, 0.04, np.nan, 0.03, 0.5]) == pytest.approx([0.04, 0.09, np.nan, 0.09, 0.5], nan_ok=True)
 
 
-def test_series_with_different_indexes_are_matched_by_position_with_a_warning(frame):
-    shifted = frame["sound"].set_axis(frame.index + 1)
-    for call in (jx.auroc, jx.audit, lambda wrong, score: jx.compare(wrong, {"a": score, "b": frame["reader"]})):
-        with pytest.warns(UserWarning, match="matched by position") as caught:
+def test_series_are_aligned_by_index_or_refused(frame):
+    shuffled, shifted = frame["sound"].sample(frac=1, random_state=0), frame["sound"].set_axis(frame.index + 1)
+    calls = (
+        lambda wrong, score: jx.auroc(wrong, score).auroc,
+        lambda wrong, score: jx.audit(wrong, score, slice=frame["task"]).adjusted_auroc,
+        lambda wrong, score: jx.compare(wrong, {"a": score, "b": frame["reader"]})[0].difference,
+        lambda wrong, score: jx.threshold(wrong, score, max_false_alarm=0.1).threshold,
+        lambda wrong, score: jx.route(wrong, score, frame["task"] == 0).gain,
+    )
+    for call in calls:
+        assert call(frame["bad"], shuffled) == call(frame["bad"], frame["sound"]) == call(frame["bad"], shifted.values)
+        with pytest.raises(ValueError, match="cannot be matched one to one"):
             call(frame["bad"], shifted)
-        assert caught[0].filename == __file__
-    with warnings.catch_warnings(action="error"):
-        assert jx.auroc(frame["bad"], frame["sound"]) == jx.auroc(frame["bad"], shifted.to_numpy())
+    with pytest.raises(ValueError, match="wrong has no index"):
+        jx.audit(frame["bad"].values, shuffled, slice=frame["task"])
+
+
+def test_scores_that_cover_different_rows_are_ranked_on_those_that_they_share(shared):
+    table = jx.evaluate(shared / "cases/missing_scores.csv", wrong="wrong", scores=["full", "gappy"])
+    assert [round(row["shared_auroc"], 3) for row in table] == [0.998, 0.995] and table.rows[0]["n_shared"] == 200
+    assert "highest" not in str(table) and "On those 200, full has AUROC 0.998 and gappy has AUROC 0.995" in str(table)
+
+
+def test_a_lucky_survivor_keeps_its_own_finding_but_is_not_marked_in_a_table():
+    rng = np.random.default_rng(0)
+    df = pd.DataFrame(rng.normal(size=(400, 60))).add_prefix("s")
+    roles = {"scores": list(df), "wrong": "bad", "slice": "task", "cross_validated": False}
+    table = jx.evaluate(df.assign(bad=rng.random(400) < 0.4, task=rng.integers(2, size=400)), **roles)
+    assert "survives" in table.to_frame()["finding"].tolist() and "0 of 60 scores survive" in table.sentence
+    assert "& survives" not in table.to_latex() and "Adjusted: survives" not in table.to_svg()
+
+
+def test_every_file_shows_each_score_s_direction(frame):
+    table = jx.evaluate(frame, wrong="bad", scores="sound", confidences="reader", slice="task")
+    assert by_score(table)["riskier_when"].to_dict() == {"sound": "higher", "reader": "lower"}
+    assert "& lower &" in table.to_latex() and "except in reader" in "".join(
+        ElementTree.fromstring(table.to_svg()).itertext()
+    )
+
+
+def test_what_is_printed_is_what_is_saved(cli, frame, tmp_path):
+    frame.to_csv(path := tmp_path / "a.csv")
+    flags = ("--wrong", "bad", "--score", "sound", "--control", "reader", "--json")
+    [printed] = cli("audit", path, *flags, "--save", tmp_path / "t.json").json["results"]
+    [saved], [reported] = (
+        json.loads((tmp_path / "t.json").read_text())["results"],
+        cli("report", path, *flags).json["results"],
+    )
+    del reported["operating_points"]
+    assert reported.items() <= saved.items() <= printed.items()
 
 
 @pytest.fixture
@@ -196,5 +236,5 @@ def test_a_study_s_frame_can_hold_its_trained_scores():
 @pytest.mark.parametrize("page", ["datasets", "confounds", "traces"])
 def test_the_published_detectors_pages_assume_no_lens(real, study, page):
     view = render(real, page, study=study)
-    assert blocks_of(view, "text")[0]["style"] == "finding"
+    assert blocks_of(view, "traces") if page == "traces" else blocks_of(view, "text")[0]["style"] == "finding"
     assert not any(word in text_of(view).lower() for word in ("lens", "workspace", "logprob", "entropy"))

@@ -8,9 +8,10 @@ from scipy import stats
 from sklearn.metrics import average_precision_score
 
 import jspace_explorer as jx
+from jspace_explorer.explorer.stats.calibration import calibration
 from jspace_explorer.explorer.stats.curves import Curve
 from jspace_explorer.explorer.stats.rejection import rejection
-from jspace_explorer.explorer.stats.thresholds import binomial_cdf
+from jspace_explorer.explorer.stats.thresholds import binomial_chances
 from tests.support.views import blocks_of, render, text_of
 
 ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 4)), min_size=2, max_size=30).filter(
@@ -57,13 +58,17 @@ def test_the_intervals_of_prr_and_of_the_routing_gain_cover_the_truth(size, step
 @pytest.mark.parametrize(("size", "step"), [(1, 0.01), (1, 0.5), (4, 0.01), (4, 0.5)])
 def test_a_threshold_keeps_its_promise_on_new_answers(size, step):
     rng, broken, found = np.random.default_rng(0), np.zeros(2), np.zeros(2)
-    new_wrong, new_score, _ = answers(rng, 30_000, size, step)
+    new_wrong, new_score, new_cluster = answers(rng, 30_000, size, step)
+    # The promise is about one answer of a new cluster, or for false alarms about one of its right answers.
+    one_each = np.unique(new_cluster, return_index=True)[1]
+    right_scores = new_score[new_wrong == 0][np.unique(new_cluster[new_wrong == 0], return_index=True)[1]]
+    new_wrong, new_score = new_wrong[one_each], new_score[one_each]
     for _ in range(200):
         wrong, score, cluster = answers(rng, 500, size, step)
         if (cut := jx.threshold(wrong, score, max_error=0.12, cluster=cluster).threshold) is not None:
             found[0], broken[0] = found[0] + 1, broken[0] + (new_wrong[new_score <= cut].mean() > 0.12)
         if (cut := jx.threshold(wrong, score, max_false_alarm=0.05, cluster=cluster).threshold) is not None:
-            found[1], broken[1] = found[1] + 1, broken[1] + ((new_score[new_wrong == 0] > cut).mean() > 0.05)
+            found[1], broken[1] = found[1] + 1, broken[1] + ((right_scores > cut).mean() > 0.05)
     assert broken.max() <= 0.05 * 200 and found.min() > 150
 
 
@@ -72,17 +77,17 @@ def test_too_few_rows_give_no_threshold_and_say_why():
     assert (found.threshold, found.share_kept) == (None, 0) and "takes 59 independent right answers" in found.reason
     assert jx.threshold([0] * 59 + [1] * 20, range(79), max_false_alarm=0.05).threshold == 58
     assert "Allow more errors" in jx.threshold([0, 1] * 200, range(400), max_error=0.1).reason
-    assert binomial_cdf(40, 0.1) == pytest.approx(stats.binom.cdf(range(41), 40, 0.1))
+    assert binomial_chances(40, 0.1).cumsum() == pytest.approx(stats.binom.cdf(range(41), 40, 0.1))
     with pytest.raises(ValueError, match="Give one of"):
         jx.threshold([0, 1], [0, 1], max_error=0.1, max_false_alarm=0.1)
 
 
-def test_report_gives_the_guaranteed_threshold_beside_the_in_sample_one(cli):
+def test_report_gives_only_a_guaranteed_threshold_for_a_rate(cli):
     point = cli("report", "starter", "--scorer", "single", "--json").results["capital_recall", "bl_first_token_logprob"]
     point, df = point["operating_points"][1], jx.load_study("starter").to_frame().query("dataset == 'capital_recall'")
     expected = jx.threshold(df["wrong"], -df["bl_first_token_logprob"], max_false_alarm=0.05, cluster=df["split_group"])
-    assert (point["guaranteed_threshold"], point["guaranteed_flag_if"]) == (-expected.threshold, "<")
-    assert point["guaranteed_threshold"] < point["threshold"]
+    assert (point["threshold"], point["flag_if"]) == (-expected.threshold, "<")
+    assert point["promise_counts"] == expected.promise_counts
 
 
 @pytest.mark.parametrize(
@@ -106,8 +111,8 @@ def test_routing_gemma_e4b_s_trivia(real, fallback, expected, by_logprob):
     view = render(
         real, "datasets", scorer="single", group="trivia/gemma-4-e4b-it", score="ws_mean_entropy", fallback=name
     )
-    [frame] = (frame for frame in blocks_of(view, "slider")[0]["frames"] if frame["value"] == 20)
-    assert f"fixes {expected[2]} and breaks {expected[3]}" in text_of(frame) and "caught" not in text_of(view)
+    [step] = (step for step in blocks_of(view, "threshold")[0]["aims"][0]["steps"] if step["percent"] == 20)
+    assert (step["routed"]["n_fixed"], step["routed"]["n_broken"]) == expected[2:]
 
 
 def test_routing_with_ties_does_not_depend_on_the_order_of_the_rows():
@@ -116,3 +121,39 @@ def test_routing_with_ties_does_not_depend_on_the_order_of_the_rows():
     first, second = jx.route(*columns), jx.route(*columns[:, rng.permutation(200)])
     assert (first.accuracy, first.ci_low) == pytest.approx((second.accuracy, second.ci_low))
     assert jx.route(columns[0], np.ones(200), columns[2]).gain == pytest.approx(0)
+
+
+def test_routing_names_the_rows_that_the_fallback_did_not_answer(real):
+    with pytest.warns(UserWarning, match=r"did not answer 2 of 4 rows \(at positions 0, 1\).* 100.0% and not 50.0%"):
+        assert jx.route([1, 1, 0, 0], [4, 3, 2, 1], [None, None, 0, 1]).unanswered == [0, 1]
+    text = text_of(
+        render(real, "datasets", scorer="single", group="trivia/gemma-4-e4b-it", fallback="trivia/gpt-oss-20b")
+    )
+    assert all(words in text for words in ("52.3% of these 386", "114 questions", "With those it is 42.8%"))
+
+
+def test_one_large_cluster_does_not_destroy_a_guarantee():
+    wrong, score, _ = answers(np.random.default_rng(0), 1500)
+    found = jx.threshold(wrong, score, max_error=0.15, cluster=np.minimum(np.arange(1500), 1000))
+    assert found.share_kept > 0.4 and found.promise_counts == "clusters"
+
+
+@pytest.mark.parametrize(
+    ("n", "error_rate", "shift"), [(200, 0.05, 1), (800, 0.05, 3), (3000, 0.015, 2), (400, 0.9, 1)]
+)
+def test_with_few_errors_the_interval_of_prr_covers_or_is_withheld(n, error_rate, shift):
+    def prr(size):
+        wrong = 1.0 * (rng.random(size) < error_rate)
+        return rejection(wrong, rng.normal(size=size) + shift * wrong).prr
+
+    rng = np.random.default_rng(1)
+    truth, found = prr(400_000).value, [prr(n) for _ in range(400)]
+    assert np.mean([truth < one.low or truth > one.high for one in found]) <= 0.1
+    assert np.isnan(found[0].low) == (n == 200)
+
+
+def test_ece_if_calibrated_is_what_calibrated_probabilities_get_on_average():
+    rng = np.random.default_rng(0)
+    stated = rng.beta(2, 1, 300)
+    found = [calibration(1.0 * (rng.random(300) > stated), stated) for _ in range(500)]
+    assert found[0].ece_if_calibrated == pytest.approx(np.mean([one.ece for one in found]), abs=0.002)

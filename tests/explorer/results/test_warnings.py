@@ -20,46 +20,44 @@ def audit(cli, tmp_path):
 
 def test_a_fixed_truth_makes_the_label_the_answer(audit):
     found = audit(TRUE_CLAIMS)
-    keys = ("auroc", "answer_only_auroc", "within_auroc", "within_pair_share", "truth_share", "verdict")
-    assert [found[key] for key in keys] == [1, 1, None, 0, 1, "fixed_truth"]
+    keys = ("auroc", "answer_only_auroc", "adjusted_auroc", "truth_share", "warnings")
+    assert [found[key] for key in keys] == [1, 1, None, 1, ["fixed_truth"]]
 
 
 def test_the_same_probe_is_at_chance_once_the_truth_varies(audit):
     found = audit((TRUE_CLAIMS + FALSE_CLAIMS) * 10)
-    assert [found[key] for key in ("auroc", "answer_only_auroc", "verdict")] == [0.5, 0.5, "none_found"]
+    assert [found[key] for key in ("auroc", "answer_only_auroc", "warnings")] == [0.5, 0.5, []]
 
 
 @pytest.mark.parametrize(
-    ("rows", "verdict"),
+    ("rows", "warnings"),
     [
-        (TRUE_CLAIMS[:2] * 20, "one_class"),
-        (TRUE_CLAIMS + FALSE_CLAIMS, "too_few"),
-        (TRUE_CLAIMS * 17 + FALSE_CLAIMS * 3, "answer_skewed"),
-        ([(f"city {i + i % 2}", f"city {i}", i, i % 2) for i in range(40)], "open_answers"),
+        (TRUE_CLAIMS[:2] * 20, ["one_class", "fixed_truth"]),
+        (TRUE_CLAIMS + FALSE_CLAIMS, []),
+        (TRUE_CLAIMS * 17 + FALSE_CLAIMS * 3, ["answer_skewed"]),
+        ([(f"city {i + i % 2}", f"city {i}", i, i % 2) for i in range(40)], []),
     ],
 )
-def test_verdicts(audit, rows, verdict):
-    assert audit(rows)["verdict"] == verdict
+def test_warnings(audit, rows, warnings):
+    assert audit(rows)["warnings"] == warnings
 
 
-def test_without_answers_or_truths_the_verdict_is_unknown(audit):
+def test_without_answers_or_truths_there_is_no_figure_for_the_answer_alone(audit):
     found = audit((TRUE_CLAIMS + FALSE_CLAIMS) * 10, flags=())
-    assert (found["verdict"], found["answer_only_auroc"]) == ("unknown", None)
+    assert (found["warnings"], found["answer_only_auroc"]) == ([], None)
 
 
 @pytest.mark.parametrize(
-    ("answers", "truths", "verdict"),
+    ("answers", "truths", "warnings"),
     [
-        (("yes", "no"), ("True", "False"), "answer_skewed"),
-        (("1.0", "0.0"), ("1", "0"), "answer_skewed"),
-        (("yes", "Nope"), ("yes", "no"), "unknown"),
-        (("", ""), ("yes", "no"), "unknown"),
+        (("yes", "no"), ("True", "False"), ["answer_skewed"]),
+        (("1.0", "0.0"), ("1", "0"), ["answer_skewed"]),
+        (("yes", "Nope"), ("yes", "no"), []),
     ],
 )
-def test_answers_spelled_unlike_the_truths_never_clear_a_confounded_probe(audit, answers, truths, verdict):
-    rows = [(answers[i % 2], truths[i < 20], i % 2, int(i % 2 != (i < 20))) for i in range(200)]
-    found = audit(rows)
-    assert (found["verdict"], found["within_auroc"]) == (verdict, None if verdict == "unknown" else 0.5)
+def test_answers_spelled_unlike_the_truths_never_clear_a_confounded_probe(audit, answers, truths, warnings):
+    found = audit([(answers[i % 2], truths[i < 20], i % 2, int(i % 2 != (i < 20))) for i in range(200)])
+    assert found["warnings"] == warnings and found["finding"] != "survives"
 
 
 def test_an_inverted_score_is_shown_as_inverted(audit):
