@@ -4,10 +4,10 @@
 /** @import { State } from "./source.js" */
 import { moveCursor } from "./charts.js";
 import { onClicker } from "./clicker.js";
-import { button, field, fill, h, progress, scroller, select } from "./dom.js";
+import { button, field, fill, h, messageOf, problem, progress, scroller, select } from "./dom.js";
 import { download as saveFile, downloadCsv } from "./download.js";
 import { draw } from "./draw.js";
-import { go, linkTo, remember, state, stateOfUrl, urlOf } from "./router.js";
+import { go, linkTo, remember, state, stateOfUrl, urlOf, withoutScoreUnits } from "./router.js";
 import { source } from "./source.js";
 import { spans } from "./text.js";
 
@@ -50,7 +50,27 @@ export function row(block) {
 
 /** @param {BlockOf<"download">} block */
 export function download(block) {
-  return button(block.label, () => saveFile(block.name, block.content, block.mime));
+  const status = h("span");
+  async function save() {
+    fill(status, progress("Preparing the file"));
+    const file = await fileOf(block).catch(messageOf);
+    fill(status, typeof file === "string" && problem(`The download failed. ${file}`));
+    if (typeof file !== "string") saveFile(file.name, file.content, file.mime);
+  }
+  return h("span.j-buttons", {}, button(block.label, save), status);
+}
+
+/**
+ * @param {Py.Download} block
+ * @returns {Promise<Py.Download>}
+ */
+async function fileOf(block) {
+  if (!block.view) return block;
+  const { blocks, error } = await source.view(block.view);
+  const last = blocks.at(-1);
+  if (last?.type === "download") return last;
+  if (!blocks.some(({ type }) => type === "waiting")) throw new Error(error ?? "There is no such file here.");
+  return fileOf(block);
 }
 
 /** @param {BlockOf<"waiting">} block */
@@ -86,7 +106,8 @@ export function controls(block) {
     /** @type {State} */
     const kept = choice.resets.includes("*") ? { page: state.page, section: state.section } : { ...state };
     for (const name of choice.resets) delete kept[name];
-    go({ ...kept, [choice.name]: value }, { stay: true });
+    const isRescaled = ["score", "scorer", "group"].includes(choice.name);
+    go({ ...(isRescaled ? withoutScoreUnits(kept) : kept), [choice.name]: value, trace: null }, { stay: true });
   };
   const fields = block.choices.map((c) =>
     field(

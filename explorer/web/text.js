@@ -29,10 +29,10 @@ export function spans(text) {
 }
 
 /** @param {number | null | undefined} value */
-export function formatNumber(value) {
+export function formatNumber(value, digits = 4) {
   if (value == null) return "none";
   if (Math.abs(value) > 1e300) return value > 0 ? "∞" : "−∞";
-  return String(Number(value.toPrecision(4))).replace("-", "−");
+  return String(Number(value.toPrecision(digits))).replace("-", "−");
 }
 
 /** @param {number} n */

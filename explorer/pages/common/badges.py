@@ -8,13 +8,17 @@ from ...results.audits import audit
 from ...results.cautions import cautions
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
-from ...stats.intervals import Interval
 from ...study.study import Group
 from . import blocks as b
 from .blocks import Link, Span
 from .shapes import StyledText
 
 MARKS = {Finding.SURVIVES: ("\u2713 ", palette.COMBINED), Finding.NO_SIGNAL: ("", palette.MUTED)}
+
+
+def on_a_page(sentence: str) -> str:
+    """Return a sentence of the results, with the form's way of saying a thing in place of a flag."""
+    return sentence.replace(sentences.SAY_UNTRAINED, "there is a box to tick under Your file")
 
 
 def chip(finding: Finding, text: str = "") -> StyledText:
@@ -26,7 +30,7 @@ def chip(finding: Finding, text: str = "") -> StyledText:
 
 def finding_badge(result: Audit, to: Link | None = None) -> StyledText:
     """Return the finding with its cause, and its whole sentence as a tooltip."""
-    span = chip(result.finding, sentences.label(result)) | {"title": sentences.sentence(result)}
+    span = chip(result.finding, sentences.label(result)) | {"title": on_a_page(sentences.sentence(result))}
     return span | {"link": to} if to else span
 
 
@@ -66,11 +70,3 @@ def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link
     if not estimate.auroc.defined:
         return b.interval_cell(estimate.auroc, reason=estimate.reason)
     return b.interval_cell(estimate.auroc) + badge(evaluation, score, group, to)[1:]
-
-
-def auroc_cell(auroc: Interval, reason: str = "") -> list[Span]:
-    """Return a cell for an AUROC that is itself part of an audit, and so has no finding."""
-    cell = b.interval_cell(auroc, reason=reason)
-    if sentences.is_inverted(auroc):
-        cell.append({"text": "inverted", "style": "badge", "title": "Right answers score higher."})
-    return cell

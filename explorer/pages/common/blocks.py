@@ -136,6 +136,11 @@ def download(label: str, name: str, content: str, mime: str = "text/html") -> Bl
     return {"type": "download", "label": label, "name": name, "content": content, "mime": mime}
 
 
+def download_on_request(label: str, view: Link) -> Block:
+    """Return a button that saves the file which that view holds. The file is made only when it is asked for."""
+    return {"type": "download", "label": label, "name": "", "content": "", "mime": "", "view": view}
+
+
 def needs_app(what: str) -> Block:
     """Return the site's notice that this needs Python, with a link to the app."""
     return {"type": "needsApp", "what": what}

@@ -10,6 +10,7 @@ from ...audit.exact import ExactCheck
 from ...audit.plan import exact_checks
 from ...audit.shortcuts import TOGETHER, Shortcuts
 from ...errors import UserError
+from ...results.worth import fallback_labels
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...scores.quadrants import quadrant_axes, strata_of
@@ -21,7 +22,8 @@ from ...study.study import Group
 
 CONFIDENCE, CONFIDENT = "confidence within its dataset", "upper half"
 LABELS, SOUND = "label quality", "sound"
-CHECK = "check:"
+CHECK, FALLBACK = "check:", "fallback:"
+UNANSWERED = "no answer"
 MAX_STRATA = 20
 
 
@@ -45,10 +47,13 @@ def _largest(check: ExactCheck) -> list[Stratum]:
     return [Stratum(check.rows[strata == code], float(weights[code] / weights.sum())) for code in largest]
 
 
+shared_exact_checks = memoized(exact_checks)
+
+
 @memoized
 def largest_strata(shortcuts: Shortcuts) -> dict[str, list[Stratum]]:
     """Return the strata with most weight in each exact check, in the strata's own order, by the check's name."""
-    return {name: _largest(check) for name, check in exact_checks(shortcuts).items()}
+    return {name: _largest(check) for name, check in shared_exact_checks(shortcuts).items()}
 
 
 def confidence_of(evaluation: Evaluation) -> Detector | None:
@@ -65,6 +70,9 @@ def filter_strata(evaluation: Evaluation, name: str) -> Strata:
 @memoized
 def _named(evaluation: Evaluation, name: str) -> Strata:
     study = evaluation.study
+    if name.startswith(FALLBACK):
+        labels = fallback_labels(study, Group("", np.arange(len(study))), name.removeprefix(FALLBACK))
+        return Strata(np.nan_to_num(labels, nan=2).astype(np.intp), ["right", "wrong", UNANSWERED])
     if name == LABELS:
         return Strata(study.is_sound.astype(np.intp), ["unreliable", SOUND])
     if name == CONFIDENCE and (confidence := confidence_of(evaluation)):

@@ -4,17 +4,21 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ...audit.plan import MAX_CONTROLS
 from ...catalog import Catalog
 from ...errors import UserError
 from ...published.named_studies import TITLES
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...store.jobs import Pending
+from ...study.study import Group
 from . import blocks as b
 from .blocks import Link
 from .shapes import Block, Choice, Tab, View
 
 UPLOAD = "upload"
+# Between the added controls in a URL.
+SEPARATOR = "|"
 
 
 @dataclass(frozen=True)
@@ -91,16 +95,37 @@ class PageRequest:
         self._outcome.state[name] = value
         return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}
 
-    def choose_several(
-        self, name: str, offered: Iterable[str], separator: str, refusal: str = "", limit: int | None = None
-    ) -> tuple[str, ...]:
-        """Return those on offer that the parameter lists. With `refusal`, the reader is told of any other."""
-        asked = self.params.get(name, "").split(separator)
-        chosen = tuple(option for option in offered if option in asked)[:limit]
-        if refusal and (unknown := [option for option in asked if option and option not in chosen]):
+    def choose_several(self, name: str, offered: Iterable[str], separator: str, refusal: str = "") -> tuple[str, ...]:
+        """Return those on offer that the parameter lists, in its order. With `refusal`, any other is reported."""
+        asked, offered = dict.fromkeys(filter(None, self.params.get(name, "").split(separator))), set(offered)
+        chosen = tuple(option for option in asked if option in offered)
+        if refusal and (unknown := [option for option in asked if option not in offered]):
             self._outcome.notices.append(b.warning(f"{unknown[0]!r} {refusal}"))
         self._outcome.state[name] = separator.join(chosen)
         return chosen
+
+    def choose_controls(self, offered: Iterable[str]) -> tuple[str, ...]:
+        """Return the controls that the reader added, as far as the audit can take them."""
+        added = self.choose_several(
+            "control", offered, SEPARATOR, "is no column that varies here, so it is not held fixed."
+        )
+        room = max(0, MAX_CONTROLS - len(self.evaluation.study.about.controls))
+        if len(added) > room:
+            notice = (
+                f"At most {MAX_CONTROLS} columns can be held fixed, so {added[room]!r} is not. Remove another first."
+            )
+            self._outcome.notices.append(b.warning(notice))
+            self._outcome.state["control"] = SEPARATOR.join(added[:room])
+        return added[:room]
+
+    def choose_group(self, groups: Iterable[Group], default: str = "") -> tuple[Choice, Group]:
+        """Return the menu of these groups, to which any other that the link names is added."""
+        study = self.evaluation.study
+        known = study.pools | study.groups
+        names = {group.name for group in groups} | ({self.params.get("group", "")} & study.groups.keys())
+        options = {name: study.name_of(group) for name, group in known.items() if name in names}
+        choice = self.choose("group", "Dataset or slice", options, default, elsewhere=known)
+        return choice, known[choice["value"]]
 
     def chosen(self, name: str) -> str:
         """Return the value that an earlier `choose` settled on."""

@@ -119,13 +119,14 @@ class Slider(TypedDict):
 
 
 class Download(TypedDict):
-    """A button that saves a file. Its content is never drawn."""
+    """A button that saves a file. Its content is never drawn. With `view`, that view holds the content."""
 
     type: Literal["download"]
     label: str
     name: str
     content: str
     mime: str
+    view: NotRequired[Link]
 
 
 class NeedsApp(TypedDict):
@@ -193,14 +194,107 @@ class Strip(TypedDict):
     words: Sequence[tuple[str, str]]
 
 
+class Mark(TypedDict):
+    """A rectangle of a small picture, placed in hundredths of its width and height. `colour` names a CSS variable."""
+
+    box: tuple[float, float, float, float]
+    colour: str
+    opacity: float
+    text: str
+
+
+class Door(TypedDict):
+    title: str
+    text: str
+    link: Link
+    picture: Sequence[Mark]
+    caption: str
+
+
+class Doors(TypedDict):
+    type: Literal["doors"]
+    doors: Sequence[Door]
+
+
+class RoutedStep(TypedDict):
+    """What sending the flagged answers to the fallback does. Accuracies are over the answers that it has."""
+
+    n_fixed: int
+    n_broken: int
+    accuracy: float
+    random_accuracy: float
+    gain: tuple[float | None, float | None]
+
+
+class ThresholdStep(TypedDict):
+    """One position of the threshold control. `cut` is in the score's own units, and None if there is no threshold."""
+
+    percent: int
+    cut: float | None
+    n_caught: int
+    n_alarms: int
+    routed: NotRequired[RoutedStep]
+
+
+class Aim(TypedDict):
+    """One way to set the threshold. `name` is the URL's parameter for its percentage."""
+
+    name: str
+    label: str
+    question: str
+    default: int
+    # What is promised of new answers. A budget promises nothing.
+    promise: str
+    # The two filters of Traces that select the flagged answers and the kept ones.
+    sides: tuple[str, str]
+    steps: Sequence[ThresholdStep]
+
+
+class ThresholdControl(TypedDict):
+    """The ROC curve, whose last trace is a marker, and the control that moves it."""
+
+    type: Literal["threshold"]
+    figure: Figure
+    n_wrong: int
+    n_right: int
+    traces: Link
+    aims: Sequence[Aim]
+    fallback: str
+    # The division of the traces by the fallback's outcome.
+    fallback_column: str
+
+
+class Division(TypedDict):
+    """Each row's class, as a position in `labels`."""
+
+    codes: Sequence[int]
+    labels: Sequence[str]
+
+
+class Facet(TypedDict):
+    """A division that the reader can filter and split by. `param` holds the chosen class in the URL."""
+
+    name: str
+    label: str
+    param: str
+
+
 class TraceBrowser(TypedDict):
-    """The searchable list of traces. Its rows are asked for one page at a time."""
+    """The linked views of Traces. Their data comes in the parts that `pages/traces/parts.py` names."""
 
     type: Literal["traces"]
+    group: str
+    score: str
     score_label: str
+    direction: int
+    widening: float
     partition: str
-    page_size: int
+    shard_size: int
+    has_text: bool
     has_references: bool
+    facets: Sequence[Facet]
+    # The divisions that were made from a score, which the curve must ignore.
+    score_columns: Sequence[str]
     # Each is a name, the filters that it sets, and what it means.
     presets: Sequence[tuple[str, Link, str]]
 
@@ -241,6 +335,8 @@ Block: TypeAlias = (
     | Quiz
     | Headline
     | Strip
+    | Doors
+    | ThresholdControl
     | TraceBrowser
     | ReadoutPanel
 )
@@ -282,10 +378,9 @@ class CardContext(TypedDict):
     """What the cards of one dataset or slice share."""
 
     typical: dict[str, list[float]]
-    # The audit's finding for the score on this dataset or slice.
-    flag: list[Span]
     caveat: str
     score_label: str
+    direction: int
     scored: str
 
 
@@ -300,16 +395,11 @@ class Card(CardText, CardContext):
 
 
 class ListedTrace(TypedDict):
+    """The text of a listed row. `columns` has the source's own ids, and if there is no text its other columns."""
+
     id: str
     dataset: str
     prompt: str
     answer: str
     reference: str
-    outcome: Outcome
-    score: NotRequired[float | None]
-
-
-class SearchResult(TypedDict):
-    total: int
-    page: int
-    rows: list[ListedTrace]
+    columns: str

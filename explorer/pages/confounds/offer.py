@@ -14,11 +14,8 @@ from ...study.shortcuts import control_named, default_controls, possible_control
 from ...study.study import Group
 from ..common.blocks import Link
 from ..common.filters import check_filter
-from ..common.request import PageRequest
-from .verdict import strata_for
+from ..common.request import SEPARATOR, PageRequest
 
-# Between the added controls in a URL.
-SEPARATOR = "|"
 # Reading every column of a larger study, to see whether it varies, would hold up the page.
 MAX_ROWS_READ = 50_000
 MAX_EXPORTED_CONTROLS = 12
@@ -31,8 +28,6 @@ class Offer:
     controls: list[str]
     # True if a control may be added to others. Otherwise it takes their place.
     combines_controls: bool
-    # True if the pairs may be split by any column, as long as no control is added, or else by the default one alone.
-    has_all_strata: bool
 
 
 def default_score(evaluation: Evaluation) -> Detector:
@@ -42,11 +37,9 @@ def default_score(evaluation: Evaluation) -> Detector:
     return evaluation.scores.get("in_domain:workspace", evaluation.default_score)
 
 
-def group_names(evaluation: Evaluation, asked: str = "") -> list[str]:
-    """Return the listed datasets and slices, any other that was asked for, and the pool of those with sound labels."""
-    study = evaluation.study
-    shown = [name for name, group in study.groups.items() if name == asked or group in study.listed_groups]
-    return [*shown, *list(study.pools)[-1:]]
+def listed_groups(evaluation: Evaluation) -> list[Group]:
+    """Return the listed datasets and slices, and the pool of those with sound labels."""
+    return [*evaluation.study.listed_groups, *list(evaluation.study.pools.values())[-1:]]
 
 
 @memoized
@@ -68,7 +61,7 @@ def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
     """The site has one added control at a time, and only for the default score and the untrained entropy."""
     evaluation = request.evaluation
     if request.exported is None:
-        return Offer(_varying_columns(evaluation, group), combines_controls=True, has_all_strata=True)
+        return Offer(_varying_columns(evaluation, group), combines_controls=True)
     is_default, rivals = (
         score == default_score(evaluation),
         (CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns),
@@ -77,18 +70,12 @@ def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
     return Offer(
         controls[:MAX_EXPORTED_CONTROLS] if is_default or score.id == ENTROPY else [],
         combines_controls=False,
-        has_all_strata=is_default,
     )
-
-
-def resets(request: PageRequest) -> tuple[list[str], list[str]]:
-    """Return the choices that a new group drops, and those that a new score drops. The site may lack the mix."""
-    return (["within"], []) if request.exported is None else (["within", "control"], ["within", "control"])
 
 
 def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detector, tuple[str, ...]]]:
     request = replace(request, params={"study": study})
-    for group in map(request.evaluation.study.group, group_names(request.evaluation)):
+    for group in listed_groups(request.evaluation):
         for score in request.evaluation.headline_scores.values():
             yield group, score, ()
             yield from ((group, score, (name,)) for name in offer_for(request, score, group).controls)
@@ -105,10 +92,6 @@ def linked_filters(request: PageRequest, study: str) -> Iterator[str]:
 def exported_choices(request: PageRequest) -> Iterator[Link]:
     """Yield each set of choices that the site carries, with the defaults first."""
     for study in request.studies:
-        evaluation = request.open(study)
         yield {"study": study}
-        for name in group_names(evaluation):
-            strata = strata_for(evaluation, evaluation.study.group(name))
-            yield from ({"study": study, "group": name, "within": within} for within in strata)
         for group, score, added in _exported(request, study):
             yield {"study": study, "group": group.name, "score": score.id, "control": "".join(added)}

@@ -2,7 +2,7 @@
 
 from ...formatting import listed
 from ...results.audits import audit
-from ...results.records import finding_fields, score_record
+from ...results.rows import row_of
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
@@ -11,8 +11,9 @@ from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Text
-from ..common.request import Links, PageRequest
-from .offer import SEPARATOR
+from ..common.request import SEPARATOR, Links, PageRequest
+
+MAX_UNFOLDED = 6
 
 
 def overview(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
@@ -20,7 +21,8 @@ def overview(request: PageRequest, score: Detector, group: Group, added: tuple[s
     evaluation, study, blocks = request.evaluation, request.evaluation.study, []
     if len(study.listed_groups) > 1:
         heading = "Every dataset" if len(study.listed_groups) == len(study.datasets) else "Every dataset and slice"
-        blocks += [b.heading(heading), _table(evaluation, request.to, score, added, *study.listed_groups)]
+        table = _table(evaluation, request.to, score, added, *study.listed_groups)
+        blocks.append(b.fold(heading, table, is_open=len(study.listed_groups) <= MAX_UNFOLDED))
     slices = [own for own in study.groups.values() if own.dataset == group.dataset and own not in study.listed_groups]
     if slices and request.exported is None:
         column = study.about.columns["slice"]
@@ -39,15 +41,23 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
     csv, control = [], SEPARATOR.join(added)
     for group in groups:
         result, estimate = audit(evaluation, score, group, added), evaluation.estimate(score, group)
+        here = to("confounds", group=group.name, score=score.id, control=control, at="top")
+        name: list[b.Span] = [b.link(evaluation.study.name_of(group), here)]
+        if missing := [label_of(one) for one in added if not result.shortcuts.holds(one)]:
+            name.append(b.under(f"{listed(missing)} not held fixed: missing or constant here"))
         rows.append(
             [
-                b.link(group.name, to("confounds", group=group.name, score=score.id, control=control, at="top")),
+                name,
                 badges.badge(evaluation, score, group, added=added)[1:],
                 b.link(f"{estimate.n:,}", to("traces", group=group.name, score=score.id, scored="1", control=control)),
                 b.interval_cell(estimate.auroc, reason=estimate.reason),
                 b.interval_cell(result.adjusted),
             ]
         )
-        csv.append({**score_record(evaluation, score, group, added), **finding_fields(result)})
-    title = f"{score.label}, with {listed(list(map(label_of, added)))} held fixed too" if added else score.label
+        csv.append(row_of(evaluation, score, group, added))
+    title = (
+        f"{score.label}, with {listed(list(map(label_of, added)))} held fixed where a dataset has that"
+        if added
+        else score.label
+    )
     return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, csv)

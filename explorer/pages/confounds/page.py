@@ -3,27 +3,29 @@
 import re
 
 from ...audit.findings import Check
-from ...audit.plan import MAX_CONTROLS
 from ...plots.audit import TITLE, checks_figure
 from ...results import report, sentences
 from ...results.audits import audit, leads
 from ...results.cautions import cautions
+from ...results.rows import facts_of
 from ...results.sections import section_of
-from ...results.verdict import verdict_of
+from ...results.warnings import CONTAINS_FIXED_TRUTH, dataset_facts
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...scores.feature import ENTROPY
+from ...stats.pairs import auroc
 from ...study.features import label_of
 from ...study.study import UNDIVIDED, Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
 from ..common.filters import check_filter
-from ..common.request import Page, PageRequest
+from ..common.request import SEPARATOR, Page, PageRequest
+from .answers import answers_fold
 from .checks import check_fold
-from .offer import SEPARATOR, Offer, default_score, exported_choices, group_names, offer_for, resets
+from .curves import curves_figure
+from .offer import Offer, default_score, exported_choices, listed_groups, offer_for
 from .overview import overview
-from .verdict import dataset_fold
 
 MAX_OTHER_SCORES = 12
 MAX_UNFOLDED_SCORES = 3
@@ -32,16 +34,21 @@ MAX_UNFOLDED_SCORES = 3
 def _default_group(evaluation: Evaluation) -> str:
     """Return a dataset that mixes fixed and varying truths, as that has most to show, or else the first."""
     groups = evaluation.study.datasets
-    mixed = (group for group in groups if verdict_of(evaluation, group).verdict == "contains_fixed_truth")
+    mixed = (
+        group
+        for group in groups
+        if CONTAINS_FIXED_TRUTH in dataset_facts(evaluation.study, evaluation.scored_rows(group)).warnings
+    )
     return next(mixed, groups[0]).name
 
 
 def view(request: PageRequest) -> list[Block]:
-    evaluation, (group_resets, score_resets) = request.evaluation, resets(request)
-    groups = {name: name for name in group_names(evaluation, request.params.get("group", ""))}
-    choice = request.choose("group", "Dataset or slice", groups, _default_group(evaluation), group_resets)
-    group = evaluation.study.group(choice["value"])
-    score_choice, score = request.choose_score(default_score(evaluation), resets=score_resets)
+    evaluation = request.evaluation
+    choice, group = request.choose_group(listed_groups(evaluation), _default_group(evaluation))
+    # The site has an added control for only some of the scores.
+    score_choice, score = request.choose_score(
+        default_score(evaluation), resets=["control"] if request.exported else []
+    )
 
     def meanwhile() -> list[Block]:
         if not (untrained := evaluation.scores.get(ENTROPY)):
@@ -79,27 +86,24 @@ def _control_blocks(offer: Offer, added: tuple[str, ...], here: Link) -> list[Bl
 
 def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]:
     """Return the audit of the chosen group, and then the same for every other."""
-    offer, refusal = offer_for(request, score, group), "is no column that varies here, so it is not held fixed."
-    added = request.choose_several("control", offer.controls, SEPARATOR, refusal, MAX_CONTROLS)
+    offer = offer_for(request, score, group)
+    added = request.choose_controls(offer.controls)
     return [*_finding(request, score, group, offer, added), *overview(request, score, group, added)]
 
 
 def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, added: tuple[str, ...]) -> list[Block]:
     evaluation, info = request.evaluation, request.evaluation.study.info(group.dataset)
     estimate = evaluation.estimate(score, group)
-    dataset = dataset_fold(
-        request, score, group, offer_all=offer.has_all_strata and (offer.combines_controls or not added)
-    )
     warnings = [b.warning(info.caveat)] if info.caveat else []
     if not estimate.auroc.defined:
-        return [b.finding(f"{score.label} has no AUROC on {group.name}: {estimate.reason}."), *warnings, dataset]
+        return [b.finding(f"{score.label} has no AUROC on {group.name}: {estimate.reason}."), *warnings]
 
     result = audit(evaluation, score, group, added)
     here = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
     traces = request.to("traces", group=group.name, score=score.id, scored="1", control=here["control"])
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" if estimate.n_left_out else ""
-    whose = f" of {group.name}" if group.name != UNDIVIDED else ""
+    whose = f" of {evaluation.study.name_of(group)}" if group.name != UNDIVIDED else ""
     how = (
         f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. {sentences.what_it_sees(score)}"
         "Each check compares only wrong and right answers that agree on something. A check votes if it has enough "
@@ -113,21 +117,26 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
     if not info.caveat:
         marks.insert(0, badges.chip(result.finding))
     warnings = [b.warning(caution.text) for caution in cautions(evaluation.study, group, result)]
+    about_the_data = list(facts_of(evaluation, score, group).warnings.values())
+    if (wording := result.shortcuts.wording) is not None:
+        alone = auroc(result.shortcuts.wrong, wording)
+        about_the_data.append(f"The answer's wording alone, with no look inside the model, has AUROC {alone:.2f} here.")
     return [
-        b.finding([*marks, " ", sentences.sentence(result)]),
+        b.finding([*marks, " ", badges.on_a_page(sentences.sentence(result))]),
         *warnings,
-        *_other_scores(request, score, group, added),
-        checks_figure(result, links, title=f"{score.label} on {where}: {TITLE}"),
+        b.columns(curves_figure(result), checks_figure(result, links, title=f"{score.label} on {where}: {TITLE}")),
+        *map(b.paragraph, about_the_data),
         b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in sentences.limits(result))]),
         {"type": "row", "blocks": [*_control_blocks(offer, added, here), save]},
+        *_other_scores(request, score, group, added),
         *_leads(leads(evaluation, score, group, added), offer, added, here),
         *(check_fold(result, check, traces, check_filter(score, group, check.name, added)) for check in result.checks),
-        dataset,
+        *answers_fold(evaluation, score, group, traces),
     ]
 
 
 def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
-    """Return the findings of the user's other columns. A few are unfolded, so that they are on the first screen."""
+    """Return the findings of the user's other columns. A few are unfolded."""
     evaluation = request.evaluation
     own = [score for score in evaluation.scores.values() if score.family == "own" and score != shown]
     if not own:

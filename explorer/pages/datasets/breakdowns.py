@@ -134,7 +134,7 @@ def _leaderboard(request: PageRequest) -> list[Block]:
             accuracy = share_interval(own.n - own.n_wrong, own.n)
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
             over_own = evaluation.increment(scorer.challenger, evaluation.scores[CONFIDENCE], group)
-            name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="detail"))
+            name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="top"))
             cells = [
                 b.interval_cell(accuracy, ".1%"),
                 badges.audited_cell(

@@ -1,99 +1,112 @@
-"""One dataset in detail: what acting on a score gains there."""
+"""One dataset in detail: its headline, its curve with the threshold control, and what acting on the score gains."""
 
-from ...plots import figures, worth
-from ...results.worth import RISK, calibration_of, curve_of, fallbacks, guarantee_of, rejection_of
+from ...plots import figures, roc, worth
+from ...results.baselines import against_strongest_baseline
+from ...results.worth import calibration_of, curve_of, fallbacks, rejection_of, routing_of
 from ...scores.base import Detector, Scorer
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
 from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
-from ..common.blocks import Block
-from ..common.request import PageRequest
-from ..common.shapes import Choice
-from .routing import budget_slider, risk_label
+from ..common.blocks import Block, Span
+from ..common.filters import FALLBACK, UNANSWERED
+from ..common.request import SEPARATOR, PageRequest
+from .threshold import threshold_control
 
-FALSE_ALARMS = 0.05
+NO_FALLBACK = "none"
 # More curves than this cannot be told apart.
-MAX_CURVES = 7
-# The site carries only the most accurate fallbacks, and for any scorer but the first only one.
+MAX_CURVES = 5
+# The site carries only the most accurate fallbacks, and only for a study's default score.
 MAX_EXPORTED_FALLBACKS = 3
 
 
-def offered_fallbacks(request: PageRequest, evaluation: Evaluation, scorer: Scorer, group: Group) -> list[str]:
+def headline(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
+    """Return the score's AUROC on this dataset beside that of the best cheap baseline, with its finding."""
+    evaluation, where = request.evaluation, request.evaluation.study.name_of(group)
+    estimate, caveat = evaluation.estimate(score, group), evaluation.study.info(group.dataset).caveat
+    warnings = [b.warning(caveat)] if caveat else []
+    if not estimate.auroc.defined:
+        return [
+            b.finding(f"{score.label} has no AUROC on {where}: {estimate.reason}. Choose another dataset or score."),
+            *warnings,
+        ]
+    to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
+    text: list[Span] = [
+        f"On {where}, {score.label} finds wrong answers with AUROC ",
+        b.strong(b.with_bounds(estimate.auroc, ".2f")),
+        ".",
+    ]
+    if rival := against_strongest_baseline(evaluation, score, group):
+        name, auroc, gain = rival
+        verdict = "clearly beats" if gain.low > 0 else "is clearly below" if gain.high < 0 else "cannot be told from"
+        text.append(f" That {verdict} the strongest cheap baseline, {name}, at {auroc:.2f}.")
+    return [b.finding([*text, *badges.badge(evaluation, score, group, to, added)]), *warnings]
+
+
+def offered_fallbacks(request: PageRequest, evaluation: Evaluation, score: Detector, group: Group) -> list[str]:
     """Return the names of the fallbacks that the reader may route this group to, the most accurate first."""
     names = fallbacks(evaluation.study, group)
     if request.exported is None:
         return names
-    return names[: MAX_EXPORTED_FALLBACKS if scorer is next(iter(evaluation.scorers.values())) else 1]
+    return names[:MAX_EXPORTED_FALLBACKS] if score == evaluation.default_score else []
 
 
-def detail(request: PageRequest, scorer: Scorer, group_choice: Choice) -> list[Block]:
-    """Return the section's menus, its budget slider, and the charts of rejection and calibration."""
-    evaluation = request.evaluation
-    group, focus = evaluation.study.group(group_choice["value"]), scorer.focus
-    choices, fallback = [group_choice | {"resets": ["fallback", "look"]}], ""
-    if request.exported is None or len(evaluation.scorers) == 1:
-        choice, focus = request.choose_score(focus)
-        choices.append(choice | {"label": "Flag by"})
-    if names := offered_fallbacks(request, evaluation, scorer, group):
-        options = {name: name for name in names}
-        choices.append(
-            request.choose("fallback", "Send flagged answers to", options, elsewhere=evaluation.study.groups)
-        )
-        fallback = choices[-1]["value"]
-    blocks, estimate = [b.controls(*choices)], evaluation.estimate(focus, group)
-    if caveat := evaluation.study.info(group.dataset).caveat:
-        blocks.append(b.warning(caveat))
-    if not estimate.auroc.defined:
-        return [*blocks, b.warning(f"{group.name} has no curve: {estimate.reason}.")]
-
-    audit = request.to("confounds", group=group.name, score=focus.id)
-    summary = f"{focus.label} has AUROC {b.with_bounds(estimate.auroc)} on {b.counted(estimate.n, 'row')}"
-    how = f" ({evaluation.how_scored(focus, group)})."
-    line = [summary, how, *badges.badge(evaluation, focus, group, audit), " ", b.link("Audit it", audit)]
-    others = scorer.detectors if len(scorer.detectors) <= MAX_CURVES else []
-    scores = [s for s in dict.fromkeys([*others, focus]) if evaluation.estimate(s, group).auroc.defined]
-    slider = budget_slider(evaluation, request.to, group, scores, focus, fallback)
-    return [*blocks, b.paragraph(line), slider, *_worth(evaluation, focus, group)]
-
-
-def _threshold_note(evaluation: Evaluation, score: Detector, group: Group) -> str:
-    """Return the threshold that holds on new answers, beside the one that fits only these."""
-    curve, safe = curve_of(evaluation, score, group), guarantee_of(evaluation, score, group, FALSE_ALARMS)
-    at = curve.at_false_alarm_rate(FALSE_ALARMS)
-    share = 0 if at is None else curve.recall[at]
-    fitted = f"At {FALSE_ALARMS:.0%} false alarms on these rows, {share:.0%} of errors are flagged."
-    if safe and not safe.errors_flagged:
-        return f"{fitted} A threshold that is sure to keep to that rate on new answers would flag no error."
-    if not safe:
-        return f"{fitted} A promise for new answers would take more right ones that the score was not fitted on."
-    rule = f"{'above' if score.direction > 0 else 'below'} {score.direction * safe.threshold + 0.0:.6g}"
-    return (
-        f"{fitted} To keep to that rate on new answers, with {1 - RISK:.0%} confidence, flag scores {rule}. "
-        f"That flags {safe.errors_flagged:.0%} of errors."
+def curve_panel(request: PageRequest, scorer: Scorer, score: Detector, group: Group) -> list[Block]:
+    """Return the curves with the threshold control, and the menu of fallbacks."""
+    evaluation, study = request.evaluation, request.evaluation.study
+    if not evaluation.estimate(score, group).auroc.defined:
+        return []
+    options = {name: study.info(name).title or name for name in offered_fallbacks(request, evaluation, score, group)}
+    menu = request.choose(
+        "fallback", "Send flagged answers to", {NO_FALLBACK: "Nothing"} | options, elsewhere=study.groups
     )
+    fallback = "" if menu["value"] == NO_FALLBACK else menu["value"]
+    others = scorer.detectors if len(scorer.detectors) <= MAX_CURVES else []
+    scores = [one for one in dict.fromkeys([*others, score]) if evaluation.estimate(one, group).auroc.defined]
+    control = threshold_control(evaluation, request.to, group, scores, score, fallback)
+    return [control, b.controls(menu), *(_routing(request, score, group, fallback) if fallback else [])]
+
+
+def _routing(request: PageRequest, score: Detector, group: Group, fallback: str) -> list[Block]:
+    study = request.evaluation.study
+    routing, unanswered = routing_of(request.evaluation, score, group, fallback)
+    if routing is None:
+        return [b.warning("The fallback answered too few of the questions that have this score.")]
+    text: list[Span] = [f"With no routing, {routing.own_accuracy:.1%} of these {routing.n:,} answers are right."]
+    if len(unanswered):
+        to = request.to(
+            "traces", group=group.name, score=score.id, scored="1", column=FALLBACK + fallback, value=UNANSWERED
+        )
+        overall = 1 - study.wrong[request.evaluation.scored_rows(group, score)].mean()
+        text += [" That leaves out ", b.link(b.counted(len(unanswered), "question"), to)]
+        text.append(f" which the fallback did not answer. With those it is {overall:.1%}.")
+    outcomes = [routing.at(budget / 100) for budget in worth.BUDGETS]
+    return [b.note(text), worth.routing_figure(f"Routing by {score.label}, at every budget", outcomes)]
 
 
 @memoized
-def _worth(evaluation: Evaluation, score: Detector, group: Group) -> list[Block]:
-    study, rows, found = evaluation.study, evaluation.scored_rows(group, score), rejection_of(evaluation, score, group)
+def worth_fold(evaluation: Evaluation, score: Detector, group: Group) -> list[Block]:
+    """Return the folded charts of rejection, precision, calibration and entropy."""
+    if not evaluation.estimate(score, group).auroc.defined:
+        return []
+    study, found = evaluation.study, rejection_of(evaluation, score, group)
     what = f"{score.label} on {study.name_of(group)}"
     notes = [
         f"The prediction rejection ratio (PRR) is {b.with_bounds(found.prr, '.2f')}, where 0 is random and 1 perfect."
     ]
-    values = evaluation.values(score, group.partition)[rows]
     charts: list[Block] = [
-        figures.histogram(f"Right and wrong answers: {what}", risk_label(score), study.wrong[rows], values)
+        worth.rejection_figure(f"Rejection: {what}", found),
+        roc.precision_figure(f"Precision and recall: {what}", curve_of(evaluation, score, group)),
     ]
     if stated := calibration_of(evaluation, score, group):
         charts.insert(0, worth.reliability_figure(f"Calibration: {what}", stated))
         notes.append(
-            f"The stated chance is off by {stated.ece:.2f} on average (ECE), and its Brier score is {stated.brier:.3f}."
+            f"The stated chance is off by {stated.ece:.2f} on average (ECE), where perfect calibration would be off by "
+            f"{stated.ece_if_calibrated:.2f} on these rows. Its Brier score is {stated.brier:.3f}."
         )
-    with_profile, profiles = study.entropies(rows)
+    with_profile, profiles = study.entropies(evaluation.scored_rows(group, score))
     if len(with_profile):
         charts.append(figures.layer_profiles(study.name_of(group), study.wrong[with_profile], profiles))
-    rejection, note = worth.rejection_figure(f"Rejection: {what}", found), " ".join(notes)
-    blocks = b.paragraph(note), b.paragraph(_threshold_note(evaluation, score, group)), b.columns(rejection, *charts)
-    return [b.fold("Rejecting risky answers, and choosing a threshold", *blocks, is_open=score.family == "own")]
+    title = "Rejecting risky answers, and calibration" if stated else "Rejecting risky answers"
+    return [b.fold(title, b.paragraph(" ".join(notes)), b.columns(*charts))]

@@ -1,26 +1,24 @@
-"""The table of results on the Datasets page, for a study whose scores are its own columns."""
+"""The table of results on the Datasets page: its sentences, its plot, its downloads and its cells."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass
 
-from ...audit.findings import Finding
-from ...plots import figures, palette
 from ...plots.results import forest_figure
 from ...results import summary
-from ...results.schema import ResultRow
 from ...results.selection import Selection
-from ...results.table import FINDING, ResultTable, interval_in
-from ...scores.base import Scorer
+from ...results.table import FINDING, ResultTable
+from ...scores.base import Detector, Scorer
 from ...scores.evaluation import Evaluation
 from ...store.jobs import background
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
-from ..common.request import Links, PageRequest
+from ..common.request import PageRequest
 
-# The page draws the best rows. The downloads have them all.
-MAX_ROWS_SHOWN = 60
-NO_BASELINE = "(none)"
+# A larger table is plotted for the chosen score alone. Of that, the page draws the best rows.
+MAX_ROWS_TOGETHER, MAX_ROWS_SHOWN = 16, 60
+NO_BASELINE, FIRST_LABEL, EVERY_LABEL = "(none)", "none", "labels"
 # By suffix: the button's label and the file's type.
 DOWNLOADS = {
     ".tex": ("LaTeX", "application/x-tex"),
@@ -31,73 +29,105 @@ DOWNLOADS = {
 }
 
 
-def results(request: PageRequest, scorer: Scorer) -> list[Block]:
-    """Return the sentence, the sorted plot, the downloads and the folded table."""
-    evaluation, menus, baseline = request.evaluation, [], ""
-    if request.exported is None:
-        names = [NO_BASELINE, *Selection.of(evaluation, scorers=[scorer.id]).scores]
-        menus.append(request.choose("baseline", "Compare each score with", {name: name for name in names}))
-        baseline = "" if menus[0]["value"] == NO_BASELINE else menus[0]["value"]
-    *first, downloads, last = _blocks(evaluation, request.to, scorer, baseline)
-    menu = b.controls(*(menu for menu in menus if len(menu["options"]) > 2))
-    return [*first, downloads, menu, last]
+@dataclass(frozen=True)
+class Tabulated:
+    """What the reader chose to have in the table."""
+
+    scorer: Scorer
+    baseline: str
+    has_every_label: bool
+    added: tuple[str, ...]
+
+
+def covered(evaluation: Evaluation, scorer: Scorer) -> list[Group]:
+    """Return the datasets that the scorer covers. Those with unreliable labels count only if there are no others."""
+    study = evaluation.study
+    groups = [group for group in study.datasets if evaluation.estimate(scorer.focus, group).n]
+    return [group for group in groups if not study.info(group.name).caveat] or groups
+
+
+def choose_table(request: PageRequest, scorer: Scorer, added: tuple[str, ...]) -> tuple[Block, Tabulated]:
+    """Return the menus that change the table, and what they hold. The site has no baseline, and one score's labels."""
+    study, menus, baseline = request.evaluation.study, [], NO_BASELINE
+    if request.exported is None and len(scorer.detectors) > 1:
+        names = {name: name for name in (NO_BASELINE, *(score.label for score in scorer.detectors))}
+        menus.append(request.choose("baseline", "Compare each score with", names))
+        baseline = menus[-1]["value"]
+    graders = (
+        {FIRST_LABEL: "The first", EVERY_LABEL: "All of them"} if len(study.label_names) > 1 else {FIRST_LABEL: ""}
+    )
+    default, resets = FIRST_LABEL if study.about.is_published else EVERY_LABEL, ["group", "score", "fallback"]
+    menus.append(
+        request.choose("look", "Graders", graders, default, resets if request.exported else (), ["difficulty"])
+    )
+    chosen = Tabulated(scorer, "" if baseline == NO_BASELINE else baseline, menus[-1]["value"] == EVERY_LABEL, added)
+    return b.controls(*menus), chosen
 
 
 @background
-def _blocks(evaluation: Evaluation, to: Links, scorer: Scorer, baseline: str) -> list[Block]:
-    selection = Selection.of(evaluation, scorers=[scorer.id])
-    table = ResultTable.of(selection, baseline)
-    rows = summary.ranked(table.rows)[:MAX_ROWS_SHOWN]
-    links = [to("confounds", group=row["group"], score=selection.scores[row["score"]].id) for row in rows]
-    # Confounds audits under the first label alone, so a row of another label has no page to lead to.
-    links = links if len({row["label"] for row in rows}) == 1 else []
-    key = [*table.key, "Select a row for its audit."] if links else table.key
+def table_of(evaluation: Evaluation, chosen: Tabulated) -> ResultTable:
+    scores = {score.label: score for score in chosen.scorer.detectors}
+    labels = evaluation.study.label_names if chosen.has_every_label else ()
+    selection = Selection(evaluation, scores, covered(evaluation, chosen.scorer), labels, added=chosen.added)
+    return ResultTable.of(selection, chosen.baseline)
+
+
+def saved_file(evaluation: Evaluation, chosen: Tabulated, suffix: str) -> Block:
+    about, (label, mime) = evaluation.study.about, DOWNLOADS[suffix]
+    stem = re.sub(r"\W+", "-", about.title.rpartition(".")[0] or about.name).strip("-")
+    return b.download(label, f"{stem}-results{suffix}", table_of(evaluation, chosen).text_as(suffix), mime)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The table's blocks: those that go under the headline, its plot, and those that go further down."""
+
+    sentences: list[Block]
+    plot: list[Block]
+    rest: list[Block]
+
+
+@background
+def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: tuple[str, str]) -> Overview:
+    """`here` has the parameters that lead back to this table."""
+    whole, ids = table_of(evaluation, chosen), {one.label: one.id for one in chosen.scorer.detectors}
+    is_crowded = len(whole) > MAX_ROWS_TOGETHER and len({row["group"] for row in whole}) > 1
+    table = whole.of_score(score.label) if is_crowded and any(row["score"] == score.label for row in whole) else whole
+    rows, link = summary.ranked(table.rows)[:MAX_ROWS_SHOWN], dict(here)
+    # A row of another label has no curve to lead to.
+    links = (
+        [] if chosen.has_every_label else [link | {"group": row["group"], "score": ids[row["score"]]} for row in rows]
+    )
+    key = [*table.key, "Select a row for its curve."] if links else table.key
     if len(rows) < len(table):
         key = [f"These are the best {len(rows)} of {len(table):,} rows. The downloads have all.", *key]
-    stem = re.sub(r"\W+", "-", evaluation.study.about.title.rpartition(".")[0] or evaluation.study.about.name).strip(
-        "-"
+    downloads = [
+        b.download_on_request(f"Download {label}", link | {"download": end}) for end, (label, _) in DOWNLOADS.items()
+    ]
+    return Overview(
+        [b.columns(*(b.paragraph(badges.on_a_page(text)) for text in _in_two(table) if text))],
+        [forest_figure(table.title, table.forest_rows(rows), links), b.note(" ".join(key))],
+        [
+            {"type": "row", "blocks": downloads},
+            b.fold("The results as a table", _cells(whole, link, ids), is_open=bool(chosen.baseline)),
+        ],
     )
-    downloads: list[Block] = [
-        b.download(f"Download {label}", f"{stem}-results{suffix}", table.text_as(suffix), mime)
-        for suffix, (label, mime) in DOWNLOADS.items()
-    ]
-    marks: list[b.Span] = []
-    if len(table) == 1:
-        [(_, score, group)] = selection.without_slices()
-        marks = [*badges.badge(evaluation, score, group, links[0])[1:], " "]
-    return [
-        b.finding([*marks, table.sentence]),
-        forest_figure(table.title, table.forest_rows(rows), links),
-        b.note(" ".join(key)),
-        *map(b.paragraph, table.remarks),
-        *_difficulty(table, rows, links),
-        {"type": "row", "blocks": downloads},
-        b.fold("The same as a table", _table(table, rows, links), is_open=bool(baseline)),
-    ]
 
 
-def _difficulty(table: ResultTable, rows: list[ResultRow], links: list[Link]) -> list[Block]:
-    beyond = [interval_in(row, "beyond_difficulty_auroc", "beyond_difficulty_") for row in rows]
-    if len(rows) < 2 or not any(point.defined for point in beyond):
-        return []
-    alone = [replace(interval_in(row, "difficulty_auroc", ""), low=float("nan"), high=float("nan")) for row in rows]
-    series = [
-        figures.Series("The score, beyond difficulty", (palette.WORKSPACE, "circle"), beyond),
-        figures.Series("Difficulty alone", (palette.RIVAL_1, "diamond"), alone),
-    ]
-    names, x = list(map(table.name_of, rows)), figures.auroc_axis(beyond)
-    chart = figures.forest(
-        f"{table.title}, beyond the question's difficulty", names, series, x, reference=0.5, links=links
-    )
-    return [b.fold("What each knows beyond the question's difficulty", chart)]
+def _in_two(table: ResultTable) -> tuple[str, str]:
+    """Return the table's sentences as two paragraphs, which fit above the charts. The last remark stands alone."""
+    *others, last = [table.sentence, *table.remarks] if table.remarks else [table.sentence, ""]
+    return " ".join(others), last
 
 
-def _table(table: ResultTable, rows: list[ResultRow], links: list[Link]) -> Block:
-    header, cells = table.cells(rows)
-    shown: list[list[Text]] = []
-    for place, (row, (name, *others)) in enumerate(zip(rows, cells, strict=True)):
-        chip = badges.chip(Finding(row["finding"])) | {"title": row["sentence"]}
-        shown.append([b.link(name.text, links[place]) if links else name.text])
+def _cells(table: ResultTable, here: Link, ids: dict[str, str]) -> Block:
+    rows = summary.ranked(table.rows)[:MAX_ROWS_SHOWN]
+    (header, cells), shown = table.cells(rows), list[list[Text]]()
+    for row, (name, *others) in zip(rows, cells, strict=True):
+        to = {"page": "confounds", "study": here["study"], "group": row["group"], "score": ids[row["score"]]}
+        to["control"] = here["control"]
+        chip = badges.chip(summary.finding_in_table(row)) | {"title": badges.on_a_page(row["sentence"])}
+        shown.append([b.link(name.text, to) if row["label"] == table.rows[0]["label"] else name.text])
         for column, cell in zip(header[1:], others, strict=True):
-            shown[-1].append(chip if column == FINDING else [cell.text, b.under(cell.bounds)])
+            shown[-1].append([chip if column == FINDING else cell.text, b.under(cell.bounds)])
     return b.table("Results", ["Result", *header[1:]], shown)

@@ -159,7 +159,7 @@ def _gate(registered: Registered, ours: _Recomputed | None, flags: list[figures.
         uncounted = gate.left_out | dict.fromkeys(gate.dropped, "dropped by the reader")
 
     labels = [f"{name} (not counted)" if name in uncounted else name for name in names]
-    to = {"page": "datasets", "study": campaign.NAME, "scorer": registered.scorer, "at": "detail"}
+    to = {"page": "datasets", "study": campaign.NAME, "scorer": registered.scorer}
     links = [to | {"group": f"{registered.stage}/{name}"} for name in names]
     axis = figures.axis(registered.unit)
     plot = figures.forest(title, labels, series, axis, reference=0, flags=flags, links=links if gate else ())

@@ -63,7 +63,7 @@ def _matrix(request: PageRequest, family: str) -> list[Block]:
     names = [group.name for group in result.groups]
     rows: list[list[Text]] = [
         [
-            b.link(names[i], request.to("datasets", scorer="in_domain", group=names[i], at="detail")),
+            names[i],
             *([*b.interval_cell(result.cells[i][j]), badges.chip(result.findings[i][j])] for j in size),
         ]
         for i in size

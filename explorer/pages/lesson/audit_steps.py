@@ -12,10 +12,11 @@ from ...published import campaign, frank
 from ...published.named_studies import STARTER
 from ...published.upstream import published
 from ...results.audits import audit
-from ...results.verdict import verdict_of
+from ...results.warnings import CONTAINS_FIXED_TRUTH, FIXED_TRUTH, dataset_facts
 from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
 from ...study.features import FAMILY_INPUTS
+from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.request import PageRequest
@@ -29,7 +30,6 @@ TRUTHS = {
     "varying": ("Truth varies", (palette.WORKSPACE, "circle")),
 }
 EXPLAINED = (SLICE, ANSWER, TRUTH, "length")
-TRUTH_BY_VERDICT = {"fixed_truth": "fixed", "contains_fixed_truth": "mixed"}
 
 
 def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) -> list[Block]:
@@ -104,13 +104,18 @@ def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
     return [b.paragraph(story), forest_figure(title, rows), b.buttons(links), b.note(source)]
 
 
+def _kind_of_truth(evaluation: Evaluation, group: Group) -> str:
+    warnings = dataset_facts(evaluation.study, evaluation.scored_rows(group)).warnings
+    return "fixed" if FIXED_TRUTH in warnings else "mixed" if CONTAINS_FIXED_TRUTH in warnings else "varying"
+
+
 def _computed(evaluation: Evaluation) -> list[tuple[str, Interval, str, str, Link]]:
     study, score = evaluation.study, evaluation.scores[PROBE]
     return [
         (
             group.name.removeprefix("stage2/"),
             auroc,
-            TRUTH_BY_VERDICT.get(verdict_of(evaluation, group).verdict, "varying"),
+            _kind_of_truth(evaluation, group),
             badges.flag(evaluation, score, group).text,
             {"page": "confounds", "study": campaign.NAME, "group": group.name, "score": PROBE},
         )

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...audit import verdict as verdict_rules
+from ...audit.exact import ExactCheck
 from ...grading.answers import OTHER
 from ...scores.evaluation import Evaluation, on_disk
 from ...scores.fits import complete_rows, held_out_scores, matrix
-from ...stats.arrays import Floats, Rows
-from ...stats.intervals import Interval, Ranking
+from ...stats.arrays import Floats, Rows, renumbered
+from ...stats.classes import class_error_rates
+from ...stats.intervals import CROSS_VALIDATED_WIDENING, Interval, Ranking
 from ...store.jobs import background
 from ...study.features import FAMILIES
 from ...study.strata import classes
@@ -45,9 +46,9 @@ class Claims:
         keep = np.isin(self.countries, order[: round(share_true * len(order))]) == self.is_true
         wrong, scores, answers = self.wrong[keep], self.scores[keep], self.said_yes[keep].astype(np.intp)
         return Mixture(
-            probe=Ranking(wrong, scores).interval(),
-            answer_only=Ranking(wrong, verdict_rules.class_error_rates(wrong, answers)).interval(),
-            within=Ranking(wrong, scores, strata=answers).interval(),
+            probe=Ranking(wrong, scores, None, CROSS_VALIDATED_WIDENING).interval(),
+            answer_only=Ranking(wrong, class_error_rates(wrong, answers)).interval(),
+            within=ExactCheck.within(answers, wrong == 1).auroc(renumbered(scores), None, CROSS_VALIDATED_WIDENING),
             n=int(keep.sum()),
         )
 
