@@ -76,6 +76,16 @@ class Catalog:
             self._opened[name] = _Opening(name, version, self.jobs, partial(self._read, name))
         return self._opened[name].evaluation()
 
+    def size(self, name: str) -> int:
+        """Return how many traces the named study has. If its table is built, that is not read."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            return int(pq.read_metadata(named_studies.table_path(self.cache, name)).num_rows)
+        except (OSError, pa.ArrowException):
+            return len(self.open(name).study)
+
     def _read(self, name: str) -> Evaluation:
         return self.evaluate(named_studies.open_study(self.cache, name))
 
