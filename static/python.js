@@ -1,4 +1,4 @@
-// The page's side of worker.js. Nothing of the runtime is loaded until the visitor brings a file.
+// The page's side of worker.js. Nothing of the runtime is loaded until the visitor asks for something that needs it.
 
 /** @import { FileHost } from "../explorer/web/upload.js" */
 
@@ -7,7 +7,7 @@ const NO_FILE = "Your file is held only by the tab that opened it, and only unti
 /**
  * @param {Py.Runtime | null} runtime
  * @param {Record<string, string>} studies The site's own, by name.
- * @returns {FileHost & { ask: (action: string, params: object) => Promise<any> }}
+ * @returns {FileHost & { ask: (action: string, params: object) => Promise<any>, start: (onstep: (step: string) => void) => void }}
  */
 export function pythonHost(runtime, studies) {
   /** @type {Worker | undefined} */
@@ -45,19 +45,30 @@ export function pythonHost(runtime, studies) {
       worker.postMessage({ id: count, action, params, file });
     });
 
+  /** @param {(step: string) => void} onstep Is told how far the loading has got. */
+  function start(onstep) {
+    if (!runtime)
+      throw new Error("This copy of the site was built without Python for the browser. The app can do this.");
+    if (location.protocol === "file:")
+      throw new Error(
+        "A page opened from disk may not load Python. Serve the site's folder with: python -m http.server",
+      );
+    report = onstep;
+    if (worker) return;
+    worker = new Worker(`${runtime.folder}/worker.js`, { type: "module" });
+    worker.onmessage = receive;
+    worker.onerror = (event) => giveUp(event.message ?? "its script did not load");
+    worker.postMessage({ ...runtime, studies });
+  }
+
   return {
     ask,
+    start,
     open: (chosen) => ask("open", chosen),
     join: (file) => ask("join", { name: file.name }, file),
     results: () => ask("results", {}),
     send(file, onstep) {
-      report = onstep;
-      if (!worker) {
-        worker = new Worker(`${runtime?.folder}/worker.js`, { type: "module" });
-        worker.onmessage = receive;
-        worker.onerror = (event) => giveUp(event.message ?? "its script did not load");
-        worker.postMessage({ ...runtime, studies });
-      }
+      start(onstep);
       return ask("send", { name: file.name }, file);
     },
   };

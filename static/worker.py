@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..explorer.catalog import Catalog
 from ..explorer.errors import UserError
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
 from ..explorer.pages.registry import PAGES
+from ..explorer.pages.traces.selection import audit_blocks, unpacked
 from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.study.study import Study
@@ -55,6 +58,12 @@ class Worker:
             if action == "send":
                 self._file = OwnFile(asked["name"], content.to_bytes(), self._file)
                 return to_json(self._file.form)
+            if action == "audit" and "audited" in asked:
+                # One of the site's own studies, which comes along with the request.
+                study, values = unpacked(asked["audited"]), np.array(asked["values"], float)
+                return to_json(
+                    audit_blocks(study, values, float(asked["widening"]), asked["bulk"], asked.get("control", ""))
+                )
             if self._file and action == "join":
                 return to_json(self._file.join(asked["name"], content.to_bytes()))
             if self._file and action == "open":

@@ -1,4 +1,4 @@
-"""Answer the widgets' requests for views, searches and cards."""
+"""Answer the widgets' requests for views, traces and cards."""
 
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -11,12 +11,13 @@ from cachetools import LRUCache
 from ..catalog import Catalog
 from ..errors import UserError
 from ..scores.evaluation import Evaluation
-from ..store.jobs import Pending
+from ..store.jobs import Pending, waiting_for
 from .common.blocks import is_waiting, to_json
 from .common.request import UPLOAD, Page, PageRequest
 from .traces import page as traces
+from .traces.parts import part_of
 
-MAX_PARAMETER_LENGTH = 2000
+MAX_PARAMETER_LENGTH, MAX_PARTS = 2000, 100
 VIEW_CACHE_CHARACTERS = 30_000_000
 
 
@@ -55,14 +56,20 @@ class Requests:
         return text
 
     def answer(self, request: dict[str, Any]) -> str:
-        """Return JSON text: for the `action` "view", "search" or "card", or else on the downloads' progress."""
-        asked = self.page_request(request.get("params") or {}, str(request.get("visitor", "")))
+        """Return JSON text: for the `action` "view", "parts", "card" or "audit", or else on the downloads' progress."""
+        params = dict(request.get("params") or {})
+        # The names of some parts, or a selection of rows. Either may be longer than a parameter.
+        bulk = str(params.pop("bulk", ""))
+        asked = self.page_request(params, str(request.get("visitor", "")))
         try:
             match request.get("action"):
                 case "view":
                     return self._view(asked)
-                case "search":
-                    return to_json(traces.search(asked))
+                case "parts":
+                    names = bulk.split("\n")[:MAX_PARTS]
+                    return to_json(waiting_for(lambda: [part_of(asked.evaluation, name) for name in names]))
+                case "audit":
+                    return to_json(waiting_for(lambda: traces.audit_selection(asked, bulk)))
                 case "card":
                     return to_json(traces.card(asked))
                 case _:

@@ -63,7 +63,13 @@ export async function mount(server, trigger, config) {
     (action) =>
     async (params = {}) =>
       replyIn(await server.answer({ action, params, visitor: visitorKey() }).catch(() => undefined));
-  const requests = { view: call("view"), search: call("search"), card: call("card"), status: call("status") };
+  const requests = {
+    view: call("view"),
+    parts: call("parts"),
+    audit: call("audit"),
+    card: call("card"),
+    status: call("status"),
+  };
   const offer = config.live && (await element("#j-offer")).getAttribute("data-offer");
   const live = offer ? liveRequests(trigger, JSON.parse(offer)) : {};
   const [top, body] = [await element("#j-top"), await element("#j-body")];

@@ -3,7 +3,7 @@
 /** @import { Child } from "./dom.js" */
 import { button, h } from "./dom.js";
 import { source } from "./source.js";
-import { formatNumber, spans } from "./text.js";
+import { formatNumber } from "./text.js";
 
 /**
  * @param {number[]} profile
@@ -90,25 +90,29 @@ export function traceCard(card, onclose) {
   const details = Object.entries(card.details)
     .map(([name, value]) => `${name}: ${value}`)
     .join("\n");
+  const hasText = Boolean(card.prompt || card.answer);
   const facts = h(
     "dl.j-facts",
     {},
     entry("System", card.system),
     entry("Context", context),
-    entry("Prompt", card.prompt ?? "Not in this study."),
-    entry("Answer", [
-      h("span.j-strong", {}, card.answer ?? "None recorded."),
-      folded("Raw text, past the end of the turn", card.raw_answer),
-    ]),
-    entry("Reference", card.reference ?? "None is shown for this trace."),
+    entry("Prompt", card.prompt),
+    entry(
+      "Answer",
+      hasText && [
+        h("span.j-strong", {}, card.answer ?? "None recorded."),
+        folded("Raw text, past the end of the turn", card.raw_answer),
+      ],
+    ),
+    entry("Reference", hasText && (card.reference ?? "None is shown for this trace.")),
     entry("Graded by", [card.grader ?? "Not recorded", ". ", [card.grade_note, card.caveat].filter(Boolean).join(" ")]),
     entry(
       "Score",
       card.score == null
         ? `None under ${card.score_label}.`
-        : [`${formatNumber(card.score)} (${card.score_label}; ${card.scored})`, spans(card.flag)],
+        : `${formatNumber(card.score)} (${card.score_label}; ${card.direction > 0 ? "higher" : "lower"} is riskier; ${card.scored})`,
     ),
-    entry("Columns", folded("Show", details)),
+    entry("Columns", hasText ? folded("Show", details) : details),
   );
   const runLive = card.prompt && source.runLive && button("Run live", () => source.runLive?.(card));
   return h(

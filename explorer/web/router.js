@@ -1,4 +1,4 @@
-// All that a view shows is in the URL's query. Only this module changes it.
+// All that a view shows is in the URL. Only this module changes it.
 
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { State } from "./source.js" */
@@ -15,6 +15,18 @@ let show;
 
 // The URL that `go` was last given, while the page still shows it.
 let lastAsked = "";
+
+export const STUDY_PAGES = ["datasets", "confounds", "traces"];
+// What follows the reader between those pages.
+const SETTINGS = ["study", "group", "score", "control", "aim", "budget", "alarms", "errors"];
+const FILTER = /^(q|split|outcome|sort|min|above|max|below|cut|column|value|answer|truth|scored|by\..*)$/;
+/** @type {State} The state of the last of those pages that was shown. */
+export let choices = {};
+
+/** After an error, no link should lead back to what caused it. */
+export function forgetChoices() {
+  choices = {};
+}
 
 /** @param {typeof show} listener Draws the view that the URL now names. */
 export function onNavigate(listener) {
@@ -33,19 +45,56 @@ function keepPlace() {
 }
 
 /**
- * In a URL the page is called `tab`, because Gradio keeps `page` for itself.
+ * In a URL the page is called `tab`, because Gradio keeps `page` for itself. A view of an upload names the visitor's own
+ * columns and values, so those go after the `#`, which a browser never sends to any host.
  * @param {State} wanted
  */
-export function urlOf({ page, ...rest }) {
-  const theme = new URLSearchParams(location.search).get("__theme");
-  const entries = Object.entries({ tab: page, ...rest, __theme: theme });
-  return `?${new URLSearchParams(entries.flatMap(([name, value]) => (value ? [[name, value]] : [])))}`;
+export function urlOf({ page, study, ...rest }) {
+  /** @param {State} some */
+  const encoded = (some) =>
+    String(new URLSearchParams(Object.entries(some).flatMap(([name, value]) => (value ? [[name, value]] : []))));
+  const __theme = new URLSearchParams(location.search).get("__theme");
+  if (study !== "upload") return `?${encoded({ tab: page, study, ...rest, __theme })}`;
+  return `?${encoded({ tab: page, study, __theme })}#${encoded(rest)}`.replace(/#$/, "");
 }
 
 /** @returns {State} */
 export function stateOfUrl() {
-  const { tab, __theme, ...rest } = Object.fromEntries(new URLSearchParams(location.search));
+  const entries = [...new URLSearchParams(location.search), ...new URLSearchParams(location.hash.slice(1))];
+  const { tab, __theme, ...rest } = Object.fromEntries(entries);
   return { ...rest, page: tab };
+}
+
+/**
+ * Without what is in one score's units, and so means nothing for another score, or for one trained on other rows.
+ * @param {State} wanted
+ */
+export const withoutScoreUnits = (wanted) => ({
+  ...wanted,
+  min: null,
+  above: null,
+  max: null,
+  below: null,
+  cut: null,
+  p: null,
+});
+
+/**
+ * A link between the pages of one study, with the reader's choices added where it has none of its own. A link that
+ * counted some traces keeps exactly its own filters.
+ * @param {State} link
+ * @returns {State}
+ */
+export function withChoices(link) {
+  if (!STUDY_PAGES.includes(link.page ?? "") || (link.study ?? choices.study) !== choices.study) return link;
+  const isCounted = link.page === "traces" && Boolean(link.group);
+  const carried = Object.entries(choices).filter(
+    ([name]) => SETTINGS.includes(name) || (!isCounted && FILTER.test(name)),
+  );
+  const isRescaled = ["score", "scorer", "group"].some((name) => link[name] && link[name] !== choices[name]);
+  const added = Object.fromEntries(carried);
+  if (link.scorer) delete added.score;
+  return { ...(isRescaled ? withoutScoreUnits(added) : added), ...link };
 }
 
 /**
@@ -58,9 +107,11 @@ export function remember(changes, { push = false, from = state } = {}) {
   if (push) keepPlace();
   history[push ? "pushState" : "replaceState"](push ? null : history.state, "", url);
   state = stateOfUrl();
+  if (STUDY_PAGES.includes(state.page ?? "")) choices = state;
+  else if (state.page === "gates" && state.study && state.study !== choices.study) choices = { study: state.study };
   // A Space runs in a frame, and copies this to the address bar.
   if (source.isApp && window.parent !== window)
-    window.parent.postMessage({ queryString: url.slice(1) }, "https://huggingface.co");
+    window.parent.postMessage({ queryString: location.search.slice(1) }, "https://huggingface.co");
 }
 
 /** @param {State} wanted */
@@ -82,9 +133,13 @@ export function linkTo(wanted, attributes, ...children) {
   const onclick = (event) => {
     if (wantsNewTab(event)) return;
     event.preventDefault();
-    go(wanted);
+    go(withChoices(wanted));
   };
-  return h("a", { href: urlOf(wanted), onclick, ...attributes }, ...children);
+  // The reader's choices may change while the link stands, so its address is set again before it can be used.
+  const refresh = () => (link.href = urlOf(withChoices(wanted)));
+  const link = h("a", { onclick, onpointerenter: refresh, onfocus: refresh, ...attributes }, ...children);
+  refresh();
+  return link;
 }
 
 /** @param {MouseEvent} event */
@@ -96,6 +151,6 @@ export const wantsNewTab = (event) => event.metaKey || event.ctrlKey || event.sh
  * @param {MouseEvent} event
  */
 export function follow(wanted, event) {
-  if (wantsNewTab(event)) window.open(urlOf(wanted));
-  else go(wanted);
+  if (wantsNewTab(event)) window.open(urlOf(withChoices(wanted)));
+  else go(withChoices(wanted));
 }

@@ -5,13 +5,15 @@ import { restoreTheme, themeSwitch } from "./appearance.js";
 import * as blocks from "./blocks.js";
 import { discardCharts, figure } from "./charts.js";
 import { all, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
+import { doors } from "./doors.js";
 import { draw, useWidgets } from "./draw.js";
 import * as lesson from "./lesson.js";
 import { readout } from "./live/viewer.js";
-import { linkTo, onNavigate, remember, state, stateOfUrl } from "./router.js";
+import { choices, forgetChoices, linkTo, onNavigate, remember, state, stateOfUrl, STUDY_PAGES } from "./router.js";
 import { source, useSource } from "./source.js";
 import { spans } from "./text.js";
-import { traces } from "./traces.js";
+import { threshold } from "./threshold.js";
+import { traces } from "./traces/widget.js";
 
 const parts = {
   nav: h("nav.j-pages", { "aria-label": "Pages" }),
@@ -19,11 +21,9 @@ const parts = {
   status: h("div"),
   main: h("div.j-stack.j-view"),
 };
-/** @type {string | undefined} The study that the navigation bar carries from page to page. */
-let study;
 /** @param {string} page Gates has a study only for transfer, which an upload's own scores cannot do. */
 const studyFor = (page) =>
-  ["datasets", "confounds", "traces"].includes(page) || (page === "gates" && study !== "upload") ? study : undefined;
+  STUDY_PAGES.includes(page) || (page === "gates" && choices.study !== "upload") ? choices.study : undefined;
 let lastDrawn = "";
 let latestRequest = 0;
 let polling = 0;
@@ -80,15 +80,14 @@ async function show({ toTop = false, place } = {}) {
   const messages = waitingFor(view.blocks);
   const waiting = messages.length > 0;
   remember({ page: page.id, at: waiting ? wanted.at : null }, { from: { ...view.state, ...wanted, ...view.state } });
-  if (wanted.study || page.id !== "lesson")
-    study = view.state.study ?? (view.error ? undefined : (wanted.study ?? study));
-  document.title = `${page.name} · J-space Explorer`;
+  if (view.error) forgetChoices();
+  document.title = page === source.pages[0] ? page.name : `${page.name} · J-space Explorer`;
   document.body.dataset.page = page.id;
   document.body.classList.toggle("j-presenting", Boolean(state.present));
   /** @param {Py.Tab} tab */
   const tab = ({ id, name }) =>
     linkTo(
-      { page: id, study: studyFor(id) },
+      STUDY_PAGES.includes(id) ? { page: id } : { page: id, study: studyFor(id) },
       { "aria-current": id === page.id && "page", "data-focus": `page ${id}` },
       name,
     );
@@ -97,7 +96,7 @@ async function show({ toTop = false, place } = {}) {
     all(parts.main, ".j-waiting").forEach((node, i) => node.lastChild?.replaceWith(`${messages[i]}…`));
   } else {
     keepingFocus(() => {
-      fill(parts.nav, source.pages.map(tab));
+      fill(parts.nav, source.pages.slice(1).map(tab));
       fill(parts.title, page.question);
       discardCharts(parts.main);
       fill(parts.main, draw(view.blocks));
@@ -122,13 +121,19 @@ async function show({ toTop = false, place } = {}) {
  */
 export function start(host, top, body) {
   useSource(host);
-  useWidgets({ ...blocks, ...lesson, figure, readout, traces });
+  useWidgets({ ...blocks, ...lesson, doors, figure, readout, threshold, traces });
   fill(
     top,
     h(
       "div.j-root.j-top-part",
       {},
-      h("div.j-header", {}, linkTo({}, { class: "j-brand" }, "J-space Explorer"), parts.nav, themeSwitch()),
+      h(
+        "div.j-header",
+        {},
+        linkTo({ page: source.pages[0].id }, { class: "j-brand" }, "J-space Explorer"),
+        parts.nav,
+        themeSwitch(),
+      ),
       parts.status,
       parts.title,
     ),

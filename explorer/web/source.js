@@ -14,7 +14,8 @@
  * @property {boolean} [isApp]
  * @property {string} [appUrl] Where the site sends readers for what needs the app.
  * @property {(query: State) => Promise<Py.View>} view
- * @property {(query: State) => Promise<Py.SearchResult>} search
+ * @property {(query: State) => Promise<any[]>} parts Those that `bulk` names, one to a line.
+ * @property {(query: State, report: (step: string) => void) => Promise<Py.Block[]>} audit Of the rows in `bulk`.
  * @property {(query: State) => Promise<Py.Card>} card
  * @property {() => Promise<Status>} [status] How the background downloads are going.
  * @property {(card: Py.Card) => void} [runLive]

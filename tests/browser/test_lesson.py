@@ -10,7 +10,7 @@ PLACES = """() => document.querySelector('.j-plot').data
 
 
 def play_the_lesson(visitor):
-    page = visitor.open().page
+    page = visitor.open("lesson").page
     visitor.sees("1.00", ".j-big")
     visitor.click("False claims", "button").sees("0.00", ".j-big")
     visitor.click("Next →")
@@ -47,7 +47,7 @@ def test_the_lesson_plays_straight_from_disk(visit, site_folder):
 def test_a_phone_s_first_screen_has_the_perfect_score_and_what_breaks_it(visit, site_url, size):
     visitor = visit(site_url)
     visitor.page.set_viewport_size({"width": size[0], "height": size[1]})
-    page = visitor.open().page
+    page = visitor.open("lesson").page
     for part in (page.locator(".j-big"), page.get_by_role("button", name="False claims")):
         expect(part).to_be_in_viewport(ratio=1)
 
@@ -55,7 +55,7 @@ def test_a_phone_s_first_screen_has_the_perfect_score_and_what_breaks_it(visit, 
 def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, url):
     visitor = visit(url)
     visitor.page.set_viewport_size({"width": 1280, "height": 720})
-    page, seen = visitor.open().click("Present", "button").page, []
+    page, seen = visitor.open("lesson").click("Present", "button").page, []
     while page.url not in seen:
         seen.append(page.url)
         page.wait_for_function("[...document.querySelectorAll('.j-plot')].every((plot) => plot.data)")
@@ -77,7 +77,7 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
 
 
 def test_next_leads_through_every_reveal_and_back_undoes_each_press(visit, site_url):
-    visitor, seen = visit(site_url).open(), []
+    visitor, seen = visit(site_url).open("lesson"), []
     while visitor.page.get_by_role("link", name="Next →").count():
         seen.append(visitor.page.locator(".j-lesson :is(h2, .j-big, .j-value, .j-prose, .j-quiz)").all_inner_texts())
         visitor.click("Next →")
@@ -91,7 +91,7 @@ def test_next_leads_through_every_reveal_and_back_undoes_each_press(visit, site_
 
 
 def test_space_goes_on_and_stays_in_present(visit, site_url):
-    visitor = visit(site_url).open().click("Present", "button")
+    visitor = visit(site_url).open("lesson").click("Present", "button")
     visitor.page.keyboard.press("Space")
     visitor.sees("0.00", ".j-big")
     visitor.page.keyboard.press("Space")
@@ -100,7 +100,7 @@ def test_space_goes_on_and_stays_in_present(visit, site_url):
 
 
 def test_the_first_plot_is_tall_enough_at_320_px_and_its_ticks_are_apart(visit, site_url):
-    page = visit(site_url, width=320).open().page
+    page = visit(site_url, width=320).open("lesson").page
     assert page.locator(".j-plot .nsewdrag").bounding_box()["height"] >= 110
     boxes = [tick.bounding_box() for tick in page.locator(".j-plot .xtick text").all()]
     assert len(boxes) > 2 and all(a["x"] + a["width"] + 4 < b["x"] for a, b in pairwise(boxes))

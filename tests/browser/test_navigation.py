@@ -5,8 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.views import ask
-
 CUT_TEXT = """() => [...document.querySelectorAll('.j-plot .main-svg text, .j-pages a')].filter((text) => {
   const [box, frame] = [text, text.closest('.j-plot, .j-root')].map((node) => node.getBoundingClientRect());
   return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
@@ -25,23 +23,9 @@ def test_the_theme_outlives_a_reload(visit, url):
     expect(visitor.settle().page.locator("body")).to_contain_class("dark")
 
 
-def test_a_preset_keeps_the_search_shows_that_it_is_on_and_closes_the_old_card(visit, site_url, starter):
-    visitor = visit(site_url).open("traces", study="starter", q="capital of", trace="arithmetic-1")
-    page = visitor.page
-    visitor.sees("arithmetic-1", ".j-card")
-    visitor.click("Confidently wrong", "button").sees("more confident half")
-    expect(page.get_by_role("button", name="Confidently wrong")).to_have_attribute("aria-pressed", "true")
-    expect(page.get_by_label("Search prompts and answers")).to_have_value("capital of")
-    expect(page.locator("article.j-card")).to_have_count(0)
-    filters = {"outcome": "wrong", "column": "confidence within its dataset", "value": "upper half"}
-    visitor.sees(f"{ask(starter, 'search', q='capital of', **filters)['total']} traces match")
-    page.locator(".j-traces tbody tr").first.click()
-    visitor.sees("What drove the score", ".j-card")
-
-
 def test_closing_a_card_returns_to_its_row(visit, site_url):
     visitor = visit(site_url).open("traces", study="starter")
-    row = visitor.page.locator(".j-traces tbody tr").nth(17)
+    row = visitor.page.locator(".j-traces tbody tr").nth(8)
     before = centre_of(row)[1]
     row.click()
     visitor.click("Close", "button")
@@ -61,8 +45,8 @@ def test_a_tap_on_a_chart_adds_one_history_entry(browser, site_url):
     page = browser.new_context(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800}).new_page()
     page.goto(f"{site_url}?tab=datasets&study=starter")
     before = page.evaluate("history.length")
-    page.touchscreen.tap(*centre_of(page.locator(".j-plot .point").nth(3)))
-    expect(page).to_have_url(re.compile("group=arithmetic"))
+    page.touchscreen.tap(*centre_of(page.locator(".j-linked-rows .point").nth(1)))
+    expect(page).to_have_url(re.compile("group=(?!capital_recall)"))
     page.wait_for_timeout(600)
     assert page.evaluate("history.length") == before + 1
     page.context.close()
@@ -71,7 +55,7 @@ def test_a_tap_on_a_chart_adds_one_history_entry(browser, site_url):
 def test_ctrl_click_opens_a_new_tab(visit, site_url):
     visitor = visit(site_url)
     for tab, target, wanted in (
-        ("datasets", ".j-plot .point >> nth=3", "group=arithmetic"),
+        ("datasets", ".j-linked-rows .point >> nth=1", "group=(?!capital_recall)"),
         ("traces", ".j-traces tbody a >> nth=0", "trace="),
         ("traces", ".j-traces tbody td >> nth=0", "trace="),
     ):
@@ -84,25 +68,17 @@ def test_ctrl_click_opens_a_new_tab(visit, site_url):
         assert page.url == here
 
 
-def test_a_dataset_s_name_leads_to_its_curves_from_the_chart_and_from_the_table(visit, site_url):
+def test_a_dataset_s_name_in_the_chart_leads_to_its_curve(visit, site_url):
     visitor = visit(site_url).open("datasets", study="starter")
-    page, detail = visitor.page, visitor.page.get_by_role("heading", name="What acting on a score gains")
-    page.locator(".j-plot .ytick text", has_text="arithmetic").first.click()
-    expect(page.get_by_label("Dataset or slice")).to_have_value("arithmetic")
-    expect(detail).to_be_in_viewport()
-    for _ in range(2):
-        page.locator("details", has_text="The same as a table").evaluate("(fold) => (fold.open = true)")
-        page.evaluate("scrollTo(0, 0)")
-        visitor.click("trap_choice")
-        expect(page.get_by_label("Dataset or slice")).to_have_value("trap_choice")
-        assert detail.bounding_box()["y"] < 100
+    visitor.page.locator(".j-plot .ytick text", has_text="arithmetic").first.click()
+    visitor.sees("ROC curve: arithmetic")
 
 
 def test_a_check_opens_its_strata_and_a_stratum_its_traces(visit, url):
     visitor = visit(url).open("confounds", study="starter", group="arithmetic")
     page = visitor.page
     page.get_by_label("Add a control").select_option("bl_first_token_logprob")
-    held = "the first-token logprob and the size of the truth held fixed"
+    held = "the first-token logprob, the answer"
     visitor.sees(held, ".j-finding")
     assert held in visitor.download("Download this score's report").read_text(encoding="utf-8")
     page.locator(".j-plot .ytick text", has_text="Same kind of question").click()
@@ -138,7 +114,7 @@ def test_no_text_is_cut_at_320_px(visit, site_url, query):
 def test_a_chart_says_when_plotly_did_not_load_and_can_try_again(visit, site_url):
     visitor = visit(site_url)
     visitor.page.route("**/plotly.min.js", lambda route: route.abort(), times=1)
-    visitor.open().sees("plotly.js did not load")
+    visitor.open("lesson").sees("plotly.js did not load")
     visitor.click("Try again", "button")
     expect(visitor.page.locator(".j-plot .point").first).to_be_visible()
     visitor.faults[:] = [fault for fault in visitor.faults if "plotly.min.js" not in fault]
@@ -146,7 +122,7 @@ def test_a_chart_says_when_plotly_did_not_load_and_can_try_again(visit, site_url
 
 def test_a_saved_figure_s_legend_is_clear_of_its_title_and_its_plot(visit, site_url, tmp_path):
     visitor = visit(site_url).open("datasets", study="starter", scorer="rivals")
-    for name in ("Rivals", "ROC curve"):
+    for name in ("How well", "ROC curve"):
         saved = visitor.download(f"Download as SVG: {name}").read_text(encoding="utf-8")
         sheet = visitor.page.context.new_page()
         sheet.set_content(saved)

@@ -20,23 +20,23 @@ def open_study(visitor):
 
 def check_text_stays_text(visitor):
     page = visitor.page
-    visitor.sees("<b>risk</b> survives for none of the 2 datasets", ".j-finding")
-    expect(page.locator(".j-plot").first.locator(".ytick")).to_have_text(["<bos>", "a<b<c"])
-    page.locator(".j-plot .point").first.hover(force=True)
+    visitor.sees("<b>risk</b> survives for none of the 2 datasets")
+    expect(page.locator(".j-plot").nth(1).locator(".ytick")).to_have_text(["<bos>", "a<b<c"])
+    page.locator(".j-linked-rows .point").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("<bos>: Plain")
-    page.locator(".j-plot").nth(1).scroll_into_view_if_needed()
-    expect(page.locator(".j-plot").nth(1).locator(".legendtext")).to_have_text(["<b>risk</b> (0.450, no signal)"])
+    expect(page.locator(".j-plot").first.locator(".legendtext")).to_have_text(["<b>risk</b> 0.45"])
     figure = ElementTree.parse(visitor.download("Download as SVG: ROC curve")).getroot()
-    assert {"<b>risk</b> (0.450, no signal)", "ROC curve: a<b<c, n = 30"} <= set(figure.itertext())
+    assert {"<b>risk</b> 0.45", "ROC curve: a<b<c, n = 30"} <= set(figure.itertext())
     visitor.click("Confounds").sees("Truth: </script>")
-    visitor.click("Traces")
+    visitor.click("Traces").page.get_by_label("Dataset or slice").select_option("(all)")
+    visitor.sees("60 traces match")
     for prompt in (f"Q{number} {text}" for number, text in enumerate(AWKWARD, start=54)):
-        page.get_by_label("Search prompts and answers").fill(prompt)
+        page.get_by_label("Search").fill(prompt)
         expect(page.locator(".j-traces tbody th")).to_contain_text([prompt])
         visitor.sees("1 trace matches")
         page.locator(".j-traces tbody tr").click()
         visitor.sees(prompt, ".j-card")
-    rows = visitor.click("Datasets").click("Traces").download_csv("Download these traces")
+    rows = visitor.click("Remove the filter search", "button", exact=False).download_csv("Download these traces")
     assert {row["answer"] for row in rows} == {*AWKWARD[:-1], "'=1+1"}
 
 
@@ -134,6 +134,25 @@ def test_the_site_gives_the_command_line_s_json_and_sends_the_file_nowhere(visit
     assert {(r.method, r.post_data, r.url.startswith(site_url), "?" in r.url) for r in later} == {
         ("GET", None, True, False)
     }
+
+
+def test_no_request_and_no_header_carries_anything_of_an_upload(visit, site_url, tmp_path):
+    rows = [(i % 2, i % 7, f"secret{i % 3}", f"secret-{i}") for i in range(90)]
+    visitor, sent = visit(site_url), []
+    visitor.page.context.on("request", lambda request: sent.append(f"{request.url} {request.headers}"))
+    visitor.upload(write_csv(tmp_path / "secret.csv", ["is_wrong", "secret_score", "secret_set", "secret_id"], rows))
+    page = visitor.page
+    page.get_by_label("a wrong answer").check()
+    page.get_by_label("Group results by").select_option("secret_set")
+    open_study(visitor).page.get_by_label("Dataset or slice").select_option("secret1")
+    visitor.sees("On secret1")
+    visitor.click("Confounds").click("Traces").page.get_by_label("Search").fill("secret-43")
+    visitor.sees("1 trace matches")
+    assert "secret1" in page.url.partition("#")[2] and "secret" not in page.url.partition("#")[0]
+    page.reload()
+    visitor.sees("has to be chosen again")
+    visitor.click("Lesson").sees("A perfect error detector?")
+    assert len(sent) > 10 and [text for text in sent if "secret" in text] == []
 
 
 def test_a_log_and_a_capture_open_on_the_site_with_no_choices(visit, site_url):

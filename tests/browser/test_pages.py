@@ -8,24 +8,24 @@ from playwright.sync_api import expect
 
 from jspace_explorer.explorer.readouts.schema import recorded
 from tests.support import ROOT
-from tests.support.views import ask
 
 
 def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     visitor = visit(url).open("datasets", study="starter")
     page = visitor.page
-    page.get_by_text("The same as a table").click()
-    visitor.click("capital_check/true_claim").sees("has AUROC 1.000")
+    page.get_by_label("Dataset or slice").select_option("capital_check/true_claim")
+    visitor.sees("with AUROC 1.00")
     page.get_by_role("slider").fill("49")
-    visitor.sees("The riskiest 78 of 155 answers")
-    visitor.click("Audit it").sees("the right answer never changes", ".j-finding")
-    page.get_by_text("The dataset's verdict").click()
+    visitor.sees("That flags 50% of the answers")
+    page.locator(".j-finding a").click()
+    visitor.sees("the right answer never changes", ".j-finding")
+    page.get_by_text("Could the answer alone give the label?").click()
     count = page.locator(".j-table", has_text="Answer by truth").get_by_role("link").first
     n = count.inner_text()
     count.click()
     visitor.sees(f"{n} traces match")
 
-    page.get_by_label("Search prompts and answers").fill("suriname capital")
+    page.get_by_label("Search").fill("suriname capital")
     expect(page.locator(".j-total")).not_to_have_text(f"{n} traces match")
     top = page.locator(".j-traces tbody tr").first
     name, prompt = top.get_attribute("data-id"), top.locator(".j-clamp").first.inner_text()
@@ -43,28 +43,8 @@ def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
 @pytest.mark.parametrize(
     "query",
     [
-        {"q": "CAPITAL of n", "sort": "safest"},
-        {"group": "capital_check", "answer": "no", "truth": "yes", "score": "ws_mean_entropy"},
-        {"group": "capital_check/false_claim", "min": "0.2", "below": "0.99", "outcome": "wrong"},
-        {"group": "arithmetic", "column": "prop", "value": "addition", "sort": "order", "scored": "1"},
-        {"outcome": "ungraded"},
-        {"q": "of a", "column": "confidence within its dataset", "value": "upper half"},
-    ],
-)
-def test_the_site_s_search_finds_what_python_s_does(visit, site_url, starter, query):
-    rows = visit(site_url).open("traces", study="starter", **query).download_csv("Download these traces")
-    expected = ask(starter, "search", p="all", **query)["rows"]
-    assert len(expected) > 5
-    assert [(row["id"], float(row["score"]) if row["score"] else None) for row in rows] == [
-        (row["id"], row["score"]) for row in expected
-    ]
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
         {"tab": "datasets", "study": "starter", "scorer": "rivals", "group": "arithmetic"},
-        {"tab": "confounds", "study": "starter", "group": "element_recall", "within": "length"},
+        {"tab": "confounds", "study": "starter", "group": "element_recall"},
         {"tab": "gates", "study": "starter", "section": "transfer"},
         {"tab": "lesson", "step": "7"},
     ],
@@ -86,8 +66,8 @@ def test_a_chart_on_a_later_page_fills_a_phone(visit, url):
 def test_every_page_fits_and_has_no_serious_accessibility_violation(visit, url, width, scheme):
     visitor, serious = visit(url, width=width, scheme=scheme), []
     steps = [{"tab": "lesson", "step": step} for step in (1, 3, 4, 7)]
-    pages = [{"tab": tab, "study": "starter"} for tab in ("datasets", "confounds", "gates", "live", "upload")]
-    for query in [*steps, *pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1"}]:
+    pages = [{"tab": tab, "study": "starter"} for tab in ("home", "datasets", "confounds", "gates", "live", "upload")]
+    for query in [*steps, *pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1", "split": "dataset"}]:
         page = visitor.open(**query).page
         if "trace" in query:
             visitor.sees("arithmetic-1", ".j-card")

@@ -33,6 +33,7 @@ def test_frank_s_raw_files_become_a_latex_table_and_a_figure(visit, url, shared,
     page.get_by_label("Direction of all ticked scores").first.select_option("confidences")
     page.get_by_label("Task or kind of question").select_option("model_name")
     page.get_by_label("Group results by").select_option("")
+    page.get_by_label("No score was trained").check()
     page.get_by_role("button", name="Open as a study").click()
     visitor.sees("With model_name held fixed, 12 of 15 scores survive")
     assert "0.532" in compiled(visitor.download("Download LaTeX").read_text())
@@ -55,28 +56,55 @@ def test_frank_s_raw_files_become_a_latex_table_and_a_figure(visit, url, shared,
     ("question", "answer", "n_rows"),
     [
         ("Which factuality metrics survive?", "12 of 15 scores survive", 15),
-        ("Which models know when they are wrong?", "for 30 of 33 models", 33),
+        ("Which models know when they are wrong?", "for 29 of 33 models", 33),
     ],
 )
-def test_each_public_question_is_two_clicks_away_and_reads_on_a_phone(visit, public_site, question, answer, n_rows):
-    visitor = visit(public_site, width=390).open().click("Datasets").click(question)
-    visitor.sees(answer, ".j-finding")
-    expect(visitor.page.locator(".j-plot").first.locator(".ytick")).to_have_count(n_rows)
+def test_each_public_question_is_one_click_away_and_reads_on_a_phone(visit, public_site, question, answer, n_rows):
+    visitor = visit(public_site, width=390).open().click(question)
+    visitor.sees(answer)
+    (forest := visitor.page.locator(".j-plot").nth(1)).scroll_into_view_if_needed()
+    expect(forest.locator(".ytick")).to_have_count(n_rows)
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_the_site_routes_to_the_chosen_fallback_and_shows_calibration(visit, public_site):
     visitor = visit(public_site).open("datasets", study="atlas", group="google/gemma-3-27b")
     menu = visitor.page.get_by_label("Send flagged answers to")
-    [other] = menu.select_option(index=1)
-    visitor.sees(f"answers to {other} fixes")
+    menu.select_option(index=1)
+    visitor.sees(f"Sending them to {menu.locator('option').nth(1).inner_text()} fixes")
     visitor.sees("The stated chance is off by 0.17 on average")
+    fixed = visitor.page.locator("p", has_text="Sending them to").get_by_role("link").first
+    n_fixed = fixed.inner_text()
+    fixed.click()
+    visitor.sees(f"{n_fixed} traces match")
+    visitor.page.go_back()
+    menu.select_option("none")
+    expect(visitor.view).not_to_contain_text("Sending them to")
+
+
+def test_a_confidence_keeps_its_own_sign_from_the_advice_to_the_traces(visit, public_site):
+    visitor = visit(public_site).open("datasets", study="atlas").click("False alarms", "button")
+    visitor.sees("On Claude Haiku 4.5")
+    visitor.sees("Flag scores below 0.72. That flags 3% of the answers")
+    visitor.sees("of the kept answers are still wrong")
+    expect(visitor.page.get_by_text("Comparing only answers to the same question")).to_be_in_viewport()
+    visitor.click("Traces").page.get_by_label("Score below").fill("0.72")
+    visitor.sees("39 traces match")
+    assert {0 <= float(row["score"]) < 0.72 for row in visitor.download_csv("Download these traces")} == {True}
+
+
+def test_a_study_with_no_text_shows_its_columns(visit, public_site):
+    visitor = visit(public_site).open("traces", study="frank", q="bart")
+    visitor.sees("model_name: bart", ".j-traces tbody th")
+    visitor.page.locator(".j-traces tbody tr").first.click()
+    expect(visitor.page.locator("article.j-card").get_by_text("corpus: cnndm")).to_be_visible()
 
 
 def test_an_added_control_reaches_the_table_under_the_finding(visit, app_url):
     visitor = visit(app_url).open("confounds", study="starter", group="arithmetic", score="bl_first_token_logprob")
+    visitor.page.get_by_text("Every dataset and slice").click()
     row = visitor.page.get_by_role("row").filter(has_text="capital_recall")
     expect(row).to_contain_text("survives")
     visitor.page.get_by_label("Add a control").select_option("bl_first_token_logprob")
-    visitor.sees("held fixed too")
+    visitor.sees("held fixed where a dataset has that")
     expect(row).not_to_contain_text("survives")

@@ -45,6 +45,9 @@ class Client:
         opened = self.post("open", json=self.send(name, content)["chosen"] | {"meaning": ["wrong"]})
         assert opened["opened"], opened
 
+    def n_uploaded(self):
+        return len(self.ask("parts", study="upload", bulk="outcomes")[0])
+
     def call(self, request):
         """The readout, or what there is of it, that a call to the model adds up to."""
         done = self.event("call_model", [], {"ticket": uuid4().hex, "call": json.dumps({"request": request})})

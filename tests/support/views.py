@@ -17,7 +17,7 @@ def render(catalog, page, **params):
 
 
 def text_of(view):
-    return json.dumps(view, ensure_ascii=False)
+    return json.dumps(view, ensure_ascii=False, default=list)
 
 
 def find(node, wanted):

@@ -12,9 +12,7 @@ from ...stats.arrays import Rows
 from ...store.memo import memoized
 from ...study.study import META, Group, Study
 from ...tables.table import is_missing
-from ..common import badges
 from ..common.shapes import Card, CardContext, CardText, Driver, Outcome
-from ..datasets.routing import risk_label
 
 MAX_DETAILS = 12
 
@@ -47,16 +45,16 @@ def _drivers_by_row(evaluation: Evaluation, score: Detector, partition: str, row
 
 @memoized
 def card_context(evaluation: Evaluation, score: Detector, partition: str, name: str) -> CardContext:
-    """What the cards of one dataset or slice share: its typical profiles, its finding and how it was scored."""
+    """What the cards of one dataset or slice share: its typical profiles, and how it was scored."""
     study = evaluation.study
     group = study.group(name)
     dataset, info = study.group(group.dataset), study.info(group.dataset)
     scored_on = group if partition == "slice" else dataset
     return {
         "typical": _typical(study, dataset),
-        "flag": badges.badge(evaluation, score, scored_on),
         "caveat": " ".join(filter(None, [info.caveat, info.note])),
-        "score_label": risk_label(score),
+        "score_label": score.label,
+        "direction": score.direction,
         "scored": evaluation.how_scored(score, scored_on),
     }
 
@@ -76,7 +74,7 @@ def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -
             **text,
             **card_context(evaluation, score, partition, part if part in study.groups else table["dataset"][row]),
             "outcome": outcome_of(study.wrong[row]),
-            "score": values[row],
+            "score": score.direction * values[row] + 0.0,
             "drivers": explained.get(row, []),
             "profile": np.round(profile, 2).tolist() if isinstance(profile, list | np.ndarray) else [],
             "details": {name: str(cell) for name, cell in details.items() if not is_missing(cell) and cell != ""},

@@ -9,7 +9,8 @@ from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.pages.gates import gates
 from jspace_explorer.explorer.pages.gates.early_reads import early_reads
 from jspace_explorer.explorer.published import campaign, upstream
-from jspace_explorer.explorer.results.verdict import pair_split
+from jspace_explorer.explorer.results.audits import audit
+from jspace_explorer.explorer.results.rows import row_of
 from jspace_explorer.explorer.scores import fits
 from jspace_explorer.explorer.scores.learners import Learner
 from tests.support.views import blocks_of, render, text_of
@@ -58,14 +59,11 @@ def test_frozen_scores_are_never_reported_on_their_training_stage(cli, standin):
 def test_two_fixed_truth_tasks_pooled_fool_a_probe_until_slice_and_answer_are_held_fixed(standin):
     evaluation = standin.open("campaign")
     score, group = evaluation.scores["in_domain:workspace"], evaluation.study.group(campaign.LEGAL)
-    result = pair_split(evaluation, score, group)
-    assert evaluation.estimate(score, group).auroc.value > 0.9
-    assert result.truth.verdict == "contains_fixed_truth"
-    assert result.split.within == pytest.approx(0.5, abs=0.1)
-    assert (
-        pair_split(evaluation, score, evaluation.study.group(f"{campaign.LEGAL}/affirm_reverse")).truth.verdict
-        == "none_found"
-    )
+    row = row_of(evaluation, score, group)
+    assert row["auroc"] > 0.9 and "contains_fixed_truth" in row["warnings"]
+    [by_answer] = (check for check in audit(evaluation, score, group).checks if check.name == "answer")
+    assert by_answer.auroc == pytest.approx(0.5, abs=0.1)
+    assert row_of(evaluation, score, evaluation.study.group(f"{campaign.LEGAL}/affirm_reverse"))["warnings"] == []
 
 
 def test_dropping_a_dataset_moves_the_mean_and_is_marked(standin):
@@ -126,9 +124,9 @@ def test_a_dataset_that_the_next_scorer_does_not_cover_gives_way_without_a_warni
     assert "there is no 'stage1/nothing'" in text_of(render(standin, "datasets", group="stage1/nothing"))
 
 
-def test_the_pair_split_says_when_it_holds_slices_fixed_and_shows_only_some_rows(standin):
+def test_the_table_of_answers_says_when_it_shows_only_some_rows(standin):
     text = text_of(render(standin, "confounds", group=campaign.SQUAD))
-    assert "Within one slice and answer" in text and "970 of 1,500 rows" in text
+    assert "never changes in some of these tasks" in text and "970 of 1,500 rows" in text
 
 
 def test_a_dropped_dataset_changes_gate_c_and_one_that_never_counted_changes_nothing(standin):

@@ -6,8 +6,8 @@ import pytest
 import jspace_explorer as jx
 from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.common.request import PageRequest
+from jspace_explorer.explorer.pages.confounds import page as confounds
 from jspace_explorer.explorer.pages.datasets import page as datasets
-from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.explorer.plots import figures, palette
 from jspace_explorer.explorer.web import bundle
 from tests.support.synthetic import write_csv
@@ -23,40 +23,32 @@ def test_a_lesson_dot_opens_a_card_with_its_own_score(starter):
 
 
 def test_every_auroc_in_the_table_has_the_finding_that_confounds_gives(starter):
-    table = next(t for t in blocks_of(render(starter, "datasets"), "table") if t["title"] == "AUROC by dataset")
-    cells = [cell for row in table["rows"] for cell in row[4:7]]
-    badges = [span for cell in cells for span in cell if isinstance(span, dict) and "link" in span]
-    assert len(badges) == sum(isinstance(cell[0], str) for cell in cells) > 30
-    for badge in badges[::7]:
-        assert badge["title"] in blocks_of(render(starter, **badge["link"]), "text")[0]["text"]
+    [table] = (t for t in blocks_of(render(starter, "datasets"), "table") if t["title"] == "Results")
+    assert len(table["rows"]) == 24
+    for row in table["rows"][::5]:
+        chip = row[table["header"].index("Finding")][0]
+        assert chip["title"] in blocks_of(render(starter, **row[0]["link"]), "text")[0]["text"]
 
 
-def test_a_control_can_be_added_and_its_strata_open_their_traces(starter):
+def test_a_control_can_be_added_and_a_ninth_is_refused_for_being_the_ninth(starter, tmp_path):
     view = render(starter, "confounds", group="arithmetic", control="bl_first_token_logprob|nothing")
     assert view["state"]["control"] == "bl_first_token_logprob" and "'nothing' is no column" in text_of(view)
-    [table] = (table for table in blocks_of(view, "table") if table["title"] == "Same first-token logprob")
-    for _, count, *_ in table["rows"][::4]:
-        assert ask(starter, "search", **count["link"])["total"] == int(count["text"]) > 0
-    assert "does not have" in ask(starter, "search", column='check:["x"]')["error"]
+    assert "Same first-token logprob" in [table["title"] for table in blocks_of(view, "table")]
+    assert ask(starter, "parts", bulk='division:check:["x"]') == [None]
+
+    names, rng = list("abcdefghi"), np.random.default_rng(0)
+    path = write_csv(tmp_path / "a.csv", ["bad", "risk", *names], rng.integers(2, size=(99, 11)).tolist())
+    own = {"file": starter.open_source(str(path), ColumnRoles("bad", scores="risk"))}
+    view = confounds.PAGE.render(PageRequest(starter, {"control": "|".join(names)}, own))
+    assert "At most 8 columns can be held fixed, so 'i' is not" in text_of(view) and "no column" not in text_of(view)
 
 
-def test_confidently_wrong_is_judged_within_each_dataset_and_keeps_the_score(real):
-    [browser] = blocks_of(render(real, "traces"), "traces")
-    presets = {label: filters for label, filters, _ in browser["presets"]}
-    frame = real.open("cross-model").study.to_frame()
-    median = frame.groupby("dataset")["bl_first_token_logprob"].transform("median")
-    is_sound = ~frame["dataset"].str.match("fake|tools")
-    expected = frame["id"][is_sound & (frame["wrong"] == 1) & (frame["bl_first_token_logprob"] >= median)]
-    found = {label: ask(real, "search", p="all", **filters)["rows"] for label, filters in presets.items()}
-    assert {row["id"] for row in found["Confidently wrong"]} == set(expected)
-    assert not any(row["dataset"].startswith(("fake", "tools")) for rows in found.values() for row in rows)
-    card = ask(real, "card", trace=expected.iloc[0], **presets["Confidently wrong"])
-    assert card["drivers"] and "references were not published" in card["caveat"] and not browser["has_references"]
-
-
-def test_search_looks_only_at_what_the_list_shows_or_at_a_whole_id(starter):
-    assert ask(starter, "search", q="grounded")["total"] == 0
-    assert [row["id"] for row in ask(starter, "search", q="grounded_qa-1")["rows"]] == ["grounded_qa-1"]
+def test_the_headline_names_the_strongest_cheap_baseline(real):
+    for group, words in {
+        "popqa/gemma-4-12b-it": "the answer's wording, at 0.84",
+        "trivia/gemma-4-12b-it": "the first-token logprob, at 0.79",
+    }.items():
+        assert words in text_of(blocks_of(render(real, "datasets", group=group, scorer="single"), "text")[0])
 
 
 def test_many_scores_of_a_file_get_a_row_each_sorted_by_auroc(starter, tmp_path):
@@ -65,7 +57,7 @@ def test_many_scores_of_a_file_get_a_row_each_sorted_by_auroc(starter, tmp_path)
         tmp_path / "a.csv", ["bad", *names], [(i % 2, *(i * k % 11 for k in range(1, 10))) for i in range(40)]
     )
     own = {"file": starter.open_source(str(path), ColumnRoles("bad", scores=names))}
-    figure = blocks_of(datasets.PAGE.render(PageRequest(starter, {}, own)), "figure")[0]
+    figure = blocks_of(datasets.PAGE.render(PageRequest(starter, {}, own)), "figure")[-1]
     aurocs, rows = list(figure["data"][0]["x"]), figure["layout"]["yaxis"]["ticktext"]
     assert sorted(rows) == names and aurocs == sorted(aurocs, reverse=True) and "a.csv" in figure["title"]
     assert [link["score"] for link in figure["links"]] == rows and len(set(figures.styles_of(["own"] * 9))) == 9
@@ -87,7 +79,7 @@ def test_a_warning_stands_beside_the_finding_wherever_it_is_shown(starter, tmp_p
     path = write_csv(tmp_path / "a.csv", ["bad", "risk", "said", "gold", "task"], zip(*columns, strict=True))
     roles = ColumnRoles("bad", scores="risk", answer="said", truth="gold", slice="task")
     own = {"file": starter.open_source(str(path), roles)}
-    for page in PAGES[1:4]:
+    for page in (datasets.PAGE, confounds.PAGE):
         text = text_of(blocks_of(page.render(PageRequest(starter, {}, own)), "text"))
         assert all(words in text for words in ("survives", "most errors unchecked", "many ungraded")), page.id
     assert "20% of these answers are ungraded" in jx.evaluate(own["file"].study).rows[0]["note"]

@@ -47,7 +47,7 @@ def test_simultaneous_visitors_each_get_their_own_upload_and_readout(url):
         # Pairs of visitors bring the very same file, as a class would.
         client.upload("results.csv", TABLE + b"1,0.7\n" * (number // 2))
         readout = client.run_prompt(f"Visitor {number}", 3)
-        return client.ask("search", study="upload")["total"], readout["prompt"]["text"]
+        return client.n_uploaded(), readout["prompt"]["text"]
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(visit, range(8))) == [(4 + number // 2, f"Visitor {number}") for number in range(8)]
