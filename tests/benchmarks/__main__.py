@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import audit, capture, first_use, grading, lens, own_files, reuse, serving, studies
+from tests.benchmarks import audit, capture, first_use, grading, lens, linked_views, own_files, reuse, serving, studies
 from tests.support import SHARED
 
 BENCHMARKS = (
@@ -19,12 +19,12 @@ BENCHMARKS = (
         capture.capture_memory,
         capture.contention,
     ),
-    *(audit.audit, audit.table, audit.million, audit.simulation, audit.real_probes),
+    *(audit.audit, audit.table, audit.million, audit.simulation, audit.defaults, audit.real_probes),
     *(first_use.imports, first_use.first_view, first_use.export),
     *(own_files.browser, own_files.uploads, own_files.limits, own_files.activations),
     grading.grading,
-    *(studies.bootstrap, studies.ingest, studies.scale, studies.site),
-    *(serving.startup, serving.views, serving.visitors),
+    *(studies.ingest, studies.scale, studies.site),
+    *(serving.startup, serving.views, linked_views.facets, serving.visitors),
 )
 
 if __name__ == "__main__":

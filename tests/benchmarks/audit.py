@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 import jspace_explorer as jx
 from tests.benchmarks import Figure, at_most, medians, size
 from tests.benchmarks.own_files import capped
-from tests.support import SHARED, probes, random_studies
+from tests.support import SHARED, default_faults, probes, random_studies
 
 N_ROWS = 25_000
 
@@ -20,6 +20,14 @@ def rows(n):
     return columns
 
 
+def open_rows(n):
+    """The same with answers of about 20 characters, nearly all of which occur once."""
+    rng, columns = np.random.default_rng(0), rows(n)
+    names = np.array([default_faults.name(rng) for _ in range(n)])
+    answers = np.where(rng.random(n) < 0.2 + 0.2 * columns["wrong"], np.char.add("I think it is ", names), names)
+    return columns | {"answer": answers, "truth": np.where(columns["wrong"], rng.permutation(names), names)}
+
+
 def audit(folder):
     small, large, rng = rows(N_ROWS), rows(10 * N_ROWS), np.random.default_rng(1)
     baseline, one, tenfold = medians(
@@ -29,6 +37,11 @@ def audit(folder):
         lambda: jx.audit(**large).finding,
     )
     yield at_most(f"a whole audit of {N_ROWS:,} rows", one, "one roc_auc_score", baseline, 150)
+    yield at_most("ten times the rows", tenfold, f"{N_ROWS:,} rows", one, 12)
+
+    few, many = open_rows(N_ROWS), open_rows(10 * N_ROWS)
+    one, tenfold = medians(3, lambda: jx.audit(**few).finding, lambda: jx.audit(**many).finding)
+    yield at_most("the same with open answers", one, "one roc_auc_score", baseline, 150)
     yield at_most("ten times the rows", tenfold, f"{N_ROWS:,} rows", one, 12)
 
     scores = {f"score{n}": small["score"] + rng.normal(size=N_ROWS) for n in range(20)}
@@ -63,17 +76,19 @@ def million(folder):
     frame = pd.DataFrame({f"c{i}": rng.normal(size=10**6).round(4) for i in range(5)})
     frame["wrong"] = frame["c0"] * frame["c1"] + rng.logistic(size=10**6) > 1
     frame["score"] = (frame["wrong"] + frame["c2"] + rng.normal(size=10**6)).round(4)
+    frame["answer"] = [f"item {number:x}" for number in rng.integers(10**9, size=10**6)]
     frame.to_csv(folder / "million.csv", index=False)
     command = [
         "audit",
         folder / "million.csv",
         "--wrong=wrong",
         "--score=score",
+        "--answer=answer",
         *(f"--control=c{i}" for i in range(5)),
     ]
     seconds, peak, errors = capped(command, folder)
     assert "Error" not in errors, errors
-    yield size(f"a million rows with five controls, in {seconds:.0f} s", peak, 4000)
+    yield size(f"a million rows with open answers and five controls, in {seconds:.0f} s", peak, 4000)
 
 
 def real_probes(folder):
@@ -113,3 +128,13 @@ def simulation(_):
             shares.append(share)
         if not floors:
             yield Figure("both sizes together", "", "", f"{np.mean(shares):.1%}", "at most 3%", np.mean(shares) <= 0.03)
+
+
+def defaults(_):
+    """Studies shaped like real ones, under the default settings. Its seed is one that the method was not tuned on."""
+    shares = []
+    for kind in default_faults.GENERATORS:
+        share, sound = (default_faults.share_cleared(kind, count, 29, shift) for count, shift in ((100, 0), (20, 1)))
+        yield Figure(kind, "", f"sound: {sound:.0%}", f"{share:.0%}", "at most 15%", share <= 0.15)
+        shares.append(share)
+    yield Figure("all kinds together", "", "", f"{np.mean(shares):.1%}", "at most 3%", np.mean(shares) <= 0.03)

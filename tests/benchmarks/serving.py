@@ -30,7 +30,7 @@ CLICK_TO_PAINT = """async (link) => {
   link.click();
   const all = (selector) => [...document.querySelectorAll(selector)];
   while (all(".j-view[aria-busy=true]").length || !all(".j-plot").every(drawn)
-    || all(".j-filters").length > all(".j-total").length) await frame();
+    || all(".j-linked").length > all(".j-total").length) await frame();
   await frame();
   await frame();
   return (performance.now() - start) / 1000;
@@ -47,13 +47,13 @@ def startup(folder):
 
 
 def campaign_requests(cache):
-    """A seeded sample of every page's declared choices, and searches and cards."""
+    """A seeded sample of every page's declared choices, and parts and cards."""
     catalog, rng = Catalog(cache), random.Random(0)
     request, requests = Publication(catalog, ["campaign"], {}).page_request({}), []
-    for page in PAGES[1:5]:
+    for page in PAGES[2:6]:
         choices = list(page.exported_choices(request))
         requests += [("view", {"page": page.id} | choice) for choice in rng.sample(choices, 40)]
-    requests += [("search", {"q": f"w{n}", "outcome": rng.choice(["", "wrong"])}) for n in range(20)]
+    requests += [("parts", {"bulk": f"outcomes\nclusters\ntext:{n}"}) for n in range(20)]
     return requests + [("card", {"trace": name}) for name in catalog.open("campaign").study.table["id"][::1227]]
 
 
@@ -72,7 +72,7 @@ def views(folder):
         rounds = [[timed(partial(answer, client, *request)) for request in requests] for _ in range(2)]
         baseline = "an empty request", empty
         yield under(
-            f"{len(requests)} views, searches and cards asked again, p95", np.percentile(rounds[1], 95), *baseline, 0.15
+            f"{len(requests)} views, parts and cards asked again, p95", np.percentile(rounds[1], 95), *baseline, 0.15
         )
         yield under("the slowest of them", max(rounds[1]), *baseline, 0.3)
         yield at_most("the same when first asked after a start, p95", np.percentile(rounds[0], 95), *baseline)
@@ -101,7 +101,7 @@ def visitors(folder):
             elif number < 8:
                 n_pairs = rng.randrange(500, 1000)
                 client.upload("mine.csv", b"is_wrong,risk\n" + b"0,0.1\n1,0.9\n" * n_pairs)
-                assert client.ask("search", study="upload")["total"] == 2 * n_pairs
+                assert client.n_uploaded() == 2 * n_pairs
             else:
                 waits.append(timed(partial(answer, client, *rng.choice(requests))))
             served.append(number)

@@ -6,14 +6,9 @@ import sys
 from functools import cache
 from itertools import count
 
-import numpy as np
-from sklearn.metrics import roc_auc_score
-
 from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.published.campaign import N_TRACES
 from jspace_explorer.explorer.published.fetch import fetch
-from jspace_explorer.explorer.stats import pairs
-from tests.benchmarks import Figure, at_most, faster, medians, size, timed
+from tests.benchmarks import Figure, at_most, medians, size, timed
 from tests.support import SHARED, processes
 from tests.support.views import blocks_of, render
 
@@ -34,16 +29,6 @@ def warm_cache(folder):
     assert fetch(path, [SHARED / "data", standin_files(folder)], lambda _: None) == []
     assert processes.run(["export", folder / "site"], path).returncode == 0
     return path
-
-
-def bootstrap(_):
-    rng = np.random.default_rng(0)
-    wrong = rng.random(N_TRACES) < 0.35
-    score, units = wrong + rng.normal(size=N_TRACES), np.arange(N_TRACES)
-    draws = (rng.integers(N_TRACES, size=N_TRACES) for _ in range(2000))
-    baseline = timed(lambda: [roc_auc_score(wrong[rows], score[rows]) for rows in draws])
-    [ours] = medians(3, lambda: pairs.bootstrap(pairs.Pairs(wrong, score), units, 2000))
-    yield faster("2,000 bootstrap resamples of a 24,540-row AUROC", ours, "a scikit-learn loop", baseline, 30)
 
 
 def ingest(folder):
