@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -180,7 +181,7 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture
 def compiled(tmp_path):
-    """Compile some LaTeX inside an article, and return the text of the PDF."""
+    """Compile some LaTeX inside an article, and return the text of the PDF. Nothing may run off the page."""
     if not shutil.which("pdflatex"):
         reason = "It needs pdflatex and pdftotext."
         pytest.fail(reason) if os.environ.get("JSPACE_REQUIRE_TEST_DATA") else pytest.skip(reason)
@@ -191,6 +192,7 @@ def compiled(tmp_path):
         for command in (["pdflatex", "-halt-on-error", "paper.tex"], ["pdftotext", "paper.pdf", "-"]):
             done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, stdin=subprocess.DEVNULL)
             assert done.returncode == 0, done.stdout
+            assert not re.search(r"Float too large|Overfull \\[hv]box \(\d\d", done.stdout), done.stdout
         return done.stdout
 
     return run

@@ -41,6 +41,17 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
 _RULES = "".join(f"\\providecommand{{\\{rule}rule}}{{\\hline}}" for rule in ("top", "mid", "bottom"))
 # In a table with more columns than this, the bounds go under their figures.
 MAX_WIDE_COLUMNS = 8
+# A float cannot break across pages, so a longer table is written in parts. This many rows fit under a long caption.
+MAX_ROWS, MAX_STACKED_ROWS = 28, 15
+# LaTeX can hold only so many floats back.
+MAX_WAITING_PARTS = 16
+# Shrink box 0 to the line's width: with graphicx if it is loaded, and else with pdfTeX's own commands.
+_FITTED = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\copy0}\else\ifdefined\pdfsetmatrix",
+    r"\edef\ratio{\csname strip@pt\endcsname\dimexpr1pt*\linewidth/\wd0\relax}%",
+    r"\hbox to\linewidth{\pdfsave\pdfsetmatrix{\ratio\space0 0 \ratio}\rlap{\smash{\copy0}}\pdfrestore\hss",
+    r"\vrule width0pt height\ratio\ht0 depth\ratio\dp0}\else\copy0\fi\fi\else\copy0\fi",
+)
 SIGNATURE = "% Written by J-space Explorer."
 
 
@@ -69,18 +80,22 @@ def _cell(cell: Cell, *, is_stacked: bool) -> str:
 
 
 def table(caption: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
-    """Return a `table` environment. It shrinks to the line's width if graphicx is loaded."""
+    """Return a `table` environment that fits the line, or for a long table several that share one number."""
     lines_of = (textwrap.wrap(name, 14, break_long_words=False) for name in header)
     head = " & ".join("\\shortstack[l]{" + r"\\".join(map(escaped, lines)) + "}" for lines in lines_of) + r" \\"
     is_stacked = len(header) > MAX_WIDE_COLUMNS
-    body = (" & ".join(_cell(cell, is_stacked=is_stacked) for cell in cells) + r" \\" for cells in rows)
-    lines = [
-        SIGNATURE,
-        r"\begin{table}[t]\centering\small" + _RULES,
-        f"\\caption{{{escaped(caption)}}}\\medskip",
-        f"\\setbox0=\\hbox{{\\begin{{tabular}}{{{'l' * len(header)}}}",
-        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"),
-        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\copy0}\else\copy0\fi\else\copy0\fi",
-        r"\end{table}",
-    ]
+    body = [" & ".join(_cell(cell, is_stacked=is_stacked) for cell in cells) + r" \\" for cells in rows]
+    n_rows, lines = MAX_STACKED_ROWS if is_stacked else MAX_ROWS, [SIGNATURE]
+    for part, start in enumerate(range(0, max(1, len(body)), n_rows)):
+        if part and part % MAX_WAITING_PARTS == 0:
+            lines.append(r"\clearpage")
+        title = r"\addtocounter{table}{-1}\caption{Continued.}" if part else f"\\caption{{{escaped(caption)}}}"
+        lines += [
+            r"\begin{table}[tp]\centering\small" + _RULES,
+            title + r"\medskip",
+            f"\\setbox0=\\hbox{{\\begin{{tabular}}{{{'l' * len(header)}}}",
+            *(r"\toprule", head, r"\midrule", *body[start : start + n_rows], r"\bottomrule", r"\end{tabular}}"),
+            *_FITTED,
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"
