@@ -35,4 +35,6 @@ def memory_explained() -> Iterator[None]:
     except (MemoryError, RuntimeError) as error:
         if not is_out_of_memory(error):
             raise
-        raise UserError("The model ran out of memory. Try a shorter prompt, a smaller model, or --four-bit.") from error
+        raise UserError(
+            "The model ran out of memory. Try a shorter prompt or a smaller model. On the command line, try --four-bit."
+        ) from error

@@ -64,8 +64,14 @@ export function pythonHost(runtime, studies) {
   return {
     ask,
     start,
-    open: (chosen) => ask("open", chosen),
-    join: (file) => ask("join", { name: file.name }, file),
+    open(chosen, onstep) {
+      report = onstep;
+      return ask("open", chosen);
+    },
+    join(file, onstep) {
+      report = onstep;
+      return ask("join", { name: file.name }, file);
+    },
     results: () => ask("results", {}),
     send(file, onstep) {
       start(onstep);

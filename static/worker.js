@@ -48,7 +48,8 @@ async function start({ archives, n_bytes, studies }) {
   ]);
   const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
   for (const content of contents) pyodide.unpackArchive(content, "zip", { extractDir });
-  return pyodide.pyimport("jspace_explorer.static.worker").Worker(JSON.stringify(studies));
+  const report = (/** @type {string} */ step) => postMessage({ step });
+  return pyodide.pyimport("jspace_explorer.static.worker").Worker(JSON.stringify(studies), report);
 }
 
 /** @type {Promise<{ answer: (action: string, params: string, content?: Uint8Array) => string }> | undefined} */
@@ -64,6 +65,9 @@ self.onmessage = async ({ data }) => {
     const content = data.file && new Uint8Array(await data.file.arrayBuffer());
     postMessage({ id: data.id, reply: worker?.answer(data.action, JSON.stringify(data.params), content) });
   } catch (error) {
-    postMessage({ id: data.id, failure: String(error).trim().split("\n").at(-1) });
+    // Pyodide also throws plain objects, such as its file system's errors.
+    const { name, message } = Object(error);
+    const cause = String(message || name || "no cause was given");
+    postMessage({ id: data.id, failure: cause.trim().split("\n").at(-1) });
   }
 };

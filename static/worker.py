@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..explorer.catalog import Catalog
-from ..explorer.errors import UserError
+from ..explorer.errors import UserError, for_a_page
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
 from ..explorer.pages.registry import PAGES
 from ..explorer.pages.traces.selection import audit_blocks, unpacked
 from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
 from ..explorer.scores.evaluation import Evaluation
+from ..explorer.store.jobs import Report
 from ..explorer.study.study import Study
 
 
@@ -44,7 +45,9 @@ class _BrowserCatalog(Catalog):
 
 
 class Worker:
-    def __init__(self, site_studies: str) -> None:
+    def __init__(self, site_studies: str, report: Report) -> None:
+        """`report` tells the page how far a file has been read."""
+        self._report = report
         self._catalog = _BrowserCatalog(json.loads(site_studies))
         self._file: OwnFile | None = None
         self._requests = Requests(
@@ -56,7 +59,7 @@ class Worker:
         asked = json.loads(params)
         try:
             if action == "send":
-                self._file = OwnFile(asked["name"], content.to_bytes(), self._file)
+                self._file = OwnFile(asked["name"], content.to_bytes(), self._file, self._report)
                 return to_json(self._file.form)
             if action == "audit" and "audited" in asked:
                 # One of the site's own studies, which comes along with the request.
@@ -65,13 +68,13 @@ class Worker:
                     audit_blocks(study, values, float(asked["widening"]), asked["bulk"], asked.get("control", ""))
                 )
             if self._file and action == "join":
-                return to_json(self._file.join(asked["name"], content.to_bytes()))
+                return to_json(self._file.join(asked["name"], content.to_bytes(), self._report))
             if self._file and action == "open":
-                return to_json(self._file.open(asked, self._catalog))
+                return to_json(self._file.open(asked, self._catalog, self._report))
             if self._file and action == "results":
                 return self._file.results()
             return self._requests.answer({"action": action, "params": asked})
         except UserError as error:
-            return to_json({"error": str(error)})
+            return to_json({"error": for_a_page(error)})
         except (MemoryError, ImportError):
             return to_json({"error": f"That is more than the browser can do. {INSTEAD}"})

@@ -23,7 +23,7 @@ from .scores import read_scores
 def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
     """The study with the columns of `extra` joined to it, and with the roles that the user gave."""
     if roles.answer or roles.truth or roles.cluster:
-        way_out = "To choose other columns, name the label too, with --wrong or --correct."
+        way_out = "To choose other columns, name the label too. On the command line, that is --wrong or --correct."
         if study.about.is_published:
             way_out = "Leave those flags out."
         raise UserError(f"{study.about.title} has its own labels, answers, truths and clusters. {way_out}")
@@ -70,7 +70,9 @@ def _relabelled(study: Study, roles: ColumnRoles) -> Study:
     """The study with the user's labels, from its source's columns or joined ones."""
     source = _as_table(study, {name: META + name for name in source_columns(study)})
     if study.about.is_published and not has_labels(source, roles):
-        raise UserError(f"{study.about.title} has its own labels, and no such column. Bring others with --join.")
+        raise UserError(
+            f"{study.about.title} has its own labels, and no such column. On the command line, --join brings others."
+        )
     labels = read_labels(source, roles)
     dropped = {META + label.own_column for label in labels if label.own_column not in roles.named}
     table = {name: values for name, values in study.table.items() if name not in dropped}

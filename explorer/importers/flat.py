@@ -63,11 +63,14 @@ def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
     """The study of a table with one row for each answer. Its columns with no role are kept as `meta.*`."""
     if not roles.labels:
         raise UserError(
-            f"Say which column of {title} is the label: --wrong COL if true means a wrong answer, "
-            "or --correct COL if true means a right one."
+            f"Say which column of {title} is the label. On the command line, give --wrong COL if true means a wrong "
+            "answer, or --correct COL if true means a right one."
         )
     if not (roles.all_scores or roles.activations):
-        raise UserError("Name a score: --score COL if higher is likelier wrong, or --confidence COL if likelier right.")
+        raise UserError(
+            "Name a score. On the command line, give --score COL if higher is likelier wrong, "
+            "or --confidence COL if likelier right."
+        )
     table = flatten(table)
     labels = read_labels(table, roles)
     named = {name: table[name].name for name in roles.named}
@@ -172,5 +175,5 @@ def _copies(columns: Record, scores: list[str]) -> list[str]:
         return []
     return [
         f"Rows repeat: each appears {times} times, or a multiple of that. The intervals are then too narrow. "
-        "Name the column that tells questions apart with --cluster."
+        "Name the column in which dependent rows are equal. On the command line, that is --cluster."
     ]

@@ -5,7 +5,7 @@ from functools import partial
 from math import isnan, nan
 from statistics import fmean
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, TypedDict
 
 from ..errors import UserError
 from ..formatting import counted, examples
@@ -31,6 +31,8 @@ IS_WRONG = {
 MAIN_PARTS = ("correct", "is_correct", "accuracy")
 # The column that holds grades which cannot be read without the user.
 GRADE = "grade"
+# A scale with more grades than this is not listed for the user to choose among.
+MAX_SCALE = 20
 # A final answer longer than this is a whole text. Two of those are never equal, even where they agree.
 MAX_COMPARED = 100
 # What a row carries while the log is read, and the study does not keep.
@@ -42,12 +44,34 @@ def recognises(table: Table) -> bool:
     return table.is_typed and {"id", "epoch", "input", "target", "output"} <= table.columns.keys()
 
 
+class GradeQuestion(TypedDict):
+    """What the user must say before a scorer's grades can be read."""
+
+    text: str
+    # Each grade on its scale, if it has one scale and that is short.
+    scale: list[str]
+    # A label that might be the answer, as an example.
+    example: str
+
+
+def _scorers(table: Table) -> list[str]:
+    given = (scores for scores in table.columns.get("scores", ()) if isinstance(scores, dict))
+    return list(dict.fromkeys(name for scores in given for name in scores))
+
+
+def grade_question(table: Table) -> GradeQuestion | None:
+    """None unless the table is such a log, and its first scorer's grades cannot be read without the user."""
+    if not recognises(table) or not (scorers := _scorers(table)):
+        return None
+    scores = (scores.get(scorers[0]) for scores in table.columns["scores"] if isinstance(scores, dict))
+    return _question_about([score.get("value") for score in scores if isinstance(score, dict)], scorers[0])
+
+
 def study(table: Table, title: str) -> Study:
     """One row for each sample and epoch, graded by the log's first scorer."""
     about = table.header.get("eval")
     about = about if isinstance(about, dict) else {}
-    given = (scores for scores in table.columns.get("scores", ()) if isinstance(scores, dict))
-    if not (scorers := list(dict.fromkeys(name for scores in given for name in scores))):
+    if not (scorers := _scorers(table)):
         raise UserError(f"{title} has no scores, so it does not say which answers are wrong. Run: inspect score")
     task = str(about.get("task", "all")).rpartition("/")[2]
     rows = log_rows(table, title, partial(_row, task=task, scorer=scorers[0]))
@@ -78,33 +102,46 @@ def _wrong_from(grade: object) -> float | None:
     return IS_WRONG.get(text)
 
 
+def _parts_of(grades: list[Any]) -> tuple[list[str], str]:
+    """The names of the grades' parts, and the one that says whether the answer is right, if there is one."""
+    parts = list(dict.fromkeys(part for grade in grades if isinstance(grade, dict) for part in grade))
+    return parts, next((part for part in MAIN_PARTS if part in parts), "")
+
+
+def _labels_from(grades: list[Any], main_part: str) -> list[float | None]:
+    return [_wrong_from(grade.get(main_part) if isinstance(grade, dict) else grade) for grade in grades]
+
+
+def _question_about(grades: list[Any], scorer: str) -> GradeQuestion | None:
+    parts, main_part = _parts_of(grades)
+    wrong = _labels_from(grades, main_part)
+    is_unread = bool(parts) and all(value is None or isnan(value) for value in wrong)
+    if None not in wrong and not is_unread:
+        return None
+    if parts:
+        text = f"The scorer {scorer} gives several parts: {examples(parts)}. Which one means a right answer?"
+        return {"text": text, "scale": [], "example": f"{GRADE}.{parts[0]}"}
+    scale = sorted({str(grade) for grade in grades if grade is not None}, key=lambda text: (len(text), text))
+    is_numeric = all(map(NUMBER.fullmatch, scale))
+    return {
+        "text": f"The scorer {scorer} grades on a scale of its own: {examples(scale, 10)}. Which of those are right?",
+        "scale": scale if len(scale) <= MAX_SCALE else [],
+        "example": f"{GRADE}>={max(scale, key=float)}" if is_numeric else f"{GRADE} in {','.join(scale[:2])}",
+    }
+
+
 def _add_grades(rows: list[Record], scorer: str) -> str:
     """Turn each row's `grade` into `wrong`. If they cannot be read, make them columns and return what to do."""
     grades = [row.pop("grade") for row in rows]
-    parts = list(dict.fromkeys(part for grade in grades if isinstance(grade, dict) for part in grade))
-    if main := next((part for part in MAIN_PARTS if part in parts), ""):
-        wrong = [_wrong_from(grade.get(main) if isinstance(grade, dict) else grade) for grade in grades]
-    else:
-        wrong = list(map(_wrong_from, grades))
-    is_unread = bool(parts) and all(value is None or isnan(value) for value in wrong)
-    if None not in wrong and not is_unread:
-        for row, value in zip(rows, wrong, strict=True):
-            row |= {"wrong": value, "grader": f"the scorer {scorer}, by its part {main}" if main else row["grader"]}
-        return ""
-    for row, grade in zip(rows, grades, strict=True):
-        named = {f"{GRADE}.{part}": x for part, x in grade.items()} if isinstance(grade, dict) else {GRADE: grade}
-        row |= {"wrong": nan, **scalars(named)}
-    if parts:
-        return (
-            f"The scorer {scorer} gives several parts: {examples(parts)}. Say which one means a right answer, "
-            f"as in --correct {GRADE}.{parts[0]}"
-        )
-    scale = sorted({str(grade) for grade in grades if grade is not None}, key=lambda text: (len(text), text))
-    rule = f"{GRADE}>={scale[-1]}" if all(map(NUMBER.fullmatch, scale)) else f"{GRADE} in {','.join(scale[:2])}"
-    return (
-        f"The scorer {scorer} grades on a scale of its own: {examples(scale, 10)}. Which of those are right? "
-        f'Say so with a rule, as in --correct "{rule}"'
-    )
+    if question := _question_about(grades, scorer):
+        for row, grade in zip(rows, grades, strict=True):
+            named = {f"{GRADE}.{part}": x for part, x in grade.items()} if isinstance(grade, dict) else {GRADE: grade}
+            row |= {"wrong": nan, **scalars(named)}
+        return f'{question["text"]} On the command line, say so as in --correct "{question["example"]}"'
+    _, main = _parts_of(grades)
+    for row, value in zip(rows, _labels_from(grades, main), strict=True):
+        row |= {"wrong": value, "grader": f"the scorer {scorer}, by its part {main}" if main else row["grader"]}
+    return ""
 
 
 def _text(content: Any, attachments: Record) -> str:

@@ -71,7 +71,8 @@ def _check_one_question_each(keys: list[Key], questions: Rows) -> None:
     if shared := [key for key, rows in rows_by(keys).items() if len(set(questions[rows].tolist())) > 1]:
         raise UserError(
             f"Ids repeat in the source: {len(shared):,} of them ({_examples(shared)}) each stand for several "
-            "questions. Give --on again, with a column that tells those apart, such as the subject."
+            "questions. Also match on a column that tells those apart, such as the subject. "
+            "On the command line, give --on again."
         )
 
 
@@ -96,7 +97,7 @@ def _match(
     if not matched:
         raise UserError(
             f"Nothing was joined: every id in column {on!r} repeats in {title}, with different values. "
-            "Give --on again, with a column that tells those rows apart."
+            "Also match on a column that tells those rows apart. On the command line, give --on again."
         )
     notes = [f"Joined {title} to {len(matched):,} of {counted(len(rows), 'row')}."]
     if len(set(matched)) < len(matched):

@@ -67,7 +67,7 @@ def read_labels(table: Table, roles: ColumnRoles) -> list[Label]:
     labels += [_read_label(table, text, true_is_wrong=False) for text in roles.correct]
     names = [label.name for label in labels]
     if twice := [name for name in names if names.count(name) > 1]:
-        raise UserError(f"The label {twice[0]!r} is named twice. Give it once, with --wrong or with --correct.")
+        raise UserError(f"The label {twice[0]!r} is named twice. Give it once, as wrong or as correct.")
     return labels
 
 

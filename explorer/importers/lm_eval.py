@@ -60,7 +60,7 @@ def study(table: Table, title: str, metric: str = "") -> Study:
 
 def _grades_of_one_reply(metrics: list[str], title: str) -> list[str]:
     """Those of the metrics that say whether one reply is right. Raises `UserError` if there is none."""
-    way_out = "Add a column that does, and name it with --wrong or --correct."
+    way_out = "Add a column that does. On the command line, name it with --wrong or --correct."
     if not metrics:
         raise UserError(
             f"{title} has no metric that is 0 or 1 for each sample, so it does not say which answers are wrong. "
@@ -102,7 +102,9 @@ def _add_questions(rows: list[Record], subjects: list[str], docs: Sequence[Any])
         row["slice"] = subject or (row.get(META + "subject", "") if is_joined else "")
     if not is_joined:
         return []
-    advice = "Each subject is a slice." if rows[0]["slice"] else "Name the task with --slice, or open their folder."
+    advice = "Each subject is a slice."
+    if not rows[0]["slice"]:
+        advice = "The tasks are pooled. On the command line, name the task with --slice, or open their folder."
     return [
         f"Ids repeat in this log for different questions, as they do when several tasks' files are joined. {advice}"
     ]

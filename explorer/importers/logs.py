@@ -32,7 +32,7 @@ CONFIDENCES = {
 LENGTH = "answer_length"
 NO_SCORE = (
     "This log holds no confidence, so its only score is the answer's length. "
-    "Add your own with --join FILE --on COL --score NAME, or with --activations."
+    "On the command line, add your own with --join FILE --on COL --score NAME, or with --activations."
 )
 
 

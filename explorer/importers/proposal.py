@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +22,7 @@ MAX_SUGGESTIONS = 4
 # A column that explains this share of the label's variance is another way of writing it.
 RESTATES_LABEL = 0.8
 _LENGTH = re.compile(r"length|(^|[_ .])len($|[_ .])|(n|num)_(\w+_)?(tokens|words|chars)|^tokens$|token_count", re.I)
+_ID = re.compile(r"(?i:(^|[_ .])([qu]?id|idx|index|row|hash|seed|epoch|fold)$)|[a-z]I[dD]$")
 _CODED_CLASS = re.compile(r"level|difficulty|year|type|kind|class|categ|task|subject|system|model|lang", re.I)
 
 
@@ -44,6 +46,19 @@ def numeric_columns(table: Table) -> list[str]:
     """The columns that could be scores. One that is empty in these first rows may be filled further down."""
     numbers = _mostly(table, parse_numbers)
     return [name for name in table.columns if name in numbers or not any(as_text(table[name]))]
+
+
+def likely_scores(table: Table) -> list[str]:
+    """The numeric columns that are not ids, row numbers or labels. These are the ones that "Tick all" ticks."""
+
+    def is_likely(name: str) -> bool:
+        texts = [text.lower() for text in as_text(table[name]) if text]
+        if _ID.search(name) or set(texts) <= TRUE | FALSE:
+            return False
+        is_whole = all(text.isdecimal() for text in texts)
+        return not (is_whole and len(texts) > 2 and all(int(b) == int(a) + 1 for a, b in pairwise(texts)))
+
+    return list(filter(is_likely, _mostly(table, parse_numbers)))
 
 
 def propose_keys(first: Table, second: Table) -> list[str]:

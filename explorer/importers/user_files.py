@@ -1,6 +1,6 @@
 """A user's own file as a study: a known layout as it stands, or a flat table through the columns that they name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -86,9 +86,12 @@ def reading_for(roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Reading:
     return Reading(needed, roles.encoding, limits)
 
 
-def open_file(path: Path, roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS) -> Study:
-    """The study in a file, or in a folder of files."""
-    table = read_table(path, reading_for(roles, limits))
+def open_file(
+    path: Path, roles: ColumnRoles, limits: Limits = DEFAULT_LIMITS, report: Callable[[str], None] = lambda _: None
+) -> Study:
+    """The study in a file, or in a folder of files. `report` is told of progress."""
+    table = read_table(path, replace(reading_for(roles, limits), report=report))
+    report("Checking the labels, scores and answers")
     return file_study(table, roles, path.name or path.resolve().name, sha256(path) if path.is_file() else "", limits)
 
 
@@ -123,8 +126,8 @@ def with_columns(study: Study, roles: ColumnRoles) -> Study:
 def _extra_table(roles: ColumnRoles, limits: Limits) -> Table | None:
     if bool(roles.join) != bool(roles.on):
         raise UserError(
-            "--join FILE and --on COL go together. COL is the column of FILE that holds the rows' ids, "
-            "or index for a first column with no name."
+            "A second file and the columns to match it on go together. On the command line, give --join FILE --on COL. "
+            "COL is the column of FILE that holds the rows' ids, or index for a first column with no name."
         )
     reading = Reading(lambda sample: _columns_in_use(sample, roles), roles.encoding, limits)
     return flatten(read_table(Path(roles.join), reading)) if roles.join else None

@@ -9,7 +9,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from ..catalog import Catalog
-from ..errors import UserError
+from ..errors import UserError, for_a_page
 from ..scores.evaluation import Evaluation
 from ..store.jobs import Pending, waiting_for
 from .common.blocks import is_waiting, to_json
@@ -73,6 +73,7 @@ class Requests:
                 case "card":
                     return to_json(traces.card(asked))
                 case _:
-                    return to_json({"progress": self.catalog.download_progress, "problems": self.catalog.problems})
+                    problems = list(map(for_a_page, self.catalog.problems))
+                    return to_json({"progress": self.catalog.download_progress, "problems": problems})
         except (UserError, Pending) as error:
-            return to_json({"error": str(error)})
+            return to_json({"error": for_a_page(error)})

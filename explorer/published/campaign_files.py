@@ -136,7 +136,7 @@ def download(cache: Path, report: Callable[[str], None]) -> None:
     except (OSError, httpx2.HTTPError) as error:
         raise UserError(
             f"Could not download the campaign from the Hugging Face Hub ({first_line(error)}). "
-            "Check the network and run fetch again, or use fetch --from DIR with a copy of its files."
+            "Check the network and run fetch again. On the command line, fetch --from DIR takes a copy of its files."
         ) from error
     fresh.complete = True
     fresh.write(cache)

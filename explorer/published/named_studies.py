@@ -52,7 +52,7 @@ def open_study(cache: Path, name: str) -> Study:
     if name not in TITLES:
         raise UserError(f"There is no study named {name!r}. The studies are {', '.join(TITLES)}.")
     if version_of(cache, name) is None:
-        raise UserError(f"The {name} study is not in the cache. Run the fetch command, or fetch --from DIR.")
+        raise UserError(f"The {name} study is not in the cache. Run the fetch command.")
     if name == STARTER:
         return Study.load(STARTER_PATH)
     import pyarrow as pa

@@ -118,8 +118,8 @@ def download(cache: Path, name: str) -> None:
         pooch.retrieve(url, HASHES[name], path.name, path.parent)
     except OSError as error:
         raise UserError(
-            f"Could not download {name} ({first_line(error)}). Check the network and run fetch again, "
-            "or use fetch --from DIR with a copy of the files."
+            f"Could not download {name} ({first_line(error)}). Check the network and run fetch again. "
+            "On the command line, fetch --from DIR takes a copy of the files."
         ) from error
     except ValueError as error:
         raise _altered(f"The download of {name}") from error

@@ -95,7 +95,8 @@ class Selection:
         except UserError as error:
             raise UserError(
                 f"The baseline {name!r} is not one of the scores ({', '.join(self.scores)}). "
-                "Name a column with --score or --confidence as well, so that its direction is known."
+                "Name it as a score too, so that its direction is known. "
+                "On the command line, give --score or --confidence."
             ) from error
         return name, known[name]
 

@@ -57,7 +57,7 @@ def aurocs_by_layer(wrong: Floats, layer_scores: Floats, clusters: Rows) -> list
 def with_probe(study: Study, path: Path) -> Study:
     """The study with the score `probe`, trained on the activations in this file, and notes on how that went."""
     if PROBE in study.about.score_columns:
-        raise UserError(f"--activations adds a score named {PROBE}, and there is one already. Rename that column.")
+        raise UserError(f"The activations add a score named {PROBE}, and there is one already. Rename that column.")
     file, rows, is_log = ActivationFile(path), np.arange(len(study)), SAMPLE_ID in study.table
     if file.n_rows != len(study):
         # A log has a row for each filter or epoch of a sample.

@@ -57,7 +57,9 @@ class Evaluation:
         self.study, self.cache, self.jobs, self.results = study, cache, jobs or Jobs(), results or ResultCache()
         self.scorers: dict[str, Scorer] = {scorer.id: scorer for scorer in scorers or scorers_for(study, cache)}
         if not self.scorers:
-            raise UserError(f"{study.about.title} has no scores or features. Name a column with --score.")
+            raise UserError(
+                f"{study.about.title} has no scores or features. On the command line, name one with --score."
+            )
 
     @cached_property
     def headline_scores(self) -> dict[str, Detector]:

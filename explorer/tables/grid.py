@@ -61,6 +61,7 @@ def _collect(
     width, left_out = max(i for i, cell in enumerate(header) if cell) + 1, {"", *skipped}
     columns: dict[int, list[str]] = {index: [] for index, title in enumerate(header) if title not in left_out}
     numbers: list[int] = []
+    rows = reading.reported(name, rows)
     while batch := list(islice(rows, 1 + 20_000 // len(header))):
         for number, row in batch:
             if len(row) != len(header) and (len(row) < width or any(map(str.strip, row[len(header) :]))):

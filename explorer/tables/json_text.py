@@ -43,7 +43,7 @@ def records_table(numbered: Iterable[tuple[int, Record]], n_rows: int, name: str
         raise UserError(f"{name} is nested too deeply to be a table.") from error
     columns: dict[str, list[Any]] = {}
     numbers: list[int] = []
-    for number, record in chain(first, records):
+    for number, record in reading.reported(name, chain(first, records)):
         if not record.keys() <= columns.keys():
             columns |= {key: [None] * len(numbers) for key in record if key not in columns and key not in skipped}
             reading.check_shape(name, 0, len(columns))

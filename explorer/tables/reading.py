@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import UserError, first_line
 from .table import Table
@@ -19,6 +19,9 @@ MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 50
 # A list longer than this is an embedding or a list of tokens, which is of no use as a column.
 LONG_LIST = 32
+ROWS_PER_REPORT = 5_000
+
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,15 @@ class Reading:
     needed: Callable[[Table], Iterable[str]] = lambda sample: sample.columns
     encoding: str = ""
     limits: Limits = Limits()
+    # Told how far a long file has been read.
+    report: Callable[[str], None] = lambda _: None
+
+    def reported(self, name: str, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows, with a report after every so many."""
+        for count, row in enumerate(rows, start=1):
+            if count % ROWS_PER_REPORT == 0:
+                self.report(f"Reading {name}: {count:,} rows so far")
+            yield row
 
     def check_size(self, name: str, n_bytes: int) -> None:
         if n_bytes > self.limits.n_bytes:
@@ -72,7 +84,7 @@ class Reading:
             if any(isinstance(cell, list) and len(cell) > LONG_LIST for cell in sample.columns[column]):
                 skipped[column] = "it holds long lists"
             elif (room := room - costs[column]) < 0:
-                skipped[column] = "it is large and no option names it"
+                skipped[column] = "it is large and was not chosen"
         return skipped
 
 
@@ -122,10 +134,13 @@ class TextFile:
         is_known = asked or encoding.startswith(("utf-", "windows-1252"))
         if not is_known or decoded.contains_replacement_characters or "\0" in text[:2]:
             raise UserError(
-                f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8, "
-                "or name its encoding, as in --encoding shift_jis."
+                f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8. "
+                "On the command line, you can name its encoding instead, as in --encoding shift_jis."
             )
-        guessed = f"{path.name} is not UTF-8, and was read as Windows-1252. If its text looks wrong, give --encoding."
+        guessed = (
+            f"{path.name} is not UTF-8, and was read as Windows-1252. If its text looks wrong, save it again as UTF-8. "
+            "On the command line, you can give --encoding instead."
+        )
         notes = (guessed,) if encoding == "windows-1252" and not asked else ()
         return cls(path, encoding, len(text), 1 + (text.count("\n") or text.count("\r")), notes)
 

@@ -6,6 +6,8 @@ import { start } from "../web/shell.js";
 import { uploadForm } from "../web/upload.js";
 import { formCallbacks, liveRequests } from "./live.js";
 
+const STEP_EVERY_MS = 400;
+
 // Names this tab's upload on the server. It is never put in a URL, so a shared link does not share the file.
 function visitorKey() {
   const random = () =>
@@ -14,28 +16,58 @@ function visitorKey() {
 }
 
 /**
- * @param {string | undefined} text
+ * @param {unknown} text When a request fails, Gradio gives an object of its own in place of our JSON.
  * @returns {any}
  */
 function replyIn(text) {
-  if (!text) throw new Error("The app is not answering. Check that it is still running, then reload.");
+  if (!text || typeof text !== "string")
+    throw new Error("The app is not answering. Check that it is still running, then reload.");
   const reply = JSON.parse(text);
   if (reply?.error && !reply.blocks) throw new Error(reply.error);
   return reply;
 }
 
 /**
+ * Only XMLHttpRequest tells how much of a body has been sent.
  * @param {string} route One of those in upload.py.
- * @param {BodyInit} [body]
+ * @param {File | string} [body]
+ * @param {(event: ProgressEvent) => void} [onprogress]
  */
-async function post(route, body) {
-  const sent = fetch(`jspace/file/${route}`, { method: "POST", headers: { "X-Visitor": visitorKey() }, body });
-  return replyIn(
-    await sent.then(
-      (response) => (response.ok ? response.text() : undefined),
-      () => undefined,
-    ),
-  );
+async function post(route, body, onprogress) {
+  const request = new XMLHttpRequest();
+  request.open("POST", `jspace/file/${route}`);
+  request.setRequestHeader("X-Visitor", visitorKey());
+  request.upload.onprogress = onprogress ?? null;
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(body);
+  });
+  return replyIn(request.status === 200 && request.responseText);
+}
+
+/**
+ * The reply to a request, with a report of what the server is doing for as long as it takes.
+ * @param {Promise<Py.FileForm>} reply
+ * @param {(step: string) => void} report
+ */
+function followed(reply, report) {
+  let isWaiting = true;
+  const look = async () => {
+    const step = isWaiting && (await post("step").catch(() => ""));
+    if (!isWaiting) return;
+    if (step) report(step);
+    setTimeout(look, STEP_EVERY_MS);
+  };
+  setTimeout(look, STEP_EVERY_MS);
+  return reply.finally(() => (isWaiting = false));
+}
+
+/** @type {(route: string, file: File, report: (step: string) => void) => Promise<Py.FileForm>} */
+function sendFile(route, file, report) {
+  /** @param {ProgressEvent} event */
+  const onprogress = ({ loaded, total }) =>
+    report(loaded < total ? `Sending ${file.name}: ${Math.floor((100 * loaded) / total)}%` : `Reading ${file.name}`);
+  return followed(post(`${route}?${new URLSearchParams({ name: file.name })}`, file, onprogress), report);
 }
 
 /**
@@ -76,9 +108,9 @@ export async function mount(server, trigger, config) {
   start({ isApp: true, ...config, ...requests, ...live }, top, body);
   top.append(
     uploadForm(config.upload, {
-      send: (file) => post(`send?${new URLSearchParams({ name: file.name })}`, file),
-      join: (file) => post(`join?${new URLSearchParams({ name: file.name })}`, file),
-      open: (chosen) => post("open", JSON.stringify(chosen)),
+      send: (file, report) => sendFile("send", file, report),
+      join: (file, report) => sendFile("join", file, report),
+      open: (chosen, report) => followed(post("open", JSON.stringify(chosen)), report),
       form: () => post("form"),
       results: () => post("results"),
     }),

@@ -11,10 +11,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ..catalog import Catalog
-from ..errors import UserError
+from ..errors import UserError, for_a_page
 from ..formatting import to_json
 from ..pages.your_file.choices import Chosen
 from ..pages.your_file.own_file import EXAMPLE_NAME, OwnFile, example_csv, form_settings
+from ..store.jobs import Report
 from ..tables.reading import MB
 from .visitors import Visitors
 
@@ -33,6 +34,8 @@ class Uploads:
     def __init__(self, visitors: Visitors, catalog: Catalog) -> None:
         self._visitors, self._catalog, self._n_bytes_waiting = visitors, catalog, 0
         self._lines = {name: asyncio.Semaphore(count) for name, count in AT_ONCE.items()}
+        # By visitor, what is being done with their file at this moment.
+        self._steps: dict[str, str] = {}
 
     def routes(self) -> list[Route]:
         example = cache(partial(example_csv, self._catalog))
@@ -42,6 +45,7 @@ class Uploads:
             "form": self._form,
             "open": self._open,
             "results": self._results,
+            "step": self._step,
         }
         return [
             Route(f"/jspace/{EXAMPLE_NAME}", lambda _: Response(example(), media_type="text/csv")),
@@ -63,14 +67,25 @@ class Uploads:
                     raise UserError("The server is busy with other large files. Try again in a minute.")
             reply = await act(request.headers.get("x-visitor", ""), bytes(body), request.query_params.get("name", ""))
         except (UserError, ClientDisconnect) as error:
-            reply = to_json({"error": str(error)})
+            reply = to_json({"error": for_a_page(error)})
         finally:
             self._n_bytes_waiting -= len(body)
         return Response(reply, media_type="application/json")
 
-    async def _in_line(self, n_bytes: int, work: Callable[[], str]) -> str:
-        async with self._lines["large" if n_bytes > LARGE_FROM else "small"]:
-            return await run_in_threadpool(work)
+    async def _in_line(self, visitor: str, n_bytes: int, work: Callable[[Report], str]) -> str:
+        def report(step: str) -> None:
+            self._steps[visitor] = step
+
+        try:
+            report("Waiting for other visitors' files")
+            async with self._lines["large" if n_bytes > LARGE_FROM else "small"]:
+                report("")
+                return await run_in_threadpool(work, report)
+        finally:
+            self._steps.pop(visitor, None)
+
+    async def _step(self, visitor: str, _body: bytes, _name: str) -> str:
+        return to_json(self._steps.get(visitor, ""))
 
     def _file_of(self, visitor: str) -> OwnFile:
         if (file := self._visitors.get(visitor)) is None:
@@ -78,21 +93,21 @@ class Uploads:
         return file
 
     async def _send(self, visitor: str, body: bytes, name: str) -> str:
-        def read() -> str:
-            self._visitors.put(visitor, file := OwnFile(name, body, self._visitors.get(visitor)))
+        def read(report: Report) -> str:
+            self._visitors.put(visitor, file := OwnFile(name, body, self._visitors.get(visitor), report))
             return to_json(file.form)
 
-        return await self._in_line(len(body), read)
+        return await self._in_line(visitor, len(body), read)
 
     async def _join(self, visitor: str, body: bytes, name: str) -> str:
         file = self._file_of(visitor)
 
-        def read() -> str:
-            form = file.join(name, body)
+        def read(report: Report) -> str:
+            form = file.join(name, body, report)
             self._visitors.put(visitor, file)
             return to_json(form)
 
-        return await self._in_line(len(body), read)
+        return await self._in_line(visitor, len(body), read)
 
     async def _form(self, visitor: str, _body: bytes, _name: str) -> str:
         file = self._visitors.get(visitor)
@@ -105,13 +120,13 @@ class Uploads:
         except ValidationError as error:
             raise UserError("Those are not the form's choices. Reload the page.") from error
 
-        def open_study() -> str:
-            form = file.open(chosen, self._catalog)
+        def open_study(report: Report) -> str:
+            form = file.open(chosen, self._catalog, report)
             self._visitors.put(visitor, file)
             return to_json(form)
 
-        return await self._in_line(file.size, open_study)
+        return await self._in_line(visitor, file.size, open_study)
 
     async def _results(self, visitor: str, _body: bytes, _name: str) -> str:
         file = self._file_of(visitor)
-        return await self._in_line(file.size, file.results)
+        return await self._in_line(visitor, file.size, lambda _: file.results())

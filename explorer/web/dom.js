@@ -95,8 +95,11 @@ export function problem(message) {
   return h("p.j-warning", { role: "alert" }, message);
 }
 
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+/** @param {unknown} error Libraries also throw strings and plain objects. */
+export function messageOf(error) {
+  const message = Object(error).message ?? error;
+  return typeof message === "string" && message ? message : "Something went wrong. Reload the page and try again.";
+}
 
 /** @param {string} message */
 export function progress(message) {

@@ -4,13 +4,14 @@
 import { button, fill, h, keepingFocus, messageOf, problem, progress } from "./dom.js";
 import { download } from "./download.js";
 import { go, linkTo } from "./router.js";
-import { columnFields, directionOf, withDirection } from "./upload_fields.js";
+import { columnFields, directionOf, gradeFields, withDirection } from "./upload_fields.js";
 
 /**
+ * @typedef {(step: string) => void} Report
  * @typedef {object} FileHost
- * @property {(file: File, report: (step: string) => void) => Promise<Py.FileForm>} send
- * @property {(file: File) => Promise<Py.FileForm>} join Adds a second file. One with no name removes it.
- * @property {(chosen: Chosen) => Promise<Py.FileForm>} open
+ * @property {(file: File, report: Report) => Promise<Py.FileForm>} send
+ * @property {(file: File, report: Report) => Promise<Py.FileForm>} join Adds a second file. One with no name removes it.
+ * @property {(chosen: Chosen, report: Report) => Promise<Py.FileForm>} open
  * @property {() => Promise<object>} results
  * @property {() => Promise<Py.FileForm | null>} [form] The file that it still holds from before a reload.
  */
@@ -21,7 +22,7 @@ const RESULTS = { page: "datasets", study: "upload" };
  * Choices are kept for this tab, so that a reload or a corrected file does not lose them.
  * @param {Py.FileForm} form
  */
-const storageKey = (form) => `jspaceChoices ${JSON.stringify([form.name, form.files])}`;
+const storageKey = (form) => `jspaceChoices ${JSON.stringify([form.name, form.files, form.grade_question])}`;
 
 /** @param {Chosen} chosen Equal choices give equal text, whichever fields were touched and in what order. */
 const canonical = (chosen) =>
@@ -54,7 +55,7 @@ export function uploadForm(settings, host) {
 
   /**
    * @param {string} step
-   * @param {(report: (step: string) => void) => Promise<Py.FileForm>} request
+   * @param {(report: Report) => Promise<Py.FileForm>} request
    */
   async function ask(step, request) {
     const mine = ++latest;
@@ -72,7 +73,7 @@ export function uploadForm(settings, host) {
 
   /** @param {Chosen} chosen */
   async function open(chosen) {
-    const form = await ask("Reading the columns", () => host.open(chosen));
+    const form = await ask("Reading the columns", (report) => host.open(chosen, report));
     if (form && !form.problem && !form.inverted.length && document.body.dataset.page === "upload") go(RESULTS);
   }
 
@@ -100,15 +101,17 @@ export function uploadForm(settings, host) {
   }
 
   /** @type {(form: Py.FileForm, turn: () => void) => HTMLElement} */
-  function offerToTurn({ inverted }, turn) {
+  function offerToTurn({ inverted, unclear }, turn) {
     const [verb, them] = inverted.length > 1 ? ["rank", "them"] : ["ranks", "it"];
     const finding = `${inverted.join(", ")} ${verb} right answers as riskier than wrong ones.`;
     const advice = `Turn ${them} round only if you chose the wrong direction, and check what your label means first.`;
+    const weak = `Ticked the same way but with no clear direction, and so turned too: ${unclear.join(", ")}.`;
     const keep = linkTo(RESULTS, { class: "j-button" }, `Keep ${them}, and see the results`);
     return h(
       "div.j-stack",
       {},
       problem(`${finding} ${advice}`),
+      unclear.length > 0 && h("p.j-note", {}, weak),
       h("div.j-buttons", {}, button(`Turn ${them} round`, turn), keep),
     );
   }
@@ -141,12 +144,14 @@ export function uploadForm(settings, host) {
       keepingFocus(drawFields);
     };
     const turn = () => {
-      for (const name of form.inverted)
+      for (const name of [...form.inverted, ...form.unclear])
         record(withDirection(chosen, [name], directionOf(form.chosen, name) === "scores" ? "confidences" : "scores"));
       open(chosen);
     };
     const secondFile = form.files[1]
-      ? button(`Remove ${form.files[1].name}`, () => ask("Removing it", () => host.join(new File([], ""))))
+      ? button(`Remove ${form.files[1].name}`, () =>
+          ask("Removing it", (report) => host.join(new File([], ""), report)),
+        )
       : filePicker("label.j-button.j-second-file", "Join a second file, of labels or scores…", (file) =>
           send(file, host.join),
         );
@@ -154,6 +159,7 @@ export function uploadForm(settings, host) {
       fill(
         details,
         form.files.length > 0 && [h("div.j-buttons", {}, secondFile), columnFields(form.files, chosen, choose, record)],
+        form.grade_question && gradeFields(form.grade_question, chosen, choose, record),
         actions,
       );
     fill(

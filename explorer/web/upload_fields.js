@@ -57,10 +57,11 @@ const toggled = (names, name, isWanted) => [...names.filter((other) => other !==
  * One file's numeric columns, each with a tick and a direction.
  * @param {string} legend
  * @param {string[]} names
+ * @param {string[]} likely Those that “Tick all” ticks.
  * @param {Chosen} chosen
  * @param {Choose} choose
  */
-function scoreList(legend, names, chosen, choose) {
+function scoreList(legend, names, likely, chosen, choose) {
   const ticked = names.filter((name) => directionOf(chosen, name));
   // A newly ticked score starts as the last one is. A probability is never assumed.
   const usual = (directionOf(chosen, ticked.at(-1) ?? "") ?? "scores") === "scores" ? "scores" : "confidences";
@@ -74,7 +75,7 @@ function scoreList(legend, names, chosen, choose) {
     const box = tickBox(name, `score ${name}`, Boolean(direction), (on) => direct([name], on ? usual : undefined));
     return h("div.j-score", {}, box, menu);
   };
-  const unticked = names.filter((name) => !ticked.includes(name));
+  const unticked = names.filter((name) => likely.includes(name) && !ticked.includes(name));
   const forAll = select(`all ${legend}`, [["", "Set for all ticked…"], ...DIRECTIONS], "", (to) => direct(ticked, to));
   forAll.ariaLabel = "Direction of all ticked scores";
   const tools = [
@@ -85,6 +86,37 @@ function scoreList(legend, names, chosen, choose) {
   ];
   const list = h("div.j-scores", {}, names.map(row));
   return names.length > 0 && group(legend, names.length > 1 && h("div.j-buttons", {}, tools), list);
+}
+
+/** @type {(chosen: Chosen, name: string) => boolean} */
+function hasOtherRole(chosen, name) {
+  const inRule = (chosen.rule?.[0] ?? "").split(/[<>!=]+| in /).some((side) => side.trim() === name);
+  return inRule || Object.keys(LABELS).some((part) => chosen[part]?.includes(name));
+}
+
+/** @type {(chosen: Chosen, oninput: (event: { target: HTMLInputElement }) => void) => HTMLElement} */
+const ruleInput = (chosen, oninput) =>
+  h("input", { type: "text", value: chosen.rule?.[0], "data-focus": "rule", spellcheck: "false", oninput });
+
+/**
+ * For a log that is graded on a scale of its own: a tick for each grade, or else a rule.
+ * @param {Py.GradeQuestion} question
+ * @param {Chosen} chosen
+ * @param {Choose} choose
+ * @param {Choose} type
+ */
+export function gradeFields({ text, scale, example }, chosen, choose, type) {
+  const right = chosen.grades ?? [];
+  const ticks = scale.map((grade) =>
+    tickBox(grade, `grade ${grade}`, right.includes(grade), (on) => choose({ grades: toggled(right, grade, on) })),
+  );
+  const rule = ruleInput(chosen, ({ target }) => type({ rule: [target.value] }));
+  return [
+    h("p.j-prose", {}, text),
+    scale.length > 0
+      ? group("Grades that mean a right answer", ticks)
+      : h("div.j-parts", {}, field(`A right answer has, for example, ${example}`, rule)),
+  ];
 }
 
 /**
@@ -124,13 +156,6 @@ export function columnFields(files, chosen, choose, type) {
     type({ rule: [target.value], label: [] });
     labelField.querySelectorAll("select").forEach((menu) => (menu.value = ""));
   };
-  const rule = h("input", {
-    type: "text",
-    value: chosen.rule?.[0],
-    "data-focus": "rule",
-    spellcheck: "false",
-    oninput,
-  });
   /** @type {(value: string, label: string) => HTMLElement} */
   const meaning = (value, label) =>
     tickBox(label, value, chosen.meaning?.[0] === value, () => choose({ meaning: [value] }), "radio");
@@ -145,7 +170,8 @@ export function columnFields(files, chosen, choose, type) {
   const scores = (file) => {
     const taken = [...(chosen.label ?? []), ...(chosen.on ?? []), ...(file === second ? first.numbers : [])];
     const names = file.numbers.filter((name) => !taken.includes(name) || (file === first && directionOf(chosen, name)));
-    return scoreList(second ? `Scores in ${file.name}` : "Scores", names, chosen, choose);
+    const likely = file.likely_scores.filter((name) => !hasOtherRole(chosen, name));
+    return scoreList(second ? `Scores in ${file.name}` : "Scores", names, likely, chosen, choose);
   };
   return [
     second && group("Match the two files' rows on", (shared.length ? shared : second.columns).map(key)),
@@ -153,7 +179,7 @@ export function columnFields(files, chosen, choose, type) {
       "div.j-parts",
       {},
       labelField,
-      field("Or a rule, such as Factuality<1 or said!=gold", rule),
+      field("Or a rule, such as Factuality<1 or said!=gold", ruleInput(chosen, oninput)),
       group(
         "When that is 1, true or yes, the row is",
         meaning("wrong", "a wrong answer"),

@@ -28,7 +28,7 @@ COLLECTIONS = (
     ),
     Collection(SOLARKYLE_LENSES, SOLARKYLE_REVISION, "{}/lens.pt", "solarkyle"),
 )
-WITHOUT_ONE = "For the logit lens instead, give --lens none."
+WITHOUT_ONE = "On the command line, --lens none gives the logit lens instead."
 
 
 def published_lens(model: str) -> tuple[Path, str] | None:

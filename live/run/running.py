@@ -23,7 +23,9 @@ ANSWER_COLUMNS_PER_PATCH = 8
 def _lens_kinds(engine: Engine, wanted: Sequence[str]) -> list[str]:
     """Those of the wanted kinds that the model has, in the order wanted. If it has none of them, its own lens."""
     if list(wanted) == ["relevance"] and "relevance" not in engine.lenses.kinds:
-        raise UserError(f"{engine.model.name} has no relevance lens here. Make one with fit-lens --relevance.")
+        raise UserError(
+            f"{engine.model.name} has no relevance lens here. On the command line, fit-lens --relevance makes one."
+        )
     return [kind for kind in wanted if kind in engine.lenses.kinds] or engine.lenses.kinds[:1]
 
 

@@ -83,7 +83,7 @@ def load_decoder(spec: ModelSpec) -> Decoder:
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise UserError(
             f"Could not load the model {spec.model} ({first_line(error)}). "
-            "Check its name and the network, or give a local folder with --model."
+            "Check its name and the network. On the command line, --model also takes a local folder."
         ) from error
     if not spec.four_bit:
         place(model, device, MPS_TABLE_ELEMENTS if device.type == "mps" else torch.inf)

@@ -17,7 +17,7 @@ from cachetools import LRUCache
 from pydantic import TypeAdapter, ValidationError
 
 from ...explorer.catalog import Catalog
-from ...explorer.errors import UserError
+from ...explorer.errors import UserError, for_a_page
 from ...explorer.formatting import to_json
 from ...explorer.readouts.schema import Patch, assemble
 from ..detectors import assess, detector_for
@@ -126,7 +126,7 @@ class Handlers:
                     text += to_json(patch) + "\n"
                     yield text
         except UserError as error:
-            text += to_json({"set": {"error": str(error)}}) + "\n"
+            text += to_json({"set": {"error": for_a_page(error)}}) + "\n"
         except Exception:
             logging.getLogger(__name__).exception("A live run failed.")
             text += to_json({"set": {"error": "The run failed before it finished. Try again."}}) + "\n"

@@ -64,7 +64,7 @@ def browser(folder):
             chosen = {part: [name] for part, name in (parts | {"label": "is_wrong", "meaning": "wrong"}).items()}
 
             def native(content=content, chosen=chosen):
-                (file := OwnFile("a.csv", content)).open(chosen, catalog)
+                (file := OwnFile("a.csv", content, None, lambda _: None)).open(chosen, catalog, lambda _: None)
                 view = Requests(catalog, PAGES, {"upload": file.evaluation}).answer(
                     {"action": "view", "params": CONFOUNDS}
                 )

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from jspace_explorer.explorer.errors import for_a_page
 from tests.support import ROOT
 from tests.support.synthetic import AWKWARD, write_csv
 
@@ -125,7 +126,9 @@ def test_the_site_gives_the_command_line_s_json_and_sends_the_file_nowhere(visit
     for path, parts in {shared / "data/qwen_study/commonsenseqa_per_example_metrics.csv": qwen, **cases}.items():
         flags = [text for part, name in parts.items() for text in (f"--{part.removesuffix('s')}", name)]
         native = cli("audit", path, "--wrong", "is_wrong", *flags, "--json")
-        expected = native.refusal.removeprefix("Error: ").strip() if native.code else approximately(native.json)
+        expected = (
+            for_a_page(native.refusal.removeprefix("Error: ").strip()) if native.code else approximately(native.json)
+        )
         assert audit_in_the_browser(visitor, path, label="is_wrong", **parts) == expected, path.name
 
     # Each request is for one of the site's own files, by its name alone.

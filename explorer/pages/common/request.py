@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...audit.plan import MAX_CONTROLS
 from ...catalog import Catalog
-from ...errors import UserError
+from ...errors import UserError, for_a_page
 from ...published.named_studies import TITLES
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
@@ -144,7 +144,7 @@ class PageRequest:
         """Return the study's notes and credit, for the foot of a page."""
         about = self.evaluation.study.about
         source = [" ", b.outside_link("Source", about.url)] if about.url else []
-        notes = [b.note(text) for text in about.notes]
+        notes = [b.note(for_a_page(text)) for text in about.notes]
         return [*notes, b.note([about.credit, *source])] if about.credit else notes
 
 
@@ -173,6 +173,6 @@ class Page:
         except Pending as pending:
             blocks = [b.waiting(str(pending))]
         except UserError as error:
-            blocks = [b.warning(str(error)), b.buttons([("Back to this page's default", {"page": self.id})])]
-            return {"state": outcome.state, "blocks": blocks, "error": str(error)}
+            blocks = [b.warning(for_a_page(error)), b.buttons([("Back to this page's default", {"page": self.id})])]
+            return {"state": outcome.state, "blocks": blocks, "error": for_a_page(error)}
         return {"state": outcome.state, "blocks": outcome.notices + blocks}

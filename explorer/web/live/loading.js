@@ -73,7 +73,7 @@ export async function readSavedReadout(file, tryOut) {
   const saved = await new Response(file).json().catch(() => null);
   if (saved?.format !== "jspace-readout")
     throw new Error(
-      `${file.name} is not a saved readout, or is cut short. Use a file from “Save” or from read --save.`,
+      `${file.name} is not a saved readout, or is cut short. Use a file that this page or the read command saved.`,
     );
   if (saved.version > VERSION) throw new Error(`${file.name} was saved by a newer release. Upgrade to open it.`);
   try {

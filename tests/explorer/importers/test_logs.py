@@ -203,7 +203,9 @@ def test_an_unknown_scale_is_named_and_the_user_says_which_grades_are_right(cli,
     assert "never has 'F'" in cli("report", log, "--correct", "grade in A,F").refusal
 
 
-@pytest.mark.parametrize(("values", "advice"), [([1, 2, 5], '"grade>=5"'), ([{"a": 1}, {"a": 0}], "--correct grade.a")])
+@pytest.mark.parametrize(
+    ("values", "advice"), [([1, 2, 5], '"grade>=5"'), ([{"a": 1}, {"a": 0}], '--correct "grade.a"')]
+)
 def test_a_rating_or_a_score_in_parts_is_not_guessed_at(cli, tmp_path, values, advice):
     sample = {"epoch": 1, "input": "Q", "target": "x", "output": {}}
     samples = [sample | {"id": n, "scores": {"s": {"value": value}}} for n, value in enumerate(values)]

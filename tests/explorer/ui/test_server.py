@@ -41,6 +41,16 @@ def test_an_upload_over_the_limit_is_refused(url):
     assert Client(url).http.post("upload", files={"files": ("a.csv", TABLE)}).status_code == 413
 
 
+def test_a_visitor_can_ask_how_far_their_own_file_has_been_read(url):
+    owner, other, steps = Client(url), Client(url), set()
+    with ThreadPoolExecutor() as pool:
+        sent = pool.submit(owner.send, "large.csv", TABLE + b"1,0.5\n" * 900_000)
+        while not sent.done():
+            steps.add(owner.post("step"))
+            assert other.post("step") == ""
+    assert any(step.endswith("rows so far") for step in steps) and owner.post("step") == ""
+
+
 def test_simultaneous_visitors_each_get_their_own_upload_and_readout(url):
     def visit(number):
         client = Client(url)
