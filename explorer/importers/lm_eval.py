@@ -125,9 +125,15 @@ def _add_filters(rows: list[Record], replies: Sequence[Any], title: str) -> None
             )
 
 
+def _in_order(items: Any) -> list[Any]:
+    """A list, which a newer log writes as an object with numbered keys: arg_0, arg_1. A tool may reorder them."""
+    if not isinstance(items, dict):
+        return list(items)
+    return [items[key] for key in sorted(items, key=lambda key: (len(key), key))]
+
+
 def _row(record: Record, metric: str) -> Record:
-    arguments = record["arguments"]
-    requests = [list(one.values()) for one in arguments.values()] if isinstance(arguments, dict) else arguments
+    requests = [_in_order(request) for request in _in_order(record["arguments"])]
     is_generated = not isinstance(requests[0][1], str)
     doc = record.get("doc") or {}
     question = next((doc[key] for key in ("question", "problem", "query") if isinstance(doc.get(key), str)), "")

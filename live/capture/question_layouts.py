@@ -137,6 +137,12 @@ def _is_position(key: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,2}", key))
 
 
+def _is_position_among(answer: str, options: Sequence[str]) -> bool:
+    """A column with gaps is often saved with 1.0 for 1."""
+    key = answer.removesuffix(".0")
+    return _is_position(key) and int(key) <= len(options)
+
+
 def _lettered_columns(rows: Sequence[Fields]) -> list[str]:
     """Return the run of columns a, b and so on that the rows use. It is empty unless they use both a and b."""
     used = {letter for letter in OPTION_COLUMNS if any(letter in row for row in rows)}
@@ -153,8 +159,8 @@ def _lettered_columns(rows: Sequence[Fields]) -> list[str]:
 def gather_option_columns(rows: Sequence[Fields]) -> None:
     """Make the columns A, B and so on each row's `choices`, in place, if the file's answers show them to be options.
 
-    They are if some answer is one of those letters, or if every answer is an option's text or its position. Otherwise
-    they are ordinary columns, such as the two terms of a sum. An empty option keeps its letter.
+    They are if some answer is one of those letters, if most are positions, or if each is a position or a text.
+    Otherwise they are ordinary columns, such as the two terms of a sum. An empty option keeps its letter.
     """
     rows = [row for row in rows if "choices" not in row]
     columns = _lettered_columns(rows)
@@ -164,8 +170,9 @@ def gather_option_columns(rows: Sequence[Fields]) -> None:
         (str(row["references"]).strip(), own) for row, own in zip(rows, options, strict=True) if "references" in row
     ]
     has_letter = any(answer.lower() in columns for answer, _ in answered)
-    all_pick = all(answer in own or (_is_position(answer) and int(answer) <= len(own)) for answer, own in answered)
-    if not (has_letter or (answered and all_pick)):
+    n_positions = sum(_is_position_among(answer, own) for answer, own in answered)
+    all_pick = all(answer in own or _is_position_among(answer, own) for answer, own in answered)
+    if not (has_letter or (answered and all_pick) or n_positions > len(answered) / 2):
         return
     for row, own in zip(rows, options, strict=True):
         while own and not own[-1]:

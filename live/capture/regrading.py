@@ -39,11 +39,12 @@ def regrade(path: Path, out: Path) -> Changes:
     """Write the capture to `out` with today's grades, and return what changed."""
     changes: Changes = Counter()
     with only_writer(out), replacing(out) as scratch, scratch.open("wb") as file:
-        for trace in stream_records(path):
-            if "capture" not in trace:
-                raise UserError(f"{path.name} was not written by capture, so it does not hold its questions.")
-            fresh = _regraded(trace)
+        for number, trace in enumerate(stream_records(path), start=1):
+            try:
+                before, fresh = _outcome(trace), _regraded(trace)
+            except (LookupError, TypeError, UserError) as error:
+                raise UserError(f"{path.name}, trace {number}, was not written by capture, or was edited.") from error
             file.write(json.dumps(fresh).encode() + b"\n")
-            if _outcome(trace) != _outcome(fresh):
-                changes[_outcome(trace), _outcome(fresh)] += 1
+            if before != _outcome(fresh):
+                changes[before, _outcome(fresh)] += 1
     return changes

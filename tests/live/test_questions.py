@@ -75,6 +75,19 @@ def test_indexes_that_could_count_either_way_or_belie_the_flag_are_refused(cli, 
     assert message in cli("capture", path, tmp_path / "out.jsonl", *flags).refusal
 
 
+def test_option_columns_are_not_lost_to_a_decimal_point_or_to_one_bad_answer(read):
+    def rows(*answers):
+        return [{"question": "Which?", **dict(zip("ABC", CITIES, strict=True)), "answer": one} for one in answers]
+
+    questions, _ = read(*rows("0.0", "1.0"), as_csv=True)
+    assert [(question.prompt.text, *question.record["references"]) for question in questions] == [
+        (SHOWN, "A"),
+        (SHOWN, "B"),
+    ]
+    with pytest.raises(UserError, match="some are not, such as '#DIV/0!'"):
+        read(*rows("0", "1", "#DIV/0!"), as_csv=True)
+
+
 def test_numbers_that_could_be_texts_or_positions_are_refused(read):
     with pytest.raises(UserError, match="texts or their positions"):
         read({"question": "Which?", "choices": [2, 1, 3], "answer": 1})

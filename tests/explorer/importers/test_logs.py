@@ -287,6 +287,14 @@ def test_under_each_metric_of_a_real_log_the_answer_is_the_choice_that_it_graded
     assert study.wrong.tolist() == [1 - line[metric] for line in lines]
 
 
+def test_the_order_of_a_log_s_keys_does_not_matter(tmp_path):
+    lines = [line | {"arguments": dict(reversed(line["arguments"].items()))} for line in read_jsonl(CAPITALS)]
+    reordered, original = (
+        open_file(path, ColumnRoles()) for path in (write_jsonl(tmp_path / CAPITALS.name, lines), CAPITALS)
+    )
+    assert reordered.to_frame().equals(original.to_frame())
+
+
 def test_a_log_s_metric_beside_a_field_of_the_user_s_own_is_read_as_a_table(cli, tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", [line | {"mine": 1 - line["acc"]} for line in read_jsonl(CAPITALS)])
     assert cli("report", path, "--correct", "acc", "--score", "mine", "--json").results["all", "mine"]["auroc"] == 1
