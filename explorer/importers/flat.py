@@ -108,7 +108,7 @@ def flat_study(table: Table, roles: ColumnRoles, title: str) -> Study:
             columns["split_group"] = columns["prompt"]
             notes.append(
                 f"Rows repeat: {n_asked_again:,} share their {prompt} with another, so each {prompt} counts as one "
-                "cluster. To choose another, name its column with --cluster."
+                "cluster. You can name another column for that. On the command line, give --cluster."
             )
         else:
             notes += _copies(columns, [META + name for name in scores.directions])

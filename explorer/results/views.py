@@ -106,4 +106,6 @@ def comparison(row: ResultRow) -> Record:
 def compare_records(selection: Selection, baseline: str) -> list[Record]:
     if records := [comparison(row) for row, *_ in _rows(selection, baseline) if "baseline" in row]:
         return records
-    raise UserError("There is no other score to compare with the baseline. Name one with --score or --confidence.")
+    raise UserError(
+        "There is no other score to compare with the baseline. On the command line, add --score or --confidence."
+    )
