@@ -99,8 +99,8 @@ async def _features(model_pass: Pass, n_prompt: int, answer: list[int], logprobs
 async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -> AsyncGenerator[Patch, None]:
     """Answer greedily, and read every layer at every token. It does not carry out the request's intervention.
 
-    The first lens's grid grows with the answer, unless the request wants the answer first. The other lenses follow
-    in turn, and then the ending.
+    The first lens's grid grows with the answer, unless the request wants the answer first. Then come the ending, so
+    that a slow engine's risk need not wait, and the other lenses in turn.
     """
     model, vocabulary, n_new = engine.model, engine.model.vocabulary, request.n_new
     prompt = prompt_ids(model, request)
@@ -136,16 +136,16 @@ async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -
             fed.append(token)
             token, logprob = await model_pass.step()
 
-        for kind in other_lenses:
-            async for part in grids.read_to(kind, len(fed)):
-                yield {"add": part, "set": {}}
-
         stop = _stop(n_new, n_steps, has_ended=has_ended)
         features: dict[str, float] = {}
         if stop in ("end", "limit") and covers_band(model, engine.lenses.layers):
             features = await _features(model_pass, len(prompt), answer, logprobs)
-    of_the_study = {name: value for name, value in features.items() if name in FEATURES}
-    yield {"set": Ending(features=of_the_study, detector_inputs=features, stop=stop)}
+        of_the_study = {name: value for name, value in features.items() if name in FEATURES}
+        yield {"set": Ending(features=of_the_study, detector_inputs=features, stop=stop)}
+
+        for kind in other_lenses:
+            async for part in grids.read_to(kind, len(fed)):
+                yield {"add": part, "set": {}}
 
 
 def _stop(n_new: int, n_steps: int, *, has_ended: bool) -> Stop:

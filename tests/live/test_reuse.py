@@ -108,4 +108,5 @@ def test_the_first_lens_is_whole_before_another_begins(gemma):
     patches = list(run(gemma, Request(FIRST, 11, lenses=("logit", "jacobian"))))
     kinds = [kind for patch in patches for kind in patch.get("add", {}).get("lenses", {})]
     assert kinds == sorted(kinds, reverse=True) and set(kinds) == {"logit", "jacobian"}
-    assert "stop" in patches[-1]["set"]
+    ending = next(index for index, patch in enumerate(patches) if "stop" in patch["set"])
+    assert collect(patches[: ending + 1])["lenses"] == {"logit": collect(patches)["lenses"]["logit"]}
