@@ -22,6 +22,9 @@ def export(
     ] = None,
     app_url: Annotated[str, typer.Option(help="Where the app runs, for pages that need Python.")] = "",
     base_url: Annotated[str, typer.Option(help="Where the site will be served, for link previews.")] = "",
+    with_model: Annotated[
+        bool, typer.Option("--with-model", help="Put the model's weights in the site, so that it needs no network.")
+    ] = False,
 ) -> None:
     """Write the explorer as a static site. The starter study always goes along, because the Lesson uses it."""
     from ..explorer.published import named_studies
@@ -42,7 +45,7 @@ def export(
             names.append(f"file-{len(own) + 1}")
             own[names[-1]] = catalog.open_source(source, columns)
     selection = Publication(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
-    for warning in write_site(selection, out, app_url=app_url, base_url=base_url):
+    for warning in write_site(selection, out, app_url=app_url, base_url=base_url, with_weights=with_model):
         terminal.warn(warning)
     terminal.say(
         f"Wrote {', '.join(selection.page_request({}).studies.values())} to {out}. Open {out / 'index.html'}, "
@@ -50,11 +53,22 @@ def export(
     )
 
 
-def space(out: OutDir) -> None:
+def space(
+    out: OutDir,
+    static: Annotated[
+        bool, typer.Option("--static", help="Write a free static Space: the exported site, and no server.")
+    ] = False,
+) -> None:
     """Write a folder ready to upload as a Hugging Face Space, with every cached study already scored."""
+    from .site import write_site
     from .space import write_space
     from .views import Publication
 
     catalog = open_catalog()
-    write_space(Publication(catalog, list(catalog.titles()), {}), out)
+    selection = Publication(catalog, list(catalog.titles()), {})
+    if static:
+        for warning in write_site(selection, out, as_space=True):
+            terminal.warn(warning)
+    else:
+        write_space(selection, out)
     terminal.say(f"Wrote {out}. Upload it with: hf upload OWNER/NAME {out} . --repo-type space")

@@ -1,29 +1,19 @@
-"""Python for the browser: Pyodide, the wheels that the core needs, and the core itself.
-
-The packages come through npm and pip, so that the user's own mirrors apply. Each is pinned by its hash and cached.
-"""
+"""Python for the browser: Pyodide, the wheels that the core needs, and the core itself."""
 
 import hashlib
 import io
 import shutil
-import subprocess
 import sys
-import tarfile
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypedDict
 
-from ..explorer.errors import UserError, first_line
 from ..explorer.store.cache import ROOT
-from ..explorer.store.files import sha256
+from .packages import NpmPackage, download, fetch_npm, is_intact, unpack_npm
 
 HERE = Path(__file__).parent
-PYODIDE = "pyodide-314.0.8.tgz"
 PLATFORM = ("--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14")
 HASHES = {
-    PYODIDE: "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
     "numpy-2.6.0rc1-cp314-cp314-pyemscripten_2026_0_wasm32.whl": (
         "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8"
     ),
@@ -32,14 +22,22 @@ HASHES = {
     "soupsieve-4.1.6-py3-none-any.whl": "85558f511c7d71e6695637939f3ff5997d54100abeca44df0d02903fe9368808",
     "typing_extensions-4.16.0-py3-none-any.whl": "481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8",
 }
-WHEELS = [name for name in HASHES if name != PYODIDE]
+WHEELS = list(HASHES)
 PYODIDE_SCRIPTS = ("pyodide.mjs", "pyodide.asm.mjs")
 PYODIDE_DATA = ("pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
+PYODIDE = NpmPackage(
+    "pyodide@314.0.8",
+    "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
+    {name: name for name in (*PYODIDE_SCRIPTS, *PYODIDE_DATA)},
+)
+# The two workers, and the modules that they import.
+SCRIPTS = ("worker.js", "interpreter.js", "live/worker.js", "live/engine.js", "live/tokenizer.js", "live/weights.js")
+# What those workers run, beyond the `explorer` package.
+WORKER_MODULES = ("static/__init__.py", "static/worker.py", "static/live/*.py", "live/__init__.py", "live/run/*.py")
 CREDIT = (
-    "Your own file is audited by Pyodide (MPL 2.0, https://pyodide.org), which holds CPython (PSF licence). "
+    "Python runs in your browser through Pyodide (MPL 2.0, https://pyodide.org), which holds CPython (PSF licence). "
     "Each wheel beside it carries its own licence."
 )
-SECONDS_ALLOWED = 300
 
 
 class Runtime(TypedDict):
@@ -50,35 +48,13 @@ class Runtime(TypedDict):
     n_bytes: int
 
 
-def _get(command: Sequence[str], names: Sequence[str], store: Path) -> None:
-    with TemporaryDirectory(dir=store) as scratch:
-        try:
-            subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=True, timeout=SECONDS_ALLOWED)
-        except subprocess.SubprocessError as error:
-            said = str(getattr(error, "stderr", "") or "").strip().splitlines()
-            cause = next((line for line in said if "error" in line.lower()), first_line(error))
-            raise UserError(f"{names[0]} could not be downloaded ({cause[:200]})") from error
-        for path in (Path(scratch, name) for name in names):
-            if not path.is_file() or sha256(path) != HASHES[path.name]:
-                raise UserError(f"the download of {path.name} does not have the pinned hash")
-            path.replace(store / path.name)
-
-
 def fetch_packages(cache: Path) -> Path:
-    """The folder that holds them all, verified."""
-    (store := cache / "runtime").mkdir(parents=True, exist_ok=True)
-    missing = [
-        name for name, pinned in HASHES.items() if not (store / name).is_file() or sha256(store / name) != pinned
-    ]
-    if PYODIDE in missing:
-        if not (npm := shutil.which("npm")):
-            raise UserError("Pyodide comes through npm, which is not installed")
-        package = PYODIDE.removesuffix(".tgz").replace("-", "@")
-        _get([npm, "pack", package, "--ignore-scripts", "--fetch-retries=0"], [PYODIDE], store)
-    if wheels := [name for name in missing if name in WHEELS]:
+    """The folder that holds Pyodide and the wheels, verified."""
+    store = fetch_npm(PYODIDE, cache).parent
+    if missing := {name: pinned for name, pinned in HASHES.items() if not is_intact(store / name, pinned)}:
         options = ("--no-deps", "--only-binary=:all:", "--retries=1", *PLATFORM)
-        pins = ["==".join(name.split("-")[:2]) for name in wheels]
-        _get([sys.executable, "-m", "pip", "download", *options, *pins], wheels, store)
+        pins = ["==".join(name.split("-")[:2]) for name in missing]
+        download([sys.executable, "-m", "pip", "download", *options, *pins], missing, store)
     return store
 
 
@@ -89,7 +65,8 @@ def _core() -> bytes:
         for path in (ROOT / "explorer").rglob("*")
         if path.suffix in (".py", ".js", ".css", ".html", ".json", ".sha256")
     ]
-    files = {path.relative_to(ROOT).as_posix(): path for path in [*sources, HERE / "__init__.py", HERE / "worker.py"]}
+    sources += [path for pattern in WORKER_MODULES for path in ROOT.glob(pattern)]
+    files = {path.relative_to(ROOT).as_posix(): path for path in sources}
     files["__init__.py"] = Path(str(sys.modules[__name__.partition(".")[0]].__file__))
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name in sorted(name for name in files if not name.startswith(("explorer/ui/", "explorer/cli/"))):
@@ -100,18 +77,15 @@ def _core() -> bytes:
 def write_runtime(site: Path, cache: Path) -> Runtime:
     """Raises `UserError`, with nothing written, if a package cannot be had."""
     store = fetch_packages(cache)
-    core, worker = _core(), (HERE / "worker.js").read_bytes()
+    core, scripts = _core(), {name: (HERE / name).read_bytes() for name in SCRIPTS}
     # Named by their content, so that a browser's cache never mixes two releases.
-    folder = site / f"python-{hashlib.sha256(repr(HASHES).encode() + worker).hexdigest()[:12]}"
+    folder = site / f"python-{hashlib.sha256(repr((PYODIDE, HASHES, scripts)).encode()).hexdigest()[:12]}"
     core_name = f"core-{hashlib.sha256(core).hexdigest()[:12]}.zip"
-    folder.mkdir()
+    (folder / "live").mkdir(parents=True)
     (folder / core_name).write_bytes(core)
-    (folder / "worker.js").write_bytes(worker)
-    with tarfile.open(store / PYODIDE) as package:
-        for member in package:
-            name = member.name.removeprefix("package/")
-            if name in (*PYODIDE_SCRIPTS, *PYODIDE_DATA) and (file := package.extractfile(member)):
-                (folder / name).write_bytes(file.read())
+    for name, script in scripts.items():
+        (folder / name).write_bytes(script)
+    unpack_npm(PYODIDE, cache, folder)
     for name in WHEELS:
         shutil.copyfile(store / name, folder / name)
     archives = [*WHEELS, core_name]

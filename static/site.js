@@ -8,13 +8,14 @@ import { STUDY_PAGES } from "../explorer/web/router.js";
 import { start } from "../explorer/web/shell.js";
 import { uploadForm, uploadSection } from "../explorer/web/upload.js";
 import { load } from "./data.js";
+import { liveInBrowser } from "./live/model.js";
 import { pythonHost } from "./python.js";
 import { cardOf, partsOf, toAudit } from "./traces.js";
 
 /**
  * @typedef {{ views: Record<string, string>, traces: Record<string, string> }} Files Keys by page, and by study.
  * @typedef {{ runtime: Py.Runtime | null, upload: Py.FormSettings, studies: Record<string, string> }} OwnFiles
- * @typedef {Pick<Source, "pages" | "plotly" | "appUrl"> & Files & OwnFiles} Config
+ * @typedef {Pick<Source, "pages" | "plotly" | "appUrl"> & Files & OwnFiles & { live: Py.SiteModel | null }} Config
  */
 
 // The app has more of these than the site. Any other choice that the site lacks does not exist.
@@ -97,6 +98,6 @@ export function mount(config) {
       return python.ask("audit", { ...query, ...study });
     },
   };
-  start({ ...config, ...requests }, top, body);
+  start({ ...config, ...requests, ...liveInBrowser(config) }, top, body);
   body.prepend(ownFileForm(config, python));
 }

@@ -22,6 +22,7 @@ from ..explorer.pages.your_file.own_file import EXAMPLE_NAME, example_csv, form_
 from ..explorer.tables.files import TEXT_READERS
 from ..explorer.web import bundle
 from .folder import replacing_folder
+from .live.export import MODEL_CREDIT, SMOLLM2_IN_BROWSER, write_model
 from .runtime import CREDIT, write_runtime
 from .traces import Store, write_traces
 from .views import Publication
@@ -64,11 +65,20 @@ def _write_views(selection: Publication, store: Store) -> dict[str, str]:
     return {page: store(index) for page, index in indexes.items()}
 
 
-def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url: str = "") -> list[str]:
+def write_site(
+    selection: Publication,
+    out: Path,
+    *,
+    app_url: str = "",
+    base_url: str = "",
+    with_weights: bool = False,
+    as_space: bool = False,
+) -> list[str]:
     """Replace the site in `out`, and return a warning to show for anything that had to be left out.
 
     Pyodide is downloaded unless it is cached. `app_url` is a running app for the site to link to. `base_url` is where
-    the site will be hosted, which link previews need.
+    the site will be hosted, which link previews need. `with_weights` puts the model's weights in the site, and
+    `as_space` adds the README that makes the folder a static Space.
     """
     with replacing_folder(out, MARKER) as folder:
         (folder / "data").mkdir()
@@ -85,15 +95,26 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
             (folder / EXAMPLE_NAME).write_bytes(example_csv(selection.catalog))
             runtime, left_out = write_runtime(folder, selection.catalog.cache), []
         except UserError as error:
+            if with_weights:
+                raise UserError(f"The model cannot be put in the site: {error}.") from error
             runtime, left_out = (
                 None,
-                [f"Visitors cannot audit their own file on this site: {error}. The rest is whole."],
+                [f"Visitors cannot audit their own file or run a new prompt on this site: {error}. The rest is whole."],
             )
+        live = None
+        try:
+            if runtime:
+                live = write_model(folder, selection.catalog, SMOLLM2_IN_BROWSER, with_weights=with_weights)
+        except UserError as error:
+            if with_weights:
+                raise UserError(f"The model cannot be put in the site: {error}.") from error
+            left_out.append(f"Visitors cannot run a new prompt on this site: {error}. The rest is whole.")
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
             "appUrl": app_url,
             "runtime": runtime,
+            "live": live,
             "upload": UPLOAD,
             "studies": selection.page_request({}).studies,
             "views": _write_views(selection, store),
@@ -114,9 +135,13 @@ def write_site(selection: Publication, out: Path, *, app_url: str = "", base_url
         ]
         if runtime:
             credits.append(CREDIT)
+        if live:
+            credits.append(MODEL_CREDIT)
         notice = "\n\n".join([*map(str.strip, credits), "Charts are drawn by plotly.js (MIT licence).\n"])
         for name, text in {"index.html": page, "CREDITS.txt": notice}.items():
             (folder / name).write_bytes(text.encode())
         shutil.copyfile(bundle.plotly_js(), folder / "plotly.min.js")
         shutil.copyfile(HERE / "preview.png", folder / "preview.png")
+        if as_space:
+            shutil.copyfile(HERE / "static_space_card.md", folder / "README.md")
     return left_out

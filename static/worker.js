@@ -1,53 +1,15 @@
 // The Web Worker that runs worker.py. It fetches only the runtime, and the visitor's file never leaves it.
 
+import { startPython } from "./interpreter.js";
+
 /**
  * @typedef {{ id: number, action: string, params: object, file?: File }} Asked
  * @typedef {Py.Runtime & { studies: Record<string, string> }} Setup
  */
 
-/**
- * Pyodide makes its own requests, so they are counted here.
- * @param {number} total
- */
-function reportDownloads(total) {
-  const plainFetch = fetch;
-  let [received, shown] = [0, ""];
-  self.fetch = async (...request) => {
-    const response = await plainFetch(...request);
-    if (!response.ok) throw new Error(`Could not load ${response.url}`);
-    const counter = new TransformStream({
-      transform(chunk, output) {
-        const percent = Math.floor((100 * (received += chunk.length)) / total);
-        const step = percent < 100 ? `Loading Python into your browser: ${percent}%` : "Starting Python";
-        if (step !== shown) postMessage({ step: (shown = step) });
-        output.enqueue(chunk);
-      },
-    });
-    return new Response(response.body?.pipeThrough(counter), response);
-  };
-}
-
-// If its .wasm does not arrive whole, Pyodide only logs a warning, and then waits for ever.
-function reportFailedWasm() {
-  const instantiate = WebAssembly.instantiateStreaming;
-  WebAssembly.instantiateStreaming = (...request) =>
-    instantiate(...request).catch((error) => {
-      postMessage({ failure: String(error) });
-      throw error;
-    });
-}
-
 /** @param {Setup} setup */
-async function start({ archives, n_bytes, studies }) {
-  reportDownloads(n_bytes);
-  reportFailedWasm();
-  const loading = import(new URL("pyodide.mjs", import.meta.url).href).then(({ loadPyodide }) => loadPyodide());
-  const [pyodide, ...contents] = await Promise.all([
-    loading,
-    ...archives.map(async (name) => (await fetch(name)).arrayBuffer()),
-  ]);
-  const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
-  for (const content of contents) pyodide.unpackArchive(content, "zip", { extractDir });
+async function start({ studies, ...runtime }) {
+  const pyodide = await startPython(runtime);
   const report = (/** @type {string} */ step) => postMessage({ step });
   return pyodide.pyimport("jspace_explorer.static.worker").Worker(JSON.stringify(studies), report);
 }

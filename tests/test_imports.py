@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 from jspace_explorer.explorer.web import bundle
 from tests.support import ROOT, processes
 
-# A module may import from its own layer and those before it. `live` and `static` may not import each other.
+# A module may import from its own layer and those before it.
 EXPLORER_LAYERS = (
     *("errors", "printable", "data", "stats", "audit", "formatting", "store", "tables", "grading", "readouts", "study"),
     *("importers", "published", "scores", "catalog", "plots", "results", "web", "pages", "api", "cli", "ui"),
@@ -52,7 +52,7 @@ def faults(module, name):
     top = name.partition(".")[0]
     if top in ("explorer", "live", "static") and layer_of(name) > layer_of(module):
         yield "upwards"
-    if top == "live" and module.startswith("static"):
+    if top == "live" and module.startswith("static") and not module.startswith("static.live"):
         yield "across"
     if top == "gradio" and ".ui." not in module:
         yield "gradio"

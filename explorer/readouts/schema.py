@@ -216,6 +216,19 @@ class Patch(TypedDict):
     set: Header | Transcript | Ending | Additions
 
 
+class Offer(TypedDict):
+    """What a host's model can be asked for, and the defaults of the Live page's forms."""
+
+    models: list[str]
+    about: str
+    protocols: list[str]
+    system: str
+    newTokens: int
+    maxNewTokens: int
+    # A steer's default strength. None if this host runs no edits.
+    strength: float | None
+
+
 def assemble(patches: Iterable[Patch]) -> Readout:
     """The readout that a whole stream of patches adds up to."""
     readout: dict[str, Any] = {}

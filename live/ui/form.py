@@ -12,6 +12,7 @@ from gradio.events import api
 from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
 from ...explorer.readouts.examples import BRIEF
+from ...explorer.readouts.schema import Offer
 from ...explorer.ui.forms import PRIVATE, api_error, hidden_text, message
 from ..presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for
 from ..run.interventions import Steer
@@ -48,9 +49,9 @@ def _about(service: LiveService) -> str:
 
 
 def live_form(handlers: Handlers, page: gr.HTML) -> None:
-    """Add the events to the component that hosts the script. `Offer` in web/live/model.js reads what is on offer."""
-    offer = {
-        "models": handlers.service.models,
+    """Add the events to the component that hosts the script. Tell that script what is on offer."""
+    offer: Offer = {
+        "models": list(handlers.service.models),
         "about": _about(handlers.service),
         "protocols": list(Protocol),
         "system": BRIEF,

@@ -8,6 +8,8 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from jspace_explorer.explorer.published.fetch import fetch
+from jspace_explorer.static.live.export import LIBRARIES
+from jspace_explorer.static.packages import fetch_npm
 from jspace_explorer.static.runtime import write_runtime
 from tests.benchmarks import at_most, medians, timed
 from tests.support import SHARED, processes
@@ -78,6 +80,8 @@ def export(folder):
     fetch(cache, [SHARED / "data"], lambda _: None)
     assert not list(cache.glob("derived-*"))
     write_runtime(folder, cache)
+    for library in LIBRARIES:
+        fetch_npm(library, cache)
 
     def work():
         args = ["export", folder / "public", "--study", "starter", "--study", "cross-model"]

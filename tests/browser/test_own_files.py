@@ -171,7 +171,6 @@ def test_the_site_names_the_command_for_what_it_cannot_take(visit, site_url, sit
     (tmp_path / "a.parquet").write_bytes(b"PAR1")
     visitor.upload(tmp_path / "a.parquet")
     visitor.sees("python app.py audit", "#j-upload .j-warning")
-    visitor.open("live").sees("Running a new prompt needs Python")
     visit((site_folder / "index.html").as_uri()).open("upload").sees("needs to be served", "#j-upload")
 
 

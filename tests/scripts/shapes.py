@@ -12,9 +12,10 @@ from jspace_explorer.explorer.pages.common import shapes
 from jspace_explorer.explorer.pages.your_file import own_file
 from jspace_explorer.explorer.readouts import schema as readouts
 from jspace_explorer.static import runtime
+from jspace_explorer.static.live import shapes as live_shapes
 
 # Every TypedDict in these modules is declared under its own name, and so is each one that those refer to.
-MODULES = (shapes, readouts, own_file, runtime)
+MODULES = (shapes, readouts, own_file, runtime, live_shapes)
 ALIASES = {"Block": shapes.Block, "Text": shapes.Text}
 SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Any: "any", object: "any"}
 

@@ -11,6 +11,7 @@ from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.pages.common.blocks import to_json
 from jspace_explorer.static import runtime, site
 from jspace_explorer.static.folder import replacing_folder
+from jspace_explorer.static.live import export
 from tests.support import processes
 
 
@@ -20,10 +21,11 @@ def contents(folder):
 
 def without_runtime(folder):
     """What an export with no Python for the browser must share, byte for byte, with one that has it."""
-    files = {name: content for name, content in contents(folder).items() if not name.startswith("python-")}
+    files = {name: content for name, content in contents(folder).items() if not name.startswith(("python-", "model-"))}
     del files[site.MARKER]
-    files["index.html"] = re.sub(rb'"runtime": ?(null|\{.*?\})', b"", files["index.html"])
-    files["CREDITS.txt"] = files["CREDITS.txt"].replace(f"{runtime.CREDIT}\n\n".encode(), b"")
+    files["index.html"] = re.sub(rb'"runtime":.*?"upload":', b"", files["index.html"])
+    for credit in (runtime.CREDIT, export.MODEL_CREDIT):
+        files["CREDITS.txt"] = files["CREDITS.txt"].replace(f"{credit}\n\n".encode(), b"")
     return files
 
 
@@ -45,10 +47,21 @@ def test_a_killed_or_failed_export_leaves_the_site_whole_and_one_without_npm_giv
     assert without_runtime(out) == expected and not any(out.glob("python-*")) and not building.exists()
 
 
-def test_the_runtime_has_the_same_bytes_in_every_export(site_folder, starter, tmp_path):
-    written = runtime.write_runtime(tmp_path, starter.cache)
-    assert contents(tmp_path / written["folder"]) == contents(site_folder / written["folder"])
-    assert to_json(written) in (site_folder / "index.html").read_text(encoding="utf-8")
+def test_the_runtime_and_the_model_have_the_same_bytes_in_every_export(site_folder, starter, tmp_path):
+    model = export.write_model(tmp_path, starter, export.SMOLLM2_IN_BROWSER, with_weights=False)
+    for written in (runtime.write_runtime(tmp_path, starter.cache), model):
+        assert contents(tmp_path / written["folder"]) == contents(site_folder / written["folder"])
+        assert to_json(written) in (site_folder / "index.html").read_text(encoding="utf-8")
+    assert model["weights"]["urls"] == [
+        "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/"
+        "12fd25f77366fa6b3b4b768ec3050bf629380bac/model.safetensors"
+    ]
+
+
+def test_with_model_is_refused_if_the_model_cannot_be_had(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "The model cannot be put in the site" in cli("export", tmp_path / "site", "--with-model").refusal
+    assert not (tmp_path / "site").exists()
 
 
 def test_a_kill_between_the_two_renames_is_undone(tmp_path):

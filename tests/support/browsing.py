@@ -11,12 +11,12 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=PATIENCE_MS)
 
 
 def launch(playwright):
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""The Live page without a model: recorded readouts. In the app, its script adds the forms."""
+"""The Live page without a model: recorded readouts. Where there is a model, its script adds the forms."""
 
 from collections.abc import Iterator
 
@@ -26,8 +26,6 @@ def view(request: PageRequest) -> list[Block]:
     else:
         more, blocks = gemma_readouts.example(request, name)
         panel["blocks"] = [b.controls(*more), *blocks]
-    if request.exported is not None:
-        return [b.needs_app("Running a new prompt"), panel]
     return [panel]
 
 

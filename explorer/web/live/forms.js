@@ -2,6 +2,7 @@
 
 /** @import { Offer, RunCall } from "./model.js" */
 import { button, field, fill, h, select } from "../dom.js";
+import { draw } from "../draw.js";
 
 /**
  * @typedef {object} PromptActions
@@ -55,12 +56,17 @@ export function promptForm(offer, actions) {
     { oninput: summarise, onsubmit: (event) => event.preventDefault() },
     offer.models.length > 1 && field("Model", inputs.model),
     field("Format", inputs.format),
-    field("Protocol", inputs.protocol),
+    offer.protocols.length > 1 && field("Protocol", inputs.protocol),
     field("New tokens", inputs.newTokens),
     field("Start of the answer", inputs.prefill),
     field("Words to pin, with commas between", inputs.pins),
     h("div.j-columns", {}, field("System prompt", inputs.system), field("Context", inputs.context)),
-    h("p.j-note", {}, offer.about, " A published detector gives a score only under its own protocol."),
+    h(
+      "p.j-note",
+      {},
+      offer.about,
+      offer.protocols.length > 1 && " A published detector gives a score only under its own protocol.",
+    ),
     button("Reset", () => use({})),
   );
 
@@ -138,7 +144,7 @@ export function promptForm(offer, actions) {
  */
 export function editForm(offer, onedit) {
   const kinds = ["Swap", "Ablate", "Steer"].map((name) => [name.toLowerCase(), name]);
-  const kind = select("edit", kinds, "swap", (value) => (element.dataset.kind = value));
+  const kind = select("edit", kinds, "swap", (value) => (form.dataset.kind = value));
   const [word, other, layers] = ["", "", "the band"].map((placeholder) => h("input", { type: "text", placeholder }));
   const strength = h("input", { type: "number", step: "any", value: offer.strength });
   const throughout = h("input", { type: "checkbox" });
@@ -151,7 +157,7 @@ export function editForm(offer, onedit) {
     else onedit({ ...common, kind: "steer", strength: Number(strength.value), throughout: throughout.checked });
   };
   const help = h("p.j-note");
-  const element = h(
+  const form = h(
     "form.j-edit",
     { onsubmit, "data-kind": "swap" },
     help,
@@ -173,7 +179,8 @@ export function editForm(offer, onedit) {
       "(steer). ",
       name && h("span.j-strong", {}, `This edits the ${name.toLowerCase()}; select a cell of the other to edit that.`),
     );
-  return { element, suggest, describe };
+  const inApp = () => h("div", {}, draw([{ type: "needsApp", what: "An edit runs in torch, which" }]));
+  return { element: offer.strength === null ? inApp() : form, suggest, describe };
 }
 
 /** @param {(text: string) => void} oncompare */

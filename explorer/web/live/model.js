@@ -1,16 +1,6 @@
-// What the Live page may ask of a model. Only the app has one: see explorer/ui/live.js.
+// What the Live page may ask of a model. The app's is in explorer/ui/live.js, and the site's in static/live/model.js.
 
-/**
- * Written by live/ui/form.py.
- * @typedef {object} Offer
- * @property {string[]} models
- * @property {string} about
- * @property {string[]} protocols
- * @property {string} system
- * @property {number} newTokens
- * @property {number} maxNewTokens
- * @property {number} strength
- */
+/** @typedef {Py.Offer} Offer */
 
 /**
  * These mirror `Request`, `PinRequest` and `Call` in live/.
@@ -28,8 +18,12 @@
 /**
  * @typedef {object} Model
  * @property {Offer} offer
- * @property {(call: Call, onpatch: (patch: Py.Patch) => void, signal?: AbortSignal) => Promise<void>} call
- *   Settles when the call ends, fails or is aborted. Calls take turns.
+ * @property {(call: Call, onpatch: (patch: Py.Patch) => void, signal?: AbortSignal, onstep?: (step: string) => void) => Promise<void>} call
+ *   Settles when the call ends, fails or is aborted. Calls take turns. `onstep` is told what happens before the first
+ *   patch, or an empty text while `notice` says it.
+ * @property {boolean} [answersFirst] True if the whole answer comes before the first column.
+ * @property {HTMLElement} [notice] Where a model in the browser asks for its download, and shows the progress.
+ * @property {HTMLElement} [storage] Where it offers to delete that download.
  */
 
 /**

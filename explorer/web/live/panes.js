@@ -69,3 +69,9 @@ export function lensIn(run, view) {
   const kinds = lensesOf(run);
   return kinds.find((kind) => kind === (view.lens === "both" ? view.pane_lens : view.lens)) ?? kinds[0];
 }
+
+/**
+ * Whether a run has ended, and no lens is part of the way through it.
+ * @param {Py.Run} run
+ */
+export const isWhole = (run) => Boolean(run.stop) && lensesOf(run).length === Object.keys(run.lenses).length;

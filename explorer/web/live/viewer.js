@@ -13,7 +13,7 @@ import { origin } from "./findings.js";
 import { compareForm, editForm, promptForm } from "./forms.js";
 import { applyPatch, keepForReload, keptReadout, readSavedReadout } from "./loading.js";
 import { requestOf } from "./model.js";
-import { hasPrompt, panesOf } from "./panes.js";
+import { hasPrompt, isWhole, lensesOf, panesOf } from "./panes.js";
 import { readoutExplorer } from "./readout.js";
 
 const OWN = "own";
@@ -29,7 +29,7 @@ let own = keptReadout();
 let showsOwn = Boolean(own && stateOfUrl().own);
 /** @type {ReturnType<typeof readoutExplorer> | undefined} */
 let explorer;
-/** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, done: Promise<unknown> } | undefined} */
+/** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, earlyAnswer: string, done: Promise<unknown> } | undefined} */
 let running;
 /** @type {{ call: RunCall, study: string | null, origin: Py.Origin } | undefined} The trace that Run live brought here. */
 let repeated;
@@ -46,7 +46,7 @@ const save = button("Save this readout", () => download("readout.json", JSON.str
 function enableControls() {
   const readout = shown();
   forms?.prompt.enable(showsOwn ? readout : undefined, Boolean(running));
-  save.disabled = !readout || !panesOf(readout).every(({ run }) => run.stop);
+  save.disabled = !readout || !panesOf(readout).every(({ run }) => isWhole(run));
   viewer.classList.toggle("j-earlier", Boolean(readout && running && !running.isShown));
 }
 
@@ -117,19 +117,24 @@ async function run(model, call, place, isNewPrompt = true) {
   /** @param {Py.Patch} patch */
   const onpatch = (patch) => {
     applyPatch(fresh, patch);
-    fill(status, progress(stageOf(fresh)));
+    if (model.answersFirst) thisRun.earlyAnswer = fresh.answer ?? "";
+    fill(status, !hasPrompt(fresh) && earlyAnswer(thisRun.earlyAnswer), progress(stageOf(fresh)));
     if (!hasPrompt(fresh)) return;
     if (!thisRun.isShown) {
       thisRun.isShown = true;
       showOwn(place(fresh));
     } else if (showsOwn) explorer?.refresh();
+    enableControls();
   };
   fill(status, progress(stageOf(fresh)));
   const thisRun = {
     stopper,
     isShown: false,
     isNewPrompt,
-    done: model.call(call, onpatch, stopper.signal).then(() => "", messageOf),
+    earlyAnswer: "",
+    done: model
+      .call(call, onpatch, stopper.signal, (step) => fill(status, step && progress(step)))
+      .then(() => "", messageOf),
   };
   running = thisRun;
   enableControls();
@@ -141,15 +146,24 @@ async function run(model, call, place, isNewPrompt = true) {
 }
 
 /**
+ * The answer as it streams in, until the grid is ready to show it.
+ * @param {string} text
+ */
+const earlyAnswer = (text) =>
+  text && h("div.j-turn.j-early-answer", {}, h("span.j-note", {}, "Answer"), h("div.j-strong", {}, text));
+
+/**
  * What a run is doing, in a few words.
  * @param {Py.Readout} fresh The run so far.
  */
 function stageOf(fresh) {
   const latest = fresh.edited ?? fresh;
   if (!latest.tokens) return "Loading the model and reading the prompt";
+  if (!latest.tokens.length) return "Answering";
   if (latest.tokens.length < latest.n_prompt) return `Read ${latest.tokens.length} of ${latest.n_prompt} tokens`;
-  if (fresh.edited?.stop) return "Running the random controls";
-  return Object.keys(latest.lenses).length > 1 ? "Adding the other lenses" : "Answering";
+  if (!latest.stop) return "Answering";
+  // The logit lens is always the last to be read.
+  return fresh.edited && lensesOf(latest).includes("logit") ? "Running the random controls" : "Adding the other lenses";
 }
 
 /**
@@ -200,10 +214,12 @@ function formsFor(model) {
       );
     },
     stop() {
-      const { isShown, isNewPrompt } = running ?? {};
+      const { isShown, isNewPrompt, earlyAnswer: answer } = running ?? {};
       stop();
       if (isNewPrompt && !isShown && !blank) putAside();
-      fill(status, problem(isShown ? "Stopped." : "Stopped before the first token."));
+      if (isShown) fill(status, problem("Stopped."));
+      else if (answer) fill(status, earlyAnswer(answer), problem("Stopped before the grid was ready."));
+      else fill(status, problem("Stopped before the first token."));
     },
   });
   const compare = compareForm(async (text) => {
@@ -276,8 +292,10 @@ export function readout(block) {
   const label = "Open a saved readout (it stays in your browser)";
   const file = h("input", { type: "file", accept: ".json", "aria-label": label, hidden: true, onchange: openSaved });
   const open = button("Open a file", () => file.click(), { class: "j-quiet", title: label });
-  const files = h("span.j-files", {}, open, file, save);
+  const files = h("span.j-files", {}, open, file, save, source.model?.storage);
   // Without a model, opening a file is the only way to a readout of one's own, so it comes first.
   const row = h("div.j-sources", {}, menu, forms ? forms.prompt.settings : files);
-  return h("div.j-stack.j-live", {}, forms?.prompt.row, row, status, viewer, forms && files);
+  const hasNoModel = !source.isApp && !source.model;
+  const prompt = hasNoModel ? draw([{ type: "needsApp", what: "Running a new prompt" }]) : forms?.prompt.row;
+  return h("div.j-stack.j-live", {}, prompt, row, source.model?.notice, status, viewer, forms && files);
 }
