@@ -25,10 +25,11 @@ jobs:
         uses: actions/configure-pages@v6
       - run: pip install . --constraint requirements.txt
       - run: python app.py fetch
-      - run: python app.py export site --base-url "$BASE_URL" --app-url "$APP_URL"
+      - run: python app.py export site --base-url "$BASE_URL" --app-url "$APP_URL" ${WITH_MODEL:+--with-model}
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
           APP_URL: ${{ vars.APP_URL }}
+          WITH_MODEL: ${{ vars.WITH_MODEL }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site
