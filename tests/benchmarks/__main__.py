@@ -5,7 +5,19 @@ from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import audit, capture, first_use, grading, lens, linked_views, own_files, reuse, serving, studies
+from tests.benchmarks import (
+    audit,
+    capture,
+    first_use,
+    grading,
+    in_browser,
+    lens,
+    linked_views,
+    own_files,
+    reuse,
+    serving,
+    studies,
+)
 from tests.support import SHARED
 
 BENCHMARKS = (
@@ -22,6 +34,7 @@ BENCHMARKS = (
     *(audit.audit, audit.table, audit.million, audit.simulation, audit.defaults, audit.real_probes),
     *(first_use.imports, first_use.first_view, first_use.export),
     *(own_files.browser, own_files.uploads, own_files.limits, own_files.activations),
+    *(in_browser.browser_speed, in_browser.browser_agreement),
     grading.grading,
     *(studies.ingest, studies.scale, studies.site),
     *(serving.startup, serving.views, linked_views.facets, serving.visitors),
