@@ -48,7 +48,7 @@ def test_capture_gives_upstream_s_answers_logprobs_and_entropies(cli, shared, re
         entropies = [[read["layer_entropies"] for read in t["prefix_workspace_features"]] for t in (ours, theirs)]
         assert np.allclose(*entropies, rtol=0, atol=0.005)
     results = cli("audit", out, "--scorer", "single", "--json").results
-    assert results["capital_check/true_claim", "ws_mean_entropy"]["verdict"] == "fixed_truth"
+    assert "fixed_truth" in results["capital_check/true_claim", "ws_mean_entropy"]["warnings"]
 
 
 def check_batched_alone_and_live_agree(loaded):
