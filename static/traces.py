@@ -11,10 +11,10 @@ from ..explorer.pages.traces import facets
 from ..explorer.pages.traces.cards import card_context, cards
 from ..explorer.pages.traces.page import listed_groups
 from ..explorer.pages.traces.parts import SHARD_SIZE, part_of
-from ..explorer.pages.traces.selection import packed
 from ..explorer.results.worth import fallbacks
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.scores.quadrants import QUADRANT
+from ..explorer.study.packing import packed
 
 CARD_SHARD = 100
 # Stores a value and returns the key by which the site asks for it.

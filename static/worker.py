@@ -11,10 +11,11 @@ from ..explorer.errors import UserError, for_a_page
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
 from ..explorer.pages.registry import PAGES
-from ..explorer.pages.traces.selection import audit_blocks, unpacked
+from ..explorer.pages.traces.selection import audit_blocks
 from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.store.jobs import Report
+from ..explorer.study.packing import unpacked
 from ..explorer.study.study import Study
 
 

@@ -2,8 +2,6 @@
 
 import base64
 import binascii
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -11,30 +9,14 @@ from ...errors import UserError
 from ...plots.audit import checks_figure
 from ...results import sentences
 from ...results.audits import audit_rows
-from ...stats.arrays import Floats, factorize
+from ...stats.arrays import Floats
 from ...study.shortcuts import possible_controls
-from ...study.study import META, QUESTION_KEY, About, Study
+from ...study.study import Study
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block
 from ..common.request import SEPARATOR
 
-# The columns that the audit reads, besides the source's own.
-AUDITED = (
-    *(
-        "id",
-        "dataset",
-        "slice",
-        "template",
-        "split_group",
-        QUESTION_KEY,
-        "prompt",
-        "answer",
-        "asserted",
-        "answer_class",
-    ),
-    *("truth", "abstained", "wrong", "grader", "bl_answer_len", "bl_first_token_logprob", "ws_mean_entropy"),
-)
 CHOSEN_AFTER_LOOKING = (
     "You chose these rows after seeing the scores, so confirm this finding on rows that you have not seen."
 )
@@ -57,22 +39,3 @@ def audit_blocks(study: Study, values: Floats, widening: float, selected: str, c
     notes = b.note(" ".join([CHOSEN_AFTER_LOOKING, *sentences.limits(result)]))
     text = b.stack(b.finding([*chip, sentences.sentence(result)]), *map(b.warning, caveats), notes)
     return [b.columns(text, checks_figure(result, title=f"The audit of these {len(rows):,} answers"))]
-
-
-def packed(study: Study) -> dict[str, Any]:
-    """Return what the audit needs of a study, as JSON can hold it. Each distinct text is written once."""
-    numbers, texts = {}, {}
-    for name, values in study.table.items():
-        if name not in AUDITED and not name.startswith(META):
-            continue
-        if values.dtype != object:
-            numbers[name] = values.astype(float)
-        else:
-            texts[name] = factorize(cell if cell is None else str(cell) for cell in values)
-    return {"about": asdict(study.about), "numbers": numbers, "texts": texts}
-
-
-def unpacked(content: dict[str, Any]) -> Study:
-    table = {name: np.array(values, float) for name, values in content["numbers"].items()}
-    table |= {name: np.array(distinct, object)[codes] for name, (codes, distinct) in content["texts"].items()}
-    return Study(About.from_json(content["about"]), table)
