@@ -102,7 +102,7 @@ class Catalog:
             studies = ", ".join(named_studies.TITLES)
             raise UserError(f"{source} is neither a file nor a study. The studies are {studies}.")
         if roles.activations:
-            study = with_probe(study, Path(roles.activations))
+            study = with_probe(study, roles)
         for note in (note for note in study.about.notes if note not in known):
             self._warn(note)
         return self.evaluate(study)

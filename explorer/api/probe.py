@@ -14,14 +14,15 @@ from ..plots.layers import auroc_by_layer
 from ..scores.activations import aurocs_by_layer
 from ..scores.layer_probes import train_layer_probes
 from ..scores.layer_rows import Matrix
-from ..stats.arrays import Floats, Rows
+from ..scores.split_probe import train_on_split
+from ..stats.arrays import Flags, Floats, Rows
 from ..stats.intervals import Interval
 from .inputs import aligned, as_clusters, as_labels, check_lengths
 
 
 @dataclass(frozen=True, eq=False)
 class ProbeResult:
-    """`score` is out of fold, higher for likelier wrong, and NaN for a row with no label. `auroc` is its AUROC.
+    """`score` is higher for likelier wrong, and NaN for a row with no label or in `train`. `auroc` is its AUROC.
 
     `by_layer` has the AUROC of each layer in `layer_numbers`. Its largest was picked after the fact, so report `auroc`
     instead. `n_copies` counts the rows that are copies or near copies of another. If there are any, pass `cluster` to
@@ -33,7 +34,7 @@ class ProbeResult:
     ci_low: float
     ci_high: float
     by_layer: Floats
-    # The layers that the folds chose.
+    # The layers that were chosen in training.
     layers: list[int]
     n_copies: int
     notes: list[str]
@@ -67,13 +68,25 @@ class _InMemory:
         return np.asarray(part.astype(np.float32, order="C").filled(np.nan))
 
 
-def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) -> ProbeResult:
+def _as_mask(train: ArrayLike, n_rows: int) -> Flags:
+    mask = np.asarray(train)
+    if mask.shape != (n_rows,) or not set(mask.tolist()) <= {0, 1}:
+        raise UserError(f"train must have True or False for each of the {n_rows:,} rows, as split == 'train' gives.")
+    return mask.astype(bool)
+
+
+def probe(
+    activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None, train: ArrayLike | None = None
+) -> ProbeResult:
     """Train a linear probe for wrong answers on each layer, and score every row out of fold.
 
     `activations` is [rows, width] or [rows, layers, width]: an array, a tensor, or the path of a .npy or .safetensors
     file, which is read one layer at a time. The layer is chosen inside each training fold, so noise scores 0.5. Rows
     that are equal in `cluster`, or nearly equal in their activations, stay in one fold. With 1,000 rows or fewer the
     folds are repeated and the scores averaged. A high AUROC may still be a shortcut, so pass `.score` to `audit`.
+
+    `train` has True for each row to train on. One probe is then fitted on those, and only the others are scored, apart
+    from near copies of a training row. The layer is chosen on the training rows alone. No cluster may be on both sides.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -82,15 +95,22 @@ def probe(activations: Any, wrong: ArrayLike, cluster: ArrayLike | None = None) 
     >>> result = probe(activations, wrong)
     >>> result.layers, result.auroc > 0.9
     ([1], True)
+    >>> result = probe(activations, wrong, train=np.arange(300) < 200)
+    >>> int(np.isnan(result.score).sum()), result.auroc > 0.9
+    (200, True)
     """
-    wrong, cluster, activations = aligned({"wrong": wrong, "cluster": cluster, "activations": activations}).values()
+    given = {"wrong": wrong, "cluster": cluster, "train": train, "activations": activations}
+    wrong, cluster, train, activations = aligned(given).values()
     source = ActivationFile(Path(activations)) if isinstance(activations, str | os.PathLike) else _InMemory(activations)
     labels = as_labels(wrong)
     clusters = as_clusters(cluster, len(labels))
     check_lengths({"wrong": labels, "activations' first axis": range(source.n_rows), "cluster": clusters})
-    probes = train_layer_probes(source.layer, source.layer_numbers, labels, clusters)
+    if train is None:
+        probes = train_layer_probes(source.layer, source.layer_numbers, labels, clusters)
+    else:
+        probes = train_on_split(source.layer, source.layer_numbers, labels, clusters, _as_mask(train, len(labels)))
     scores = np.column_stack([probes.score, probes.layer_scores])
-    chosen, *by_layer = aurocs_by_layer(labels, scores, probes.clusters)
+    chosen, *by_layer = aurocs_by_layer(labels, scores, probes.clusters, probes.widening)
     return ProbeResult(
         probes.score,
         chosen.value,

@@ -53,6 +53,9 @@ def column_flags(
     activations: Annotated[
         str, typer.Option(metavar="FILE", help="Add the score probe, trained on this .npy or .safetensors array.")
     ] = "",
+    train: Annotated[
+        str, typer.Option(metavar="COL=VALUE", help="Train that probe on these rows, and score only the others.")
+    ] = "",
     encoding: Annotated[str, typer.Option(help="Of a text file. Default: UTF-8, UTF-16 or Windows-1252.")] = "",
 ) -> ColumnRoles:
     """The roles that the flags give. Its signature is the flags' definition."""
@@ -73,6 +76,7 @@ def column_flags(
         join=join,
         on=on or (),
         activations=activations,
+        train=train,
         encoding=encoding,
     )
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..errors import UserError
+
 # The fields that take several names. One name may be given as it is.
 REPEATABLE = ("wrong", "correct", "scores", "confidences", "probabilities", "slice", "controls", "on")
 
@@ -36,12 +38,24 @@ class ColumnRoles:
     probabilities: Sequence[str] = ()
     # Whether the scores may come from cross-validation on these same rows.
     cross_validated: bool = True
+    # As COLUMN=VALUE, the rows that the probe on the activations is trained on. It then scores only the others.
+    train: str = ""
 
     def __post_init__(self) -> None:
         for field in REPEATABLE:
             given = getattr(self, field)
             names = [given] if isinstance(given, str) else given
             object.__setattr__(self, field, tuple(dict.fromkeys(name for name in names if name)))
+        if self.train and not self.activations:
+            raise UserError("Training rows are for a probe, and there is none. On the command line, add --activations.")
+        if self.train and not all(self.training_rows):
+            raise UserError(f"Training rows are named by a column and a value, as in split=train, not {self.train!r}.")
+
+    @property
+    def training_rows(self) -> tuple[str, str]:
+        """The column and the value in `train`."""
+        column, _, value = self.train.partition("=")
+        return column.strip(), value.strip()
 
     @property
     def labels(self) -> list[str]:
@@ -68,5 +82,5 @@ class ColumnRoles:
     @property
     def named(self) -> list[str]:
         """Every column that has a role other than label or join key."""
-        single = [self.answer, self.truth, self.by, self.cluster, self.question]
+        single = [self.answer, self.truth, self.by, self.cluster, self.question, self.training_rows[0]]
         return [*filter(None, single), *self.slice, *self.all_scores, *self.controls]

@@ -43,7 +43,7 @@ def _as_table(study: Study, names: dict[str, str]) -> Table:
     return Table(columns, range(1, len(study) + 1))
 
 
-def _nameable(study: Study) -> Table:
+def nameable(study: Study) -> Table:
     """The columns that a flag may name. The source's own outrank the built-in ones."""
     names = {name: name for name in (*FEATURES, "p_true", "grader", "dataset", "slice") if name in study.table}
     names |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in study.table}
@@ -82,7 +82,7 @@ def _relabelled(study: Study, roles: ColumnRoles) -> Study:
 
 def _with_divisions(study: Study, roles: ColumnRoles) -> Study:
     """The study with the user's groups, slice, questions and controls."""
-    about, table, source = replace(study.about, controls=list(roles.controls)), dict(study.table), _nameable(study)
+    about, table, source = replace(study.about, controls=list(roles.controls)), dict(study.table), nameable(study)
     # A named study keeps its datasets, and is divided by this column when its results are listed.
     if roles.by and (not about.is_published or roles.labels):
         table["dataset"] = np.array([text or BLANK for text in as_text(source[roles.by])], object)
@@ -106,7 +106,7 @@ def _with_scores(study: Study, roles: ColumnRoles) -> Study:
     """The user's scores come first, and replace the answer's length where that stood in for a score."""
     if not (roles.all_scores or roles.activations):
         return study
-    about, scores = study.about, read_scores(_nameable(study), roles)
+    about, scores = study.about, read_scores(nameable(study), roles)
     kept = {name: sign for name, sign in about.score_columns.items() if name not in (logs.LENGTH, *scores.values)}
     probabilities = [name for name in about.probability_columns if scores.directions.get(name, -1) < 0]
     about = replace(

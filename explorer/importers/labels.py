@@ -92,7 +92,7 @@ def _read_label(table: Table, text: str, *, true_is_wrong: bool) -> Label:
     left, sign, right = next((reading for reading in readings if table.has(reading[0])), readings[0])
     column, own_column, notes = table[left], "", list[str]()
     if sign not in COMPARISONS:
-        holds, own_column = _is_among(column, [value.strip() for value in right.split(",")]), column.name
+        holds, own_column = is_among(column, [value.strip() for value in right.split(",")]), column.name
     elif NUMBER.fullmatch(right.lower()):
         if table.has(right):
             raise UserError(f"In the rule {text!r}, {right} is both a number and a column. Rename that column.")
@@ -109,7 +109,7 @@ def _read_label(table: Table, text: str, *, true_is_wrong: bool) -> Label:
     return Label(text, holds if true_is_wrong else 1 - holds, f"the rule {text}", own_column, tuple(notes))
 
 
-def _is_among(column: Column, values: list[str]) -> Floats:
+def is_among(column: Column, values: list[str]) -> Floats:
     """1 where the cell is one of the values, 0 where it is another, and NaN where it is empty."""
     texts = as_text(column)
     if absent := set(values) - set(texts):

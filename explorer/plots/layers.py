@@ -7,14 +7,14 @@ from . import figures, palette
 
 
 def auroc_by_layer(by_layer: Sequence[Interval], chosen: Interval, layers: list[int]) -> figures.Figure:
-    """`chosen` is the AUROC with the layer chosen out of fold, which the best point of the curve overstates."""
+    """`chosen` is the AUROC with the layer chosen on training rows, which the best point of the curve overstates."""
     colour = palette.RIVAL_2
     values, lows, highs = ([getattr(one, part) for one in by_layer] for part in ("value", "low", "high"))
     data = [
         figures.band(layers, lows, highs, colour),
         figures.line("Each layer", layers, values, colour, mode="lines+markers"),
-        figures.line("Layer chosen out of fold", [layers[0], layers[-1]], [chosen.value] * 2, palette.INK, dash="dash"),
+        figures.line("Layer chosen in training", [layers[0], layers[-1]], [chosen.value] * 2, palette.INK, dash="dash"),
     ]
     x = figures.axis("Layer", tickvals=layers[:: max(1, len(layers) // 8)])
-    title = "The probe's AUROC by layer, out of fold"
+    title = "The probe's AUROC by layer, on rows that it was not trained on"
     return figures.figure(title, data, x, figures.auroc_axis(by_layer), shapes=[figures.guide(y=0.5)])

@@ -1,8 +1,7 @@
 """An out-of-fold linear probe for each layer, with the layer to use chosen inside each training fold.
 
-A probe is ridge regression of the label on standardised activations, with a penalty equal to their width. Choosing
-the layer for one fold needs held-out scores on the other folds, from probes that never saw the first. So a layer has
-one probe without each fold and one without each pair of folds, and all are solved together.
+Choosing the layer for one fold needs held-out scores on the other folds, from probes that never saw the first. So a
+layer has one probe without each fold and one without each pair of folds, and all are solved together.
 """
 
 from collections.abc import Callable
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import UserError
 from ..formatting import counted
@@ -18,10 +16,8 @@ from ..stats.arrays import Floats, Rows, factorize
 from ..stats.pairs import auroc
 from .fits import MIN_PER_CLASS, MIN_TRAINING_ROWS, N_FOLDS, can_train, grouped_folds
 from .layer_rows import Matrix, standardised, survey
+from .ridge import ridge_scores
 
-# The solver stops when its residual has shrunk by this much, which moves no AUROC in its third decimal.
-TOLERANCE = 1e-3
-MAX_STEPS = 100
 # A progress bar appears only after this long.
 QUIET_SECONDS = 3
 # With few rows the luck of the split shows, so it is repeated until about this many rows have been scored.
@@ -36,7 +32,7 @@ _WITHOUT = np.array([[_PAIRS.index((min(a, b), max(a, b))) for b in range(N_FOLD
 
 @dataclass(frozen=True)
 class LayerProbes:
-    """Out-of-fold scores, averaged over the repeats. A row with no label has NaN throughout."""
+    """Each row's score from probes that were not trained on it. A row that got none has NaN throughout."""
 
     score: Floats
     # [rows, layers]
@@ -47,6 +43,8 @@ class LayerProbes:
     clusters: Rows
     n_copies: int
     notes: list[str]
+    # How much wider the intervals of these scores are than a fixed score's.
+    widening: float = WIDENING
 
 
 def train_layer_probes(
@@ -67,7 +65,7 @@ def train_layer_probes(
     held_out = np.zeros((len(repeats), len(rows), len(layer_numbers)))
     merit = np.zeros((len(repeats), N_FOLDS, len(layer_numbers)))
     for index, number in enumerate(tqdm(layer_numbers, "Training probes", unit="layer", delay=QUIET_SECONDS)):
-        scores = _ridge_scores(standardised(layer_of(index), rows, number), labels, trains)
+        scores = ridge_scores(standardised(layer_of(index), rows, number), labels, trains)
         for repeat, own_scores in enumerate(np.split(scores, len(repeats), axis=1)):
             held_out[repeat, :, index], merit[repeat, :, index] = _judge_layer(own_scores, labels, repeats[repeat])
     best = np.take_along_axis(np.nan_to_num(merit).argmax(axis=2), repeats, axis=1)
@@ -115,28 +113,3 @@ def _judge_layer(scores: Floats, labels: Floats, folds: Rows) -> tuple[Floats, F
         # Folds may use different layers, so each puts its scores on one scale.
         held_out[own] = without[own] / (without[~own].std() or 1.0)
     return held_out, merit
-
-
-def _ridge_scores(x: Matrix, labels: Floats, trains: NDArray[np.bool_]) -> Floats:
-    """[rows, probes], where each probe is trained on its column of `trains`. Solved by conjugate gradients."""
-    mask, penalty = trains.astype(np.float32), x.shape[1]
-
-    def centred(values: Matrix) -> Matrix:
-        return np.asarray(values - (values * mask).sum(axis=0) / np.maximum(1, mask.sum(axis=0)))
-
-    def gradient(values: Matrix) -> Matrix:
-        return np.asarray(((mask * centred(values)).T @ x).T)
-
-    residual = gradient(np.repeat(labels[:, None], mask.shape[1], axis=1).astype(np.float32))
-    weights, direction, size = np.zeros_like(residual), residual.copy(), (residual**2).sum(axis=0)
-    goal = TOLERANCE**2 * size
-    for _ in range(MAX_STEPS):
-        if not (is_open := size > goal).any():
-            break
-        pushed = gradient(x @ direction) + penalty * direction
-        step = np.divide(size, (direction * pushed).sum(axis=0), out=np.zeros_like(size), where=is_open)
-        weights += step * direction
-        residual -= step * pushed
-        size, before = (residual**2).sum(axis=0), size
-        direction = residual + np.divide(size, before, out=np.zeros_like(size), where=is_open) * direction
-    return centred(x @ weights).astype(float)

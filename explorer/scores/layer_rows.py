@@ -71,9 +71,8 @@ def survey(layer_of: Callable[[int], Matrix], layer_numbers: list[int], rows: Ro
 
 def _first_near(points: NDArray[np.float64], closeness: float) -> Rows:
     """For each point, the position of the first one near it. The points are sorted by their first coordinate."""
-    from scipy.spatial.distance import pdist
-
-    distances = pdist(points[:: max(1, len(points) // 500)])
+    some = points[:: max(1, len(points) // 500)]
+    distances = np.concatenate([np.linalg.norm(some[:i] - some[i], axis=1) for i in range(1, len(some))])
     # Equal rows can differ in a product's last digits, and many of them must not shrink the radius to nothing.
     floor = 1e-5 * np.median(distances)
     distinct = distances[distances > floor]
@@ -92,9 +91,20 @@ def _first_near(points: NDArray[np.float64], closeness: float) -> Rows:
 def standardised(x: Matrix, rows: Rows, layer: int) -> Matrix:
     """These rows of a layer, with each feature's mean 0 and spread 1. `x` is overwritten."""
     x, mean, _ = _centred(x, rows, layer)
-    spread = _spread(x)
-    x /= np.where(spread > 1e-6 * np.abs(mean), spread, np.inf).astype(np.float32)
+    x /= _scale(x, mean)
     return x
+
+
+def standardised_by(x: Matrix, training: Rows, others: Rows, layer: int) -> Matrix:
+    """The training rows of a layer and then the others, with the mean and the spread of the training rows alone."""
+    own, mean, _ = _centred(x[training], np.arange(len(training)), layer)
+    return np.concatenate([own, x[others] - mean.astype(np.float32)]) / _scale(own, mean)
+
+
+def _scale(centred: Matrix, mean: NDArray[np.float64]) -> Matrix:
+    """What to divide each feature by. One that does not vary becomes 0."""
+    spread = _spread(centred)
+    return np.where(spread > 1e-6 * np.abs(mean), spread, np.inf).astype(np.float32)
 
 
 def _spread(centred: Matrix) -> NDArray[np.float64]:

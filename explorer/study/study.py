@@ -87,6 +87,8 @@ class About:
     is_cross_validated: bool = True
     # The number of each layer of a probe that was trained on the user's activations.
     probe_layers: list[int] = field(default_factory=list)
+    # The rows that it was trained on, as COLUMN=VALUE. Empty if it was scored out of fold.
+    probe_training: str = ""
     # Why the source's own grades cannot be used, if so. The user must then name a label.
     label_problem: str = ""
     # The labels by name, each with where it comes from. The first is the column `wrong`.

@@ -15,7 +15,8 @@ from ..common.blocks import Block
 @memoized
 def _aurocs(evaluation: Evaluation, group: Group) -> list[Interval]:
     study, rows = evaluation.study, group.rows
-    return aurocs_by_layer(study.wrong[rows], np.stack(study.table[LAYER_SCORES][rows].tolist()), study.clusters[rows])
+    scores = np.stack(study.table[LAYER_SCORES][rows].tolist())
+    return aurocs_by_layer(study.wrong[rows], scores, study.clusters[rows], evaluation.scores[PROBE].widening)
 
 
 def by_layer(evaluation: Evaluation, group: Group) -> list[Block]:
