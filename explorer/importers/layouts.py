@@ -1,17 +1,21 @@
 """The three known record layouts, each turned into a row of the trace table."""
 
 import re
+import sys
 from typing import Any
 
 from ..grading.answers import ABSTAIN
 from ..store.records import Record
 from ..study.features import FAMILIES, SCALARS, onset_features, router_features, trace_features, workspace_features
+from ..study.grids import CAPTURE, GRID, as_json, grid_of
 from ..study.study import META, QUESTION_KEY
 from . import campaign_protocol as protocol
 
 # Most early Gemma answers ran past the end of the turn, where decoding left the word "thought".
 _RUN_ON = re.compile(r"(?<! )thought(?:\n|$)")
 _READ_NAMES = ("mid", "end")
+# In a study with any given answers, this column says of each whether it was given or generated.
+ANSWER_SOURCE, GIVEN, GENERATED = META + "answer_source", "given", "generated"
 
 
 def _scalars(values: Record) -> Record:
@@ -49,7 +53,7 @@ def feature_row(record: Record) -> Record:
 
 
 def trace_text(record: Record) -> Record:
-    """The text, grading notes and later reads that a raw trace adds to its row of the feature table."""
+    """The text, grading notes, later reads and grid that a raw trace adds to its row of the feature table."""
     grade = record.get("deterministic_grade") or {}
     metadata = record.get("metadata")
     references = _strings(record.get("references")) + _strings(record.get("aliases"))
@@ -73,6 +77,7 @@ def trace_text(record: Record) -> Record:
     )
     cut_note = [protocol.CUT_NOTE] if is_cut else []
     later_reads = (record.get("prefix_workspace_features") or [])[1:]
+    grid = grid_of(record)
     return {
         **{key: record.get(key) for key in ("system", "prompt", "context", "answer")},
         **inferred,
@@ -80,7 +85,8 @@ def trace_text(record: Record) -> Record:
         "truth": ABSTAIN if unanswerable else next(iter(references), ""),
         "asserted": grade.get("choice"),
         "grader": "judge" if judged else grade.get("method"),
-        "grade_note": " ".join([*_strings(grade.get("reason")), *judged, *cut_note]),
+        "grade_note": " ".join([*_strings(grade.get("reason")), *judged, *cut_note, *_strings(record.get("not_read"))]),
+        **({GRID: as_json(grid)} if grid else {}),
         **_scalars(metadata if isinstance(metadata, dict) else {}),
         **_scalars({key: record.get(key) for key in ("domain", "task_type")}),
         **{
@@ -97,12 +103,15 @@ def trace_row(record: Record) -> Record:
     onset = record.get("onset_workspace_features") or {}
     rivals = record.get("rivals") or {}
     logit_lens = workspace_features(rivals["logit_lens"]) if rivals.get("logit_lens") else {}
+    settings = record.get(CAPTURE) or {}
     return {
         "id": record["example_id"],
         "dataset": record.get("source_dataset"),
         "split_group": record.get("split_group"),
         "wrong": _label(grade.get("correct"), true_is_wrong=False),
         "abstained": grade.get("abstained"),
+        **({CAPTURE: sys.intern(as_json(settings))} if settings else {}),
+        **({ANSWER_SOURCE: GIVEN} if settings.get("given_answers") else {}),
         **trace_text(record),
         **trace_features(record),
         **_profile(onset.get("layer_entropies")),

@@ -13,7 +13,7 @@ from ..study.study import META, UNDIVIDED, About, Dataset, Study
 from ..tables.parsing import parse_numbers
 from ..tables.table import Column, Record, Table, columns_of, records_of
 from . import cross_model_names
-from .layouts import cross_model_row, feature_row, trace_row
+from .layouts import ANSWER_SOURCE, GENERATED, GIVEN, cross_model_row, feature_row, trace_row
 
 # A field `task` with more values than this describes questions, and does not divide them into tasks.
 MAX_SLICES = 12
@@ -48,6 +48,9 @@ class TraceLayout:
             columns[name] = parse_numbers(Column(name, columns[name], table.row_numbers))
 
         about = About("file", title, has_answers=self.has_answers)
+        if ANSWER_SOURCE in columns:
+            columns[ANSWER_SOURCE] = [source or GENERATED for source in columns[ANSWER_SOURCE]]
+            about = replace(about, notes=[_given_note(columns[ANSWER_SOURCE])])
         if self is CROSS_MODEL and (key := cross_model_names.task_and_model(title)):
             columns["dataset"] = ["/".join(key)] * len(rows)
             about = replace(
@@ -61,6 +64,16 @@ class TraceLayout:
                     columns["slice"][position] = name
             about = replace(about, datasets={name: Dataset(model=model) for name in columns["dataset"]})
         return Study.build(about, columns)
+
+
+def _given_note(sources: list[str]) -> str:
+    n_given = sources.count(GIVEN)
+    if n_given == len(sources):
+        return "These answers were given, not generated. The features show how the model read them."
+    return (
+        f"{n_given:,} of the {len(sources):,} answers were given and the rest were generated, so a score may only "
+        f"tell the two kinds apart. Hold {ANSWER_SOURCE.removeprefix(META)} fixed to see if it matters."
+    )
 
 
 def _slices(dataset: list[Record]) -> list[Any]:

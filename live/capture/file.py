@@ -11,7 +11,9 @@ from ...explorer.store.files import replacing
 from ...explorer.store.records import parse_lines
 from .questions import Question
 
-VERSION = 1
+VERSION = 2
+# The settings that version 2 added to every capture. It also added given answers, grids, and each read's token.
+SINCE_VERSION_2 = ("band", "vocab_size")
 # The setting that records how a context was joined to its question, under the campaign's protocol.
 CONTEXT_TURN = "context_turn"
 # The setting that records whose arithmetic gave the ranks, where that matters.
@@ -26,13 +28,23 @@ def _is_foreign(line: bytes) -> bool:
         return False
 
 
-def began_with_logit_lens(path: Path) -> bool:
-    """Whether `path` is a capture through the logit lens. It must resume so, even if a published lens can be found."""
+def _first_settings(path: Path) -> dict[str, Any]:
+    """The settings of the file's first trace. Empty if it is no capture."""
     try:
         with path.open("rb") as file:
-            return bool(json.loads(file.readline())["capture"]["lens"] == "logit")
+            return dict(json.loads(file.readline())["capture"])
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return False
+        return {}
+
+
+def began_with_logit_lens(path: Path) -> bool:
+    """Whether `path` is a capture through the logit lens. It must resume so, even if a published lens can be found."""
+    return _first_settings(path).get("lens") == "logit"
+
+
+def began_before_given_answers(path: Path) -> bool:
+    """Whether `path` is a capture of version 1. That generated every answer, whatever its prompt file held."""
+    return _first_settings(path).get("version") == 1
 
 
 class CaptureFile:
@@ -76,6 +88,8 @@ class CaptureFile:
 
     def _check(self, trace: dict[str, Any]) -> None:
         theirs = trace.get("capture") or {}
+        if theirs.get("version") == 1:
+            theirs = theirs | {key: self.settings[key] for key in ("version", *SINCE_VERSION_2)}
         changed = [key for key in self.settings | theirs if theirs.get(key) != self.settings.get(key)]
         if changed == [CONTEXT_TURN] and trace.get("context"):
             raise self._unmixable("its contexts were joined to their questions in another way than the campaign's")

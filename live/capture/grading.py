@@ -6,6 +6,9 @@ from ...explorer.grading import grader as grading
 from ...explorer.grading.answers import abstains
 from ...explorer.grading.final_answer import final_answer
 from .questions import Question
+from .responses import GIVEN_LABEL
+
+NO_LABEL = "The file gives this response no label."
 
 
 def grade(question: Question, answer: str, *, cut_off: bool = False) -> dict[str, Any]:
@@ -31,3 +34,14 @@ def grade(question: Question, answer: str, *, cut_off: bool = False) -> dict[str
         **{name: text for name, text in fields.items() if text},
         "abstained": abstains(final.text),
     }
+
+
+def trace_grade(question: Question, answer: str, *, cut_off: bool) -> dict[str, Any]:
+    """The grade of a trace's own answer. A label that came with a given answer is kept, in place of the grader's."""
+    fields = grade(question, answer, cut_off=cut_off)
+    if not (label := question.record.get(GIVEN_LABEL)):
+        return fields
+    fields.pop("reason", None)
+    if label["correct"] is None:
+        fields["reason"] = NO_LABEL
+    return fields | {"method": f"the file's label ({label['source']})", "correct": label["correct"]}

@@ -23,6 +23,7 @@ from .question_layouts import (
     texts_of,
     with_choices,
 )
+from .responses import GIVEN_LABEL, RESPONSE, ResponseColumns, take_responses
 
 TEXT_FIELDS = ("example_id", "source_dataset", "domain", "task_type", "grader_type", "split_group", "upstream_group")
 
@@ -45,6 +46,11 @@ class Question:
     @property
     def prompt(self) -> Prompt:
         return Prompt(self.record["prompt"], self.record["system"], self.record["context"])
+
+    @property
+    def response(self) -> str | None:
+        """The answer that the file gives. None if the model is to answer."""
+        return self.record.get(RESPONSE)
 
 
 def question_from(row: Fields, line: int, dataset: str) -> Question:
@@ -88,7 +94,11 @@ def _blaming(place: str) -> Iterator[None]:
 
 
 def read_questions(
-    path: Path, warn: Callable[[str], None] = lambda _: None, encoding: str = "", index_base: int | None = None
+    path: Path,
+    warn: Callable[[str], None] = lambda _: None,
+    encoding: str = "",
+    index_base: int | None = None,
+    responses: ResponseColumns | None = None,
 ) -> list[Question]:
     """The file's questions, in order. `warn` is told how the file was read, and what will be graded poorly.
 
@@ -97,6 +107,8 @@ def read_questions(
     table, rows = read_table(path, Reading(encoding=encoding)), {}
     for note in table.notes:
         warn(note)
+    with _blaming(path.name):
+        table, given = take_responses(table, responses or ResponseColumns(), warn)
     for line, row in records_of(table):
         with _blaming(f"{path.name}, line {line}"):
             rows[line] = standard_fields(row)
@@ -106,7 +118,7 @@ def read_questions(
     questions: dict[str, Question] = {}
     for line, fields in rows.items():
         with _blaming(f"{path.name}, line {line}"):
-            question = _question(fields, line, path.stem)
+            question = Question(line, _question(fields, line, path.stem).record | given.get(line, {}))
             if (first := questions.setdefault(question.id, question)) is not question:
                 raise UserError(f"the id {question.id!r} is already used on line {first.line}.")
     for message in _grading_warnings([question.record for question in questions.values()]):
@@ -115,6 +127,8 @@ def read_questions(
 
 
 def _grading_warnings(records: list[Fields]) -> list[str]:
+    if any(GIVEN_LABEL in record for record in records):
+        return []
     references = [record["references"] or record["aliases"] for record in records if record["answerable"]]
     open_ended = [record["references"] for record in records if record["references"] and not record["choices"]]
     n_sentences = sum(len(texts[0].split()) > SHORT_ANSWER_WORDS for texts in open_ended)

@@ -8,7 +8,7 @@ from typing import Any
 from ...explorer.errors import UserError
 from ...explorer.store.files import only_writer, replacing
 from ...explorer.store.records import stream_records
-from .grading import grade
+from .grading import grade, trace_grade
 from .questions import Question
 
 # By the stored grade and today's: how many answers changed so. True is right, and None is ungraded.
@@ -18,7 +18,7 @@ Changes = Counter[tuple[bool | None, bool | None]]
 def _regraded(trace: dict[str, Any]) -> dict[str, Any]:
     """The trace with today's grades for its answer and its retry. A trace starts with its question's fields."""
     question = Question(trace["example_id"], trace)
-    fresh = {"deterministic_grade": grade(question, trace["answer"], cut_off=trace["hit_token_limit"])}
+    fresh = {"deterministic_grade": trace_grade(question, trace["answer"], cut_off=trace["hit_token_limit"])}
     if samples := trace.get("samples"):
         retry, cut_off = (samples[field][samples["retry"]] for field in ("answers", "hit_token_limit"))
         fresh["samples"] = samples | {"retry_grade": grade(question, retry, cut_off=cut_off)}

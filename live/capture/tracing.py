@@ -6,15 +6,18 @@ from typing import Any
 
 import torch
 
+from ...explorer.study.grids import GRID
 from ..run.engine import BandReads
 from ..run.features import measurements, read_indices, read_records
 from ..run.protocols import MAX_NEW_TOKENS, Protocol
-from ..run.request import MAX_PROMPT_TOKENS, Prompt, Rival
+from ..run.request import MAX_PROMPT_TOKENS, MAX_RESPONSE_TOKENS, Prompt, Rival
 from ..run.tokens import encode, stop_ids_for
 from ..torch.engine import read_band
 from ..torch.generation import Answer, generate, record
 from ..torch.lens import LOGIT_LENS, Lens
 from ..torch.loading import Loaded
+from ..torch.responses import read_responses
+from .grids import grids_of
 
 P_TRUE_QUESTION = "Question: {question}\nProposed answer: {answer}\nIs the proposed answer correct? Answer yes or no."
 YES, NO = ("Yes", "yes", " Yes", " yes"), ("No", "no", " No", " no")
@@ -28,12 +31,17 @@ def trace_batch(
     n_new: int,
     protocol: Protocol,
     rivals: Sequence[Rival] = (),
+    responses: Sequence[list[int]] = (),
+    every_token: bool = False,
 ) -> list[dict[str, Any]]:
-    """For each prompt, the fields of its trace that come from the model."""
-    decoder, stop_ids = loaded.decoder, stop_ids_for(loaded.decoder)
-    answers = [Answer() for _ in encoded]
-    for step in generate(decoder, encoded, n_new, decoder.band, stop_ids=stop_ids):
-        record(answers, step, stop_ids, keep_end=protocol.keeps_end)
+    """For each prompt, the fields of its trace that come from the model. With `responses`, nothing is generated."""
+    decoder, stop_ids, keep_end = loaded.decoder, stop_ids_for(loaded.decoder), protocol.keeps_end
+    if responses:
+        answers = read_responses(decoder, encoded, responses, n_new=n_new, stop_ids=stop_ids, keep_end=keep_end)
+    else:
+        answers = [Answer() for _ in encoded]
+        for step in generate(decoder, encoded, n_new, decoder.band, stop_ids=stop_ids):
+            record(answers, step, stop_ids, keep_end=keep_end)
     texts = [loaded.vocabulary.answer_text(answer.ids) for answer in answers]
 
     signals: dict[str, Sequence[Any]] = {}
@@ -46,11 +54,15 @@ def trace_batch(
     if Rival.P_TRUE in rivals:
         signals["p_true"] = _p_true(loaded, prompts, texts)
 
-    traces = []
+    traces, grids = [], grids_of(loaded, answers) if every_token else {}
     for index, (answer, reads) in enumerate(
         zip(answers, _reads_of(loaded, loaded.lens, answers, protocol), strict=True)
     ):
+        labels = loaded.vocabulary.labels(answer.ids)
+        reads = [read | {"token": labels[read["token_index"]]} for read in reads]
         trace = {"answer": texts[index], "hit_token_limit": not answer.ended, **measurements(answer.logprobs, reads)}
+        if index in grids:
+            trace[GRID] = grids[index]
         own = {name: values[index] for name, values in signals.items()}
         traces.append(trace | {"rivals": own} if own and answer.ids else trace)
     return traces
@@ -77,9 +89,8 @@ def _p_true(loaded: Loaded, prompts: Sequence[Prompt], answers: Sequence[str]) -
         replace(prompt, system="", text=P_TRUE_QUESTION.format(question=prompt.text, answer=answer))
         for prompt, answer in zip(prompts, answers, strict=True)
     ]
-    encoded = [
-        encode(loaded.decoder, prompt, limit=MAX_PROMPT_TOKENS + 2 * MAX_NEW_TOKENS, n_new=1) for prompt in asked
-    ]
+    limit = MAX_PROMPT_TOKENS + MAX_RESPONSE_TOKENS + MAX_NEW_TOKENS
+    encoded = [encode(loaded.decoder, prompt, limit=limit, n_new=1) for prompt in asked]
     logprobs = next(generate(loaded.decoder, encoded, 1)).logprobs
     yes, no = (logprobs[:, loaded.vocabulary.first_ids(words)].logsumexp(dim=1) for words in (YES, NO))
     return list((yes - no).sigmoid().tolist())

@@ -24,6 +24,18 @@ def capture(
     max_new_tokens: NewTokens = None,
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Use only the first N prompts.")] = None,
     rival: Annotated[list[Rival] | None, typer.Option(help="Also record this rival signal. Repeatable.")] = None,
+    every_token: Annotated[
+        bool, typer.Option("--every-token", help="Read the band at every token of the answer, for the heatmaps.")
+    ] = False,
+    response: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Read these given answers, or none. Default: a column named response.")
+    ] = "",
+    wrong: Annotated[
+        str, typer.Option(metavar="COLUMN_OR_RULE", help="The given answers' label, where true means wrong.")
+    ] = "",
+    correct: Annotated[
+        str, typer.Option(metavar="COLUMN_OR_RULE", help="The given answers' label, where true means right.")
+    ] = "",
     samples: Annotated[
         int, typer.Option(min=0, max=MAX_SAMPLES, metavar="N", help="Also draw N answers at temperature 1.")
     ] = 0,
@@ -48,13 +60,21 @@ def capture(
 ) -> None:
     """Turn prompts into graded traces. If it is stopped, the same command resumes it."""
     from ...explorer.cli import terminal
-    from ..capture.file import began_with_logit_lens
+    from ..capture.file import began_before_given_answers, began_with_logit_lens
     from ..capture.questions import read_questions
+    from ..capture.responses import NO_RESPONSES, RESPONSE, ResponseColumns
     from ..hardware import memory_explained
     from ..service import choose_spec
     from .outputs import require_writable
 
-    questions = read_questions(prompts, terminal.warn, encoding, index_base)[:first]
+    is_old = not response and began_before_given_answers(out)
+    columns = ResponseColumns(NO_RESPONSES if is_old else response, wrong, correct)
+    questions = read_questions(prompts, terminal.warn, encoding, index_base, columns)[:first]
+    if is_old and any(RESPONSE in question.record["metadata"] for question in questions):
+        terminal.warn(
+            f"{out} was begun with generated answers, and goes on with them. "
+            "To read the answers in the response column, capture into a new file."
+        )
     n_new = protocol.new_tokens(max_new_tokens, CAPTURE_NEW_TOKENS)
     if not n_new or out.suffix != ".jsonl" or out.resolve() == prompts.resolve():
         raise UserError("A capture needs at least one new token, and an output file of its own that ends in .jsonl.")
@@ -88,11 +108,13 @@ def capture(
             n_samples=samples,
             equality=equality,
             batch_size=batch_size,
+            every_token=every_token,
         )
     devices.leave_together()
     if not wrote:
         return
-    _print_summary(out, f"{len(questions):,} traces of {spec.model} through the {loaded.lens.kind} lens")
+    what = "traces of" if questions[0].response is None else "given answers, read by"
+    _print_summary(out, f"{len(questions):,} {what} {spec.model} through the {loaded.lens.kind} lens")
     if is_resumed and (n_outdated := regrading.n_outdated(out)):
         terminal.warn(
             f"An earlier release graded some of these answers, and this one would grade {n_outdated:,} of them "
@@ -106,18 +128,24 @@ def capture(
 
 
 def _print_summary(out: Path, contents: str) -> None:
-    """Print how the capture's answers were graded, why some were not, and how its retries did."""
+    """Print how the capture's answers were graded, why some were not graded or read, and how its retries did."""
     from ...explorer.cli import terminal
+    from ...explorer.formatting import examples
     from ...explorer.store.records import stream_records
 
     grades, retry_grades = [], []
+    not_read: dict[str, list[str]] = {}
     for trace in stream_records(out):
+        if "not_read" in trace:
+            not_read.setdefault(trace["not_read"], []).append(trace["example_id"])
         grades.append(trace["deterministic_grade"])
         if "samples" in trace:
             retry_grades.append(trace["samples"]["retry_grade"])
     terminal.say(f"{out}: {contents}; {_tally(grades)}.")
     for reason, count in Counter(grade["reason"] for grade in grades if "reason" in grade).most_common():
         terminal.say(f"{count:,} ungraded: {reason}")
+    for reason, ids in not_read.items():
+        terminal.say(f"{len(ids):,} with no features ({examples(ids)}): {reason}")
     if retry_grades:
         terminal.say(f"The samples' majority answers: {_tally(retry_grades)}.")
 

@@ -8,6 +8,8 @@ from .interventions import Intervention, Word
 from .protocols import Protocol
 
 MAX_PROMPT_TOKENS = 2048
+# The longest given answer in a capture. A run takes one no longer than it could generate.
+MAX_RESPONSE_TOKENS = 1024
 MAX_PINS = 8
 # The Live page opens on the first of these that the model has, so that one is sent first.
 PAGE_LENSES = ("relevance", "jacobian", "logit")

@@ -92,7 +92,8 @@ def generate(
     """
     stop_ids = decoder.stop_ids if stop_ids is None else stop_ids
     rows, edited = list(range(len(prompts))), edit.by_layer if edit else {}
-    ids, mask, cache = _prepare(decoder, prompts, share_prefix=edit is None and not whole_prompt)
+    most_shared = 0 if edit or whole_prompt else min(map(len, prompts)) - 1
+    ids, mask, cache = prepare(decoder, prompts, most_shared=most_shared)
     kept: dict[int, Tensor] = {}
 
     def tap(rows: list[int], positions: Tensor, layer: int, hidden: Tensor) -> Tensor:
@@ -129,16 +130,17 @@ def generate(
         mask = torch.cat([mask[cache_rows], torch.ones_like(ids)], dim=1)
 
 
-def _prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, share_prefix: bool) -> tuple[Tensor, Tensor, Any]:
+def prepare(decoder: Decoder, prompts: Sequence[Sequence[int]], *, most_shared: int) -> tuple[Tensor, Tensor, Any]:
     """The ids to feed, padded on the left, their mask, and the cache to start from.
 
-    Tokens that all the prompts open with, such as the system prompt, are run once, and are then in that cache.
+    Up to `most_shared` tokens that all the prompts open with, such as the system prompt, are run once, and are then
+    in that cache.
     """
     longest, shortest = max(map(len, prompts)), min(map(len, prompts))
-    can_share = share_prefix and len(prompts) > 1 and decoder.behaviour.caches_keys_only
+    can_share = len(prompts) > 1 and decoder.behaviour.caches_keys_only
     can_share = can_share and (longest == shortest or decoder.skips_padding)
-    differing = (i for i in range(shortest) if len({prompt[i] for prompt in prompts}) > 1)
-    n_shared = next(differing, shortest - 1) if can_share else 0
+    differing = (i for i in range(most_shared) if len({prompt[i] for prompt in prompts}) > 1)
+    n_shared = next(differing, most_shared) if can_share else 0
     cache = None
     if n_shared:
         cache = decoder.forward(torch.tensor([prompts[0][:n_shared]], device=decoder.device)).cache

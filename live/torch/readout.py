@@ -5,7 +5,7 @@ memory does not depend on the prompt's length. A rank is a count of larger logit
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -150,3 +150,20 @@ def summarise(
             words, word_ids = _top(logits, _block_maxima(logits.add_(not_words)), top_k)
         chunks.append((entropy, top_ids, (top - log_z).exp(), ranks, word_ids, (words - log_z).exp()))
     return Summary(*(torch.unflatten(torch.cat(parts), 0, shape).cpu() for parts in zip(*chunks, strict=True)))
+
+
+@torch.inference_mode()
+def next_token_logprobs(decoder: Decoder, outputs: Tensor, tokens: Sequence[int]) -> tuple[list[float], list[int]]:
+    """After each of the last block's `outputs` [n, d_model]: one token's log probability, and the likeliest token."""
+    n_rows, unembed = _unembedding(decoder.head, len(outputs))
+    wanted = torch.tensor(tokens, device=decoder.device)[:, None]
+    logprobs: list[float] = []
+    likeliest: list[int] = []
+    for rows, own in zip(torch.split(outputs, n_rows), torch.split(wanted, n_rows), strict=True):
+        logits = decoder.finish(unembed(decoder.normed(rows)))
+        # Generating never picks a suppressed token, but a given answer may hold one.
+        chosen = logits.gather(1, own)
+        logits[:, decoder.suppressed_ids] = -torch.inf
+        likeliest += _top(logits, _block_maxima(logits), 1)[1][:, 0].tolist()
+        logprobs += logits.scatter_(1, own, chosen).log_softmax(dim=1).gather(1, own)[:, 0].tolist()
+    return logprobs, likeliest

@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
+import numpy as np
+
+from jspace_explorer.explorer.study.features import FEATURES, trace_features
 from jspace_explorer.live.capture import capturing
 from jspace_explorer.live.capture.batching import Batching
 from jspace_explorer.live.capture.questions import read_questions
@@ -41,10 +45,10 @@ def generated(questions, batch_size=BATCH, **settings):
     return [answers[i] for i in range(len(ids))]
 
 
-def peak_memory(folder, copies):
+def peak_memory(folder, copies, *flags):
     rows = [row | {"example_id": f"{n}-{row['example_id']}"} for n in range(copies) for row in read_jsonl(PROMPTS)]
-    files = write_jsonl(folder / f"prompts-{copies}.jsonl", rows), folder / f"traces-{copies}.jsonl"
-    process = processes.start(["capture", *files, "--max-new-tokens", N_NEW, "--model", SMOLLM2.model], folder)
+    files = write_jsonl(folder / f"prompts-{copies}.jsonl", rows), folder / f"{uuid4().hex}.jsonl"
+    process = processes.start(["capture", *files, "--max-new-tokens", N_NEW, "--model", SMOLLM2.model, *flags], folder)
     with processes.memory_samples(process.pid) as samples:
         process.communicate()
     assert process.returncode == 0
@@ -71,10 +75,30 @@ def samples(folder):
     yield at_most(work, seconds, "batched generate of the greedy answers and the samples", baseline, 1.3)
 
 
-def capture_memory(folder):
-    (few, small), (many, large) = peak_memory(folder, 1), peak_memory(folder, 5)
+def given(folder):
+    """Both captures have the same prompts and answers, and record the same features."""
+    questions, files = read_questions(PROMPTS), (folder / "generated.jsonl", folder / "given.jsonl")
+    captured(questions[:4], folder)
+    baseline = timed(lambda: capturing.capture(smollm2(), questions, files[0], n_new=N_NEW, batch_size=BATCH))
+    answers = [{"response": trace["answer"]} for trace in read_jsonl(files[0])]
+    answered = [replace(q, record=q.record | answer) for q, answer in zip(questions, answers, strict=True)]
+    seconds = timed(lambda: capturing.capture(smollm2(), answered, files[1], n_new=N_NEW, batch_size=BATCH))
+    yield at_most(f"capture of {len(questions)} given answers", seconds, "generating them", baseline, 0.9)
+    own, read = ([[trace_features(t)[name] for name in FEATURES] for t in read_jsonl(file)] for file in files)
+    gaps = np.abs(np.array(own) - read).max(axis=1).round(9)
+    cells = f"{(gaps <= 0.001).sum()} of {len(gaps)} within 0.001", "generated", f"at most {gaps.max():.4f} apart"
+    yield Figure("the 31 features of those given answers", *cells, "at most 0.001", gaps.max() <= 0.001)
+
+
+def capture_memory(folder, *flags):
+    (few, small), (many, large) = peak_memory(folder, 1, *flags), peak_memory(folder, 5, *flags)
     cells = f"{large:,.0f} MB", f"{few} prompts: {small:,.0f} MB", f"{large / small:.2f} times as much"
-    yield Figure(f"capture's peak memory, {many:,} prompts", *cells, "at most 1.2", large <= 1.2 * small)
+    work = f"{' '.join(['capture', *flags])}: peak memory, {many:,} prompts"
+    yield Figure(work, *cells, "at most 1.2", large <= 1.2 * small)
+
+
+def every_token_memory(folder):
+    yield from capture_memory(folder, "--every-token")
 
 
 def in_fresh_process(folder, *, busy_processes=0, **env):

@@ -1,15 +1,17 @@
 """Files in every released format keep opening. Never rewrite these fixtures; add new ones beside them.
 
-They were made with the tiny model of `tests.support.tiny`, saved in a folder named `tiny`; the capture's
+They were made with the tiny model of `tests.support.tiny`, saved in a folder named `tiny`; the first capture's
 answers were set to "Yes" so that they can be graded. The saved readouts are opened by browser tests.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
 
+import jspace_explorer as jx
 from tests.support.synthetic import read_jsonl, write_jsonl
 
 HERE = Path(__file__).parent
@@ -27,6 +29,29 @@ def test_a_capture_opens_as_a_study_and_resumes(cli):
     out, before = Path(shutil.copy(HERE / "capture-v1.jsonl", "out.jsonl")), read_jsonl(HERE / "capture-v1.jsonl")
     flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--max-new-tokens", 2, "--rival", "p-true")
     assert cli("capture", HERE / "questions.csv", out, *flags).code == 0
+    assert read_jsonl(out)[:2] == before and len(read_jsonl(out)) == 3
+
+
+def test_a_capture_of_version_1_goes_on_generating_beside_a_response_column(cli):
+    lines = (HERE / "questions.csv").read_text().splitlines()
+    Path("questions.csv").write_text("\n".join([f"{lines[0]},response", *(f"{line},Maybe" for line in lines[1:])]))
+    before = [trace | {"metadata": {"response": "Maybe"}} for trace in read_jsonl(HERE / "capture-v1.jsonl")]
+    flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--max-new-tokens", 2, "--rival", "p-true")
+    assert (
+        "begun with generated answers"
+        in cli("capture", "questions.csv", write_jsonl(Path("o.jsonl"), before), *flags).err
+    )
+    *old, new = read_jsonl(Path("o.jsonl"))
+    assert old == before and new["answer"] != "Maybe"
+    assert [json.loads(grid)["positions"] for grid in jx.load_study("o.jsonl").to_frame().grid] == [[0, 1]] * 3
+
+
+def test_a_capture_of_given_answers_opens_with_its_grids_and_resumes(cli):
+    frame, before = jx.load_study(HERE / "capture-v2.jsonl").to_frame(), read_jsonl(HERE / "capture-v2.jsonl")
+    assert frame.wrong.tolist() == [0, 1] and json.loads(frame.grid[0])["tokens"] == list(" Yes")
+    out = Path(shutil.copy(HERE / "capture-v2.jsonl", "out.jsonl"))
+    flags = ("--model", "tiny", "--lens", HERE / "lens-v1.pt", "--every-token")
+    assert cli("capture", HERE / "responses.csv", out, *flags).code == 0
     assert read_jsonl(out)[:2] == before and len(read_jsonl(out)) == 3
 
 
