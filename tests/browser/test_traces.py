@@ -27,7 +27,8 @@ def frame(starter):
 
 def shows_auroc_of(visitor, rows):
     found = jx.auroc(rows["wrong"], rows["ws_mean_entropy"], rows["split_group"], cross_validated=False)
-    visitor.sees(f"AUROC {found.auroc:.2f} ({found.ci_low:.2f} to {found.ci_high:.2f}) on {found.n:,} ", ".j-finding")
+    bounds = "no interval" if np.isnan(found.ci_low) else f"{found.ci_low:.2f} to {found.ci_high:.2f}"
+    visitor.sees(f"AUROC {found.auroc:.2f} ({bounds}) on {found.n:,} ", ".j-finding")
 
 
 def test_the_script_s_auroc_and_interval_are_python_s(visit, site_url):

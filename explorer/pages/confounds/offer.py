@@ -76,7 +76,7 @@ def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
 def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detector, tuple[str, ...]]]:
     request = replace(request, params={"study": study})
     for group in listed_groups(request.evaluation):
-        for score in request.evaluation.headline_scores.values():
+        for score in dict.fromkeys([default_score(request.evaluation), *request.evaluation.headline_scores.values()]):
             yield group, score, ()
             yield from ((group, score, (name,)) for name in offer_for(request, score, group).controls)
 
