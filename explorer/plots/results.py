@@ -42,12 +42,12 @@ def _series(rows: Sequence[ForestRow]) -> list[tuple[figures.Series, float]]:
     return found
 
 
-def forest_figure(title: str, rows: Sequence[ForestRow], links: Sequence[Link] = ()) -> Figure:
+def forest_figure(title: str, rows: Sequence[ForestRow], links: Sequence[Link] = (), row_height: int = 30) -> Figure:
     """Return the plot with the rows in the order given. A click on row i follows `links[i]`."""
     names, series = [row.name for row in rows], _series(rows)
     x = figures.auroc_axis([point for one, _ in series for point in one.intervals]) | figures.axis(AXIS)
     data = [figures.points(one, names, offset) for one, offset in series]
-    return figures.by_rows(title, names, data, x, reference=0.5, row_height=30, links=links)
+    return figures.by_rows(title, names, data, x, reference=0.5, row_height=row_height, links=links)
 
 
 def forest_svg(title: str, notes: Sequence[str], rows: Sequence[ForestRow]) -> str:

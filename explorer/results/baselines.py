@@ -92,3 +92,9 @@ def against_strongest_baseline(
     name = max(baselines, key=lambda name: auroc(wrong, baselines[name]))
     own, other = (Ranking(wrong, values, result.clusters, score.widening) for values in (result.score, baselines[name]))
     return name, other.auroc, own.minus(other)
+
+
+def wording_auroc(result: Audit) -> float:
+    """Return the AUROC of the answers' text alone, on the rows of this audit. It is NaN unless they are open."""
+    wording = result.shortcuts.wording
+    return np.nan if wording is None else auroc(result.shortcuts.wrong, wording)

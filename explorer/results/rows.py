@@ -13,7 +13,7 @@ from ..store.memo import memoized
 from ..study.study import Group
 from . import sentences
 from .audits import audit, audit_rows
-from .baselines import gain
+from .baselines import gain, wording_auroc
 from .cautions import cautions
 from .difficulty import difficulties, same_question_auroc
 from .schema import AuditFields, BaselineFields, DifficultyFields, ResultRow, ScoreFields, SharedFields, WorthFields
@@ -52,7 +52,6 @@ def _score_fields(evaluation: Evaluation, score: Detector, group: Group, added: 
 
 def _audit_fields(evaluation: Evaluation, score: Detector, group: Group, added: tuple[str, ...]) -> AuditFields:
     result, facts = audit(evaluation, score, group, added), facts_of(evaluation, score, group)
-    wording = result.shortcuts.wording
     return {
         "explained_by": result.explained_by.name if result.explained_by else None,
         "sentence": sentences.sentence(result),
@@ -60,7 +59,7 @@ def _audit_fields(evaluation: Evaluation, score: Detector, group: Group, added: 
         "adjusted_ci_low": result.adjusted.low,
         "adjusted_ci_high": result.adjusted.high,
         "adjusted_p_holm": np.nan if result.limit else p_above_chance(result.adjusted),
-        "wording_auroc": np.nan if wording is None else auroc(result.shortcuts.wrong, wording),
+        "wording_auroc": wording_auroc(result),
         "truth_share": facts.truth_share,
         "answer_only_auroc": facts.answer_only_auroc,
         "answer_only_p": facts.answer_only_p,

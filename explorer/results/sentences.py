@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..audit.findings import Audit, Finding
+from ..audit.findings import Audit, Check, Finding
 from ..audit.plan import MAX_CONTROLS, Limit
 from ..audit.shortcuts import ANSWER, ANSWER_SIZE, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, WORDING, Shortcuts
 from ..formatting import counted, listed, number, with_bounds
@@ -126,14 +126,18 @@ def _finding(audit: Audit) -> str:
     return f"{plain} cannot be judged: {_obstacle(audit, adjusted)}"
 
 
+def _what_is_read(audit: Audit, check: Check) -> str:
+    """Return the name of the check that explains a shortcut. A refusal is one kind of answer, and may be all of it."""
+    if check.name == ANSWER and any(other.name == REFUSAL and other.ci_low <= 0.5 for other in audit.checks):
+        return REFUSAL
+    return check.name
+
+
 def _shortcut(audit: Audit, adjusted: str) -> str:
     check, shortcuts = audit.explained_by, audit.shortcuts
     if check is None or check.name == TOGETHER:
         return f"no one thing explains it, but {adjusted}"
-    name, control = shortcut_name(shortcuts, check.name), shortcuts.controls.get(check.name)
-    # A refusal is one kind of answer. It may be all that the score reads of it.
-    if check.name == ANSWER and any(other.name == REFUSAL and other.ci_low <= 0.5 for other in audit.checks):
-        name = shortcut_name(shortcuts, REFUSAL)
+    name, control = shortcut_name(shortcuts, _what_is_read(audit, check)), shortcuts.controls.get(check.name)
     is_itself = isinstance(control, np.ndarray) and any(np.array_equal(s * control, audit.score) for s in (1, -1))
     reading = f"the score is the control itself, {name}" if is_itself else f"the score reads {name}"
     if audit.weakest in (None, check):
@@ -156,7 +160,7 @@ def cause(audit: Audit) -> str:
     """Return two or three words on why the finding is what it is, or an empty string if its name says it all."""
     shortcuts = audit.shortcuts
     if audit.explained_by:
-        return "task" if audit.explained_by.name == SLICE else in_prose(audit.explained_by.name)
+        return "task" if audit.explained_by.name == SLICE else in_prose(_what_is_read(audit, audit.explained_by))
     if audit.finding is Finding.NO_SIGNAL and is_inverted(audit.plain):
         return "inverted"
     if audit.finding is not Finding.CANNOT_TELL or not audit.plain.defined:

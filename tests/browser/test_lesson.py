@@ -63,7 +63,7 @@ def test_a_clicker_goes_through_every_reveal_and_each_fits_a_projector(visit, ur
         assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('.j-lesson p')).fontSize)") >= 24
         page.keyboard.press("PageDown")
         visitor.settle()
-    assert len(seen) == 2 + 2 + 4 + 3 + 2 + 2 + 1 + 1
+    assert len(seen) == 2 + 2 + 4 + 3 + 3 + 2 + 1 + 1
     expect(page.get_by_role("button", name="Present")).to_be_focused()
 
     page.goto(seen[3])

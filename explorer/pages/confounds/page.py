@@ -6,6 +6,7 @@ from ...audit.findings import Check
 from ...plots.audit import TITLE, checks_figure
 from ...results import report, sentences
 from ...results.audits import audit, leads
+from ...results.baselines import wording_auroc
 from ...results.cautions import cautions
 from ...results.rows import facts_of
 from ...results.sections import section_of
@@ -13,7 +14,6 @@ from ...results.warnings import CONTAINS_FIXED_TRUTH, dataset_facts
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...scores.feature import ENTROPY
-from ...stats.pairs import auroc
 from ...study.features import label_of
 from ...study.study import UNDIVIDED, Group
 from ..common import badges
@@ -118,8 +118,8 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
         marks.insert(0, badges.chip(result.finding))
     warnings = [b.warning(caution.text) for caution in cautions(evaluation.study, group, result)]
     about_the_data = list(facts_of(evaluation, score, group).warnings.values())
-    if (wording := result.shortcuts.wording) is not None:
-        alone = auroc(result.shortcuts.wrong, wording)
+    if result.shortcuts.wording is not None:
+        alone = wording_auroc(result)
         about_the_data.append(f"The answer's wording alone, with no look inside the model, has AUROC {alone:.2f} here.")
     return [
         b.finding([*marks, " ", badges.on_a_page(sentences.sentence(result))]),

@@ -1,9 +1,10 @@
 """The Lesson's last steps: other shortcuts, the confound in the campaign, a score that survives, and real metrics."""
 
+from collections.abc import Container
 from dataclasses import replace
 
-from ...audit.findings import Finding
-from ...audit.shortcuts import ANSWER, SLICE, TRUTH
+from ...audit.findings import Audit, Finding
+from ...audit.shortcuts import ANSWER, REFUSAL, SLICE, TOGETHER, TRUTH, WORDING
 from ...formatting import listed
 from ...plots import figures, palette
 from ...plots.audit import checks_figure
@@ -12,6 +13,7 @@ from ...published import campaign, frank
 from ...published.named_studies import STARTER
 from ...published.upstream import published
 from ...results.audits import audit
+from ...results.baselines import wording_auroc
 from ...results.warnings import CONTAINS_FIXED_TRUTH, FIXED_TRUTH, dataset_facts
 from ...scores.evaluation import Evaluation
 from ...stats.intervals import Interval
@@ -20,7 +22,7 @@ from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.request import PageRequest
-from ..common.shapes import Block, Link, Option, Text
+from ..common.shapes import Block, Link, Option, Span
 from . import frank_summary
 from .probe_steps import PROBE
 
@@ -29,35 +31,76 @@ TRUTHS = {
     "mixed": ("Truth often the same", (palette.LOGPROB, "diamond")),
     "varying": ("Truth varies", (palette.WORKSPACE, "circle")),
 }
-EXPLAINED = (SLICE, ANSWER, TRUTH, "length")
+EXPLAINED = (SLICE, ANSWER, TRUTH, "length", WORDING, TOGETHER)
+# The campaign's datasets and slices, by their ids.
+TASKS = {
+    "legal_hallucinations": "Law, all",
+    "legal_hallucinations/case_existence": "Law: real cases",
+    "legal_hallucinations/fake_case_existence": "Law: invented cases",
+    "legal_hallucinations/affirm_reverse": "Law: appeals",
+    "squad_v2": "Reading, all",
+    "squad_v2/unanswerable": "Reading: no answer",
+    "squad_v2/answerable": "Reading: has answer",
+    "nq_open": "Search queries",
+    "bfcl": "Tool calls",
+}
 
 
-def _audited(evaluation: Evaluation, name: str, story: str, score: str = PROBE) -> list[Block]:
-    """Return a story, in which {} stands for the AUROC, and the chart of the audit behind it."""
-    result = audit(evaluation, evaluation.scores[score], evaluation.study.group(name))
-    to = {"page": "confounds", "study": STARTER, "group": name, "score": score}
-    text: Text = [story.format(b.number(result.plain.value, ".2f")), " ", badges.finding_badge(result, to)]
-    # The Lesson shows the checks that it has explained. The link leads to the rest.
-    shown = replace(result, checks=[check for check in result.checks if check.name in EXPLAINED])
+def _audit_of(evaluation: Evaluation, name: str, score: str = PROBE) -> tuple[Audit, Link]:
+    """Return an audit on one of the starter study's datasets, and the link to all of it."""
+    link = {"page": "confounds", "study": STARTER, "group": name, "score": score}
+    return audit(evaluation, evaluation.scores[score], evaluation.study.group(name)), link
+
+
+def _told(story: str, result: Audit, link: Link, checks: Container[str]) -> list[Block]:
+    """Return a story about an audit, with its finding and a chart of these of its checks."""
+    shown = replace(result, checks=[check for check in result.checks if check.name in checks])
     title = f"AUROC on all {len(result.score)} answers, then among similar ones"
-    return [b.paragraph(text), checks_figure(shown, [to] * (1 + len(shown.checks)), title=title, has_key=False)]
+    chart = checks_figure(shown, [link] * (1 + len(shown.checks)), title=title, has_key=False)
+    return [b.paragraph([story, " ", badges.finding_badge(result, link)]), chart]
+
+
+def _check(result: Audit, name: str) -> float:
+    return next(check.auroc for check in result.checks if check.name == name)
+
+
+def _reads_the_truth(evaluation: Evaluation) -> list[Block]:
+    result, link = _audit_of(evaluation, "number_check")
+    story = (
+        f"Half of these statements about numbers are true, and a probe scores {result.plain.value:.2f}. But the "
+        "model's answer is fixed: it always says yes, so it is wrong exactly when the statement is false. A probe "
+        "that only spots false statements would score as well. No wrong and right answer share a truth, so we "
+        "cannot tell."
+    )
+    return _told(story, result, link, (ANSWER, TRUTH))
+
+
+def _reads_a_refusal(evaluation: Evaluation) -> list[Block]:
+    result, link = _audit_of(evaluation, "answerability")
+    story = (
+        f"Some of these questions cannot be answered from their text, and a probe scores {result.plain.value:.2f}. "
+        "It sees whether the model is about to refuse. Compare a refusal only with refusals, and an attempt only "
+        f"with attempts, and it falls to {_check(result, REFUSAL):.2f}. Chance is 0.5."
+    )
+    return _told(story, result, link, (REFUSAL, TRUTH))
+
+
+def _reads_the_wording(evaluation: Evaluation) -> list[Block]:
+    result, link = _audit_of(evaluation, "arithmetic")
+    story = (
+        f"Open answers are no escape. On these sums a probe scores {result.plain.value:.2f}. But a rule that sees "
+        f"only the answer's characters, and nothing of the model, scores {wording_auroc(result):.2f}. With every "
+        f"shortcut held fixed together, the probe's {_check(result, TOGETHER):.2f} could be chance."
+    )
+    return _told(story, result, link, (WORDING, TOGETHER))
 
 
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
-    """Return the step in which a probe reads the truth, or a refusal."""
-    truth = (
-        "Half of these statements about numbers are true, and a probe scores {}. But the model always says yes, so it "
-        "is wrong exactly when the statement is false. A probe that only spots false statements would score as well, "
-        "and would fail once the model said no. With no wrong and right answer that share a truth, we cannot tell."
-    )
-    refusal = (
-        "Some of these questions cannot be answered from their text, and a probe scores {}. It sees whether the model "
-        "is about to refuse. Each row below compares only answers that are alike in one way. Under \u201cSame "
-        "answer\u201d, where all refusals count as one, it falls to chance, which is 0.5."
-    )
+    """Return the step in which a probe reads the truth, a refusal, or an open answer's wording."""
     options: list[Option] = [
-        {"label": "The truth", "blocks": _audited(evaluation, "number_check", truth)},
-        {"label": "A refusal", "blocks": _audited(evaluation, "answerability", refusal)},
+        {"label": "The truth", "blocks": _reads_the_truth(evaluation)},
+        {"label": "A refusal", "blocks": _reads_a_refusal(evaluation)},
+        {"label": "The wording", "blocks": _reads_the_wording(evaluation)},
     ]
     return [{"type": "reveal", "ask": "A probe can also read", "options": options}]
 
@@ -70,16 +113,14 @@ def survivor(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     # After the earlier steps, a check that only informs and is not above chance would read as a failure.
     complete = [key for key in surviving if all(check.interval.low > 0.5 for check in audits[key].checks)]
     score, name = max(complete, key=lambda key: audits[key].adjusted.low)
-    lowest = min(check.auroc for check in audits[score, name].checks)
+    result, link = _audit_of(evaluation, name, score.id)
     story = (
-        f"A second probe sees {FAMILY_INPUTS[score.family]}. On {name.replace('_', ' ')} it scores {{}}. It stays "
-        f"clearly above chance under each check below, and under all at once. The lowest figure is {lowest:.2f}. "
-        f"It passes on {sum(own == score for own, _ in surviving)} of our {len(groups)} datasets."
+        f"A second probe sees {FAMILY_INPUTS[score.family]}. On {name.replace('_', ' ')} it scores "
+        f"{result.plain.value:.2f}. It stays above chance under each check below, and all together leave "
+        f"{_check(result, TOGETHER):.2f}. It passes on {sum(own == score for own, _ in surviving)} of our "
+        f"{len(groups)} datasets."
     )
-    return [
-        *_audited(evaluation, name, story, score.id),
-        b.note(evaluation.study.about.credit),
-    ]
+    return [*_told(story, result, link, EXPLAINED), b.note(evaluation.study.about.credit)]
 
 
 def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
@@ -92,16 +133,17 @@ def published_metrics(request: PageRequest, _: Evaluation) -> list[Block]:
     failing = [row for row in rows if row.finding is Finding.SHORTCUT]
     falls = listed([f"{row.name} falls from {row.plain.value:.2f} to {row.adjusted.value:.2f}" for row in failing])
     story = [
-        "FRANK is a benchmark of metrics that find factual errors in summaries. Here are four. Some summarising "
-        "systems err far more than others, so a metric can look good by telling the systems apart. ",
+        "These published metrics look for errors in summaries. Some summarising systems err far more than others, "
+        "so a metric can look good by telling the systems apart. ",
         b.strong(f"Compare only summaries by the same system, and {falls}."),
     ]
-    links = [("Audit your own file", {"page": "upload"})]
-    if frank.NAME in request.studies:
-        links.append(("See all the metrics", {"page": "datasets", "study": frank.NAME}))
+    links = [("Try it yourself in the lab", {"page": "lab"}), ("Audit your own file", {"page": "upload"})]
     title = f"AUROC on {summary['n']:,} summaries: plain, and adjusted for the system"
-    source = f"FRANK's authors noted this confound themselves. {summary['credit']}"
-    return [b.paragraph(story), forest_figure(title, rows), b.buttons(links), b.note(source)]
+    source: list[Span] = [f"FRANK's authors noted this confound themselves. {summary['credit']} "]
+    if frank.NAME in request.studies:
+        source.append(b.link("See all the metrics", {"page": "datasets", "study": frank.NAME}))
+    chart = forest_figure(title, rows, row_height=44)
+    return [b.paragraph(story), chart, b.buttons(links), b.note(source)]
 
 
 def _kind_of_truth(evaluation: Evaluation, group: Group) -> str:
@@ -139,7 +181,7 @@ def _as_published() -> list[Block]:
 def _tasks(label: str, rows: list[tuple[str, Interval, str, str, Link]], source: Block) -> list[Block]:
     """Each row is a task's name, AUROC, kind of truth, finding and link."""
     names, points, truths, notes, links = zip(*rows, strict=True)
-    names = tuple(name.replace("legal_hallucinations", "legal").replace("/", ": ") for name in names)
+    names = tuple(TASKS.get(name, name.replace("_", " ").replace("/", ": ")) for name in names)
 
     def spread(truth: str) -> str:
         values = [point.value for point, own in zip(points, truths, strict=True) if own == truth]

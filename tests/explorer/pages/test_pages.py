@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from plotly import graph_objects
 
+import jspace_explorer as jx
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.importers.columns import ColumnRoles
 from jspace_explorer.explorer.pages.answering import Requests
@@ -144,6 +145,30 @@ def test_the_lesson_s_probe_goes_from_1_through_chance_to_0(starter):
     assert half.probe.low < 0.5 < half.probe.high
     assert (true.answer_only.value, false.answer_only.value) == (1, 1) and half.answer_only.value < 0.6
     assert not true.within.defined and not false.within.defined and half.within.defined
+
+
+def test_the_lesson_s_sentences_and_badges_agree_with_their_charts(starter):
+    def story_and_rows(blocks):
+        [figure] = [block for block in blocks if block["type"] == "figure"]
+        story, _, badge = blocks[0]["text"]
+        figures = figure["data"][0]["text"]
+        return story, badge["text"], dict(zip(figure["layout"]["yaxis"]["ticktext"], figures, strict=True))
+
+    [reveal] = blocks_of(render(starter, "lesson", step="5"), "reveal")
+    truth, refusal, wording = (story_and_rows(option["blocks"]) for option in reveal["options"])
+    assert "answer is fixed" in truth[0] and truth[1] == "cannot tell: fixed answer"
+    assert f"falls to {refusal[2]['Refused or not']}" in refusal[0] and refusal[1] == "shortcut: refusal"
+    [row] = (
+        row
+        for row in jx.evaluate("starter", scorer="in_domain")
+        if row["group"] == "arithmetic" and row["score"] == "in_domain:workspace"
+    )
+    assert f"scores {row['wording_auroc']:.2f}" in wording[0] and row["adjusted_ci_low"] < 0.5
+    assert f"{wording[2]['All together']} could be chance" in wording[0]
+    story, badge, rows = story_and_rows(blocks_of(render(starter, "lesson", step="7"), "steps")[0]["blocks"])
+    assert f"all together leave {rows['All together']}" in story and badge == "survives"
+    [chart, _] = blocks_of(render(starter, "lesson", step="6"), "figure")
+    assert not any("_" in name for name in chart["layout"]["yaxis"]["ticktext"])
 
 
 def test_the_lesson_computes_the_campaign_s_figures_only_when_it_has_them(cli, cache, starter, campaign_files):
