@@ -13,7 +13,7 @@ import { pythonHost } from "./python.js";
 import { cardOf, partsOf, toAudit } from "./traces.js";
 
 /**
- * @typedef {{ views: Record<string, string>, traces: Record<string, string> }} Files Keys by page, and by study.
+ * @typedef {{ views: Record<string, string>, traces: Record<string, string>, claims: string }} Files Keys by page, by study, and of the lab's data.
  * @typedef {{ runtime: Py.Runtime | null, upload: Py.FormSettings, studies: Record<string, string> }} OwnFiles
  * @typedef {Pick<Source, "pages" | "plotly" | "appUrl"> & Files & OwnFiles & { live: Py.SiteModel | null }} Config
  */
@@ -87,7 +87,21 @@ export function mount(config) {
     query.study === "upload" && STUDY_PAGES.includes(query.page ?? "")
       ? python.ask(action, query)
       : exported(config, query);
+  /** @type {Promise<unknown> | undefined} */
+  let labLoading;
+  /** @param {(step: string) => void} report */
+  async function loadLab(report) {
+    python.start(report);
+    labLoading ??= load(config.claims).then((claims) => python.ask("claims", claims));
+    await labLoading.catch((error) => {
+      labLoading = undefined;
+      throw error;
+    });
+  }
   const requests = {
+    loadLab,
+    /** @type {Source["lab"]} */
+    lab: (work, report) => loadLab(report).then(() => python.ask("lab", work)),
     view: either("view", exportedView),
     parts: either("parts", (files, query) => partsOf(files.traces[String(query.study)], query)),
     card: either("card", (files, query) => cardOf(files.traces[String(query.study)], query)),

@@ -17,8 +17,11 @@ from cachetools import LRUCache
 from ..explorer.errors import UserError
 from ..explorer.pages.common.blocks import Block, Link, to_json
 from ..explorer.pages.confounds.offer import linked_filters
+from ..explorer.pages.lab.page import claims_for
 from ..explorer.pages.registry import PAGES
 from ..explorer.pages.your_file.own_file import EXAMPLE_NAME, example_csv, form_settings
+from ..explorer.study.features import FEATURES
+from ..explorer.study.packing import packed
 from ..explorer.tables.files import TEXT_READERS
 from ..explorer.web import bundle
 from .folder import replacing_folder
@@ -99,7 +102,7 @@ def write_site(
                 raise UserError(f"The model cannot be put in the site: {error}.") from error
             runtime, left_out = (
                 None,
-                [f"Visitors cannot audit their own file or run a new prompt on this site: {error}. The rest is whole."],
+                [f"Visitors cannot audit a file, use the lab or run a prompt here: {error}. The rest is whole."],
             )
         live = None
         try:
@@ -117,6 +120,7 @@ def write_site(
             "live": live,
             "upload": UPLOAD,
             "studies": selection.page_request({}).studies,
+            "claims": store(packed(claims_for(selection.page_request({})), FEATURES)),
             "views": _write_views(selection, store),
             "traces": {
                 name: write_traces(evaluation, store, linked_filters(selection.page_request({}), name))

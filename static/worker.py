@@ -1,4 +1,4 @@
-"""What the site's Web Worker runs under Pyodide: the app's own requests, on the one file that the visitor chose."""
+"""What the site's Web Worker runs under Pyodide: the app's own requests, on a visitor's file and in the lab."""
 
 import json
 from pathlib import Path
@@ -10,6 +10,7 @@ from ..explorer.catalog import Catalog
 from ..explorer.errors import UserError, for_a_page
 from ..explorer.formatting import to_json
 from ..explorer.pages.answering import Requests
+from ..explorer.pages.lab.page import result_of
 from ..explorer.pages.registry import PAGES
 from ..explorer.pages.traces.selection import audit_blocks
 from ..explorer.pages.your_file.own_file import INSTEAD, OwnFile
@@ -51,6 +52,8 @@ class Worker:
         self._report = report
         self._catalog = _BrowserCatalog(json.loads(site_studies))
         self._file: OwnFile | None = None
+        # The lab's data, which the page sends before its first task.
+        self._claims: Study
         self._requests = Requests(
             self._catalog, PAGES, upload_of=lambda _: self._file.evaluation if self._file else None
         )
@@ -68,6 +71,11 @@ class Worker:
                 return to_json(
                     audit_blocks(study, values, float(asked["widening"]), asked["bulk"], asked.get("control", ""))
                 )
+            if action == "claims":
+                self._claims = unpacked(asked)
+                return "{}"
+            if action == "lab":
+                return to_json(result_of(self._claims, asked))
             if self._file and action == "join":
                 return to_json(self._file.join(asked["name"], content.to_bytes(), self._report))
             if self._file and action == "open":

@@ -14,6 +14,7 @@ from ..scores.evaluation import Evaluation
 from ..store.jobs import Pending, waiting_for
 from .common.blocks import is_waiting, to_json
 from .common.request import UPLOAD, Page, PageRequest
+from .lab import page as lab
 from .traces import page as traces
 from .traces.parts import part_of
 
@@ -56,7 +57,7 @@ class Requests:
         return text
 
     def answer(self, request: dict[str, Any]) -> str:
-        """Return JSON text: for the `action` "view", "parts", "card" or "audit", or else on the downloads' progress."""
+        """Return JSON text: for the request's `action`, or with no known one on the downloads' progress."""
         params = dict(request.get("params") or {})
         # The names of some parts, or a selection of rows. Either may be longer than a parameter.
         bulk = str(params.pop("bulk", ""))
@@ -70,6 +71,8 @@ class Requests:
                     return to_json(waiting_for(lambda: [part_of(asked.evaluation, name) for name in names]))
                 case "audit":
                     return to_json(waiting_for(lambda: traces.audit_selection(asked, bulk)))
+                case "lab":
+                    return to_json(lab.result_of(waiting_for(lambda: lab.claims_for(asked)), asked.params))
                 case "card":
                     return to_json(traces.card(asked))
                 case _:

@@ -91,9 +91,8 @@ def with_probe(study: Study, roles: ColumnRoles) -> Study:
         aurocs = [auroc(study.wrong[known], scores) for scores in probes.layer_scores[known].T]
         by_layer = [f"{layer}: {number(own, '.2f')}" for layer, own in zip(file.layer_numbers, aurocs, strict=True)]
         chosen = listed(list(map(str, probes.layers)))
-        notes[0] += (
-            f" Its {'training rows' if roles.train else 'folds'} chose layer {chosen}. AUROC by layer: {', '.join(by_layer)}."
-        )
+        chooser = "training rows" if roles.train else "folds"
+        notes[0] += f" Its {chooser} chose layer {chosen}. AUROC by layer: {', '.join(by_layer)}."
     added = {PROBE: probes.score, LAYER_SCORES: np.fromiter(probes.layer_scores, object, len(study))}
     if probes.n_copies and not roles.train:
         # Copies are not independent, so they are resampled together too.

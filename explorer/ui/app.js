@@ -100,6 +100,7 @@ export async function mount(server, trigger, config) {
     parts: call("parts"),
     audit: call("audit"),
     card: call("card"),
+    lab: call("lab"),
     status: call("status"),
   };
   const offer = config.live && (await element("#j-offer")).getAttribute("data-offer");

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 HERE = Path(__file__).parent
 PACKAGE = HERE.parents[1]
-STYLES = (HERE / "style.css", HERE / "traces/style.css", HERE / "live/style.css")
+STYLES = (HERE / "style.css", HERE / "lab/style.css", HERE / "traces/style.css", HERE / "live/style.css")
 # Prettier writes every import so.
 IMPORT = re.compile(r'^((?:import|export|\}) .*?)"(\.[^"]+\.js)";$', re.MULTILINE)
 # Left as they are in a data: URL, which then compresses as well as its source. `<` and `#` must be escaped.

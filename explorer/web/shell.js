@@ -7,6 +7,9 @@ import { discardCharts, figure } from "./charts.js";
 import { all, fill, h, keepingFocus, messageOf, progress } from "./dom.js";
 import { doors } from "./doors.js";
 import { draw, useWidgets } from "./draw.js";
+import { labCurve } from "./lab/curve.js";
+import { labDots } from "./lab/dots.js";
+import * as lab from "./lab/exercises.js";
 import * as lesson from "./lesson.js";
 import { readout } from "./live/viewer.js";
 import { choices, forgetChoices, linkTo, onNavigate, remember, state, stateOfUrl, STUDY_PAGES } from "./router.js";
@@ -88,7 +91,7 @@ async function show({ toTop = false, place } = {}) {
   const tab = ({ id, name }) =>
     linkTo(
       STUDY_PAGES.includes(id) ? { page: id } : { page: id, study: studyFor(id) },
-      { "aria-current": id === page.id && "page", "data-focus": `page ${id}` },
+      { "aria-current": [page.id, page.parent].includes(id) && "page", "data-focus": `page ${id}` },
       name,
     );
   const drawn = JSON.stringify(view.blocks, (key, value) => (value?.type === "waiting" ? "waiting" : value));
@@ -96,7 +99,7 @@ async function show({ toTop = false, place } = {}) {
     all(parts.main, ".j-waiting").forEach((node, i) => node.lastChild?.replaceWith(`${messages[i]}…`));
   } else {
     keepingFocus(() => {
-      fill(parts.nav, source.pages.slice(1).map(tab));
+      fill(parts.nav, source.pages.filter((other, i) => i > 0 && !other.parent).map(tab));
       fill(parts.title, page.question);
       discardCharts(parts.main);
       fill(parts.main, draw(view.blocks));
@@ -121,7 +124,7 @@ async function show({ toTop = false, place } = {}) {
  */
 export function start(host, top, body) {
   useSource(host);
-  useWidgets({ ...blocks, ...lesson, doors, figure, readout, threshold, traces });
+  useWidgets({ ...blocks, ...lesson, ...lab, labCurve, labDots, doors, figure, readout, threshold, traces });
   fill(
     top,
     h(

@@ -17,6 +17,8 @@
  * @property {(query: State) => Promise<any[]>} parts Those that `bulk` names, one to a line.
  * @property {(query: State, report: (step: string) => void) => Promise<Py.Block[]>} audit Of the rows in `bulk`.
  * @property {(query: State) => Promise<Py.Card>} card
+ * @property {(work: State, report: (step: string) => void) => Promise<Py.LabResult>} lab Does the work's `task`.
+ * @property {(report: (step: string) => void) => Promise<unknown>} [loadLab] Gets ready to, where that takes time.
  * @property {() => Promise<Status>} [status] How the background downloads are going.
  * @property {(card: Py.Card) => void} [runLive]
  * @property {import("./live/model.js").Model} [model]

@@ -158,10 +158,12 @@ class Page:
     view: Callable[[PageRequest], list[Block]]
     # Every set of choices that the static site carries, each default before its alternatives.
     exported_choices: Callable[[PageRequest], Iterable[Link]]
+    # A page that is reached from another has that page's id here, and no entry in the navigation bar.
+    parent: str = ""
 
     @property
     def tab(self) -> Tab:
-        return {"id": self.id, "name": self.name, "question": self.question}
+        return {"id": self.id, "name": self.name, "question": self.question, "parent": self.parent}
 
     def render(self, request: PageRequest) -> View:
         """Return the view for a request, which is left as it was."""

@@ -203,6 +203,75 @@ class Mark(TypedDict):
     text: str
 
 
+class Lab(TypedDict):
+    """The lab's frame, with the blocks of its current exercise."""
+
+    type: Literal["lab"]
+    current: int
+    titles: Sequence[str]
+    blocks: Sequence["Block"]
+
+
+class LabInput(TypedDict):
+    """A menu, or buttons of which any can be on. `name` is its parameter in the URL."""
+
+    name: str
+    label: str
+    # Each is a value, its label, and a line to go under that.
+    options: Sequence[tuple[str, str, str]]
+    is_menu: bool
+
+
+class LabTask(TypedDict):
+    """Inputs, and a button that has Python do the task with them. With no button, every change does."""
+
+    type: Literal["labTask"]
+    task: str
+    button: str
+    inputs: Sequence[LabInput]
+    separator: str
+
+
+class LabResult(TypedDict):
+    """What a task found. One that has a goal also says whether it is met."""
+
+    blocks: Sequence["Block"]
+    is_met: NotRequired[bool]
+    verdict: NotRequired[str]
+
+
+class CurveAnswer(TypedDict):
+    is_wrong: bool
+    text: str
+
+
+class LabCurve(TypedDict):
+    """A few answers, riskiest first, over which a student drags a threshold."""
+
+    type: Literal["labCurve"]
+    answers: Sequence[CurveAnswer]
+
+
+class DotRow(TypedDict):
+    name: str
+    is_wrong: bool
+    scores: Sequence[float]
+
+
+class LabDots(TypedDict):
+    """A row for each cell that a probe was tested on, with a dot for each answer at its score."""
+
+    type: Literal["labDots"]
+    title: str
+    rows: Sequence[DotRow]
+
+
+class LabLoader(TypedDict):
+    """On the site, it starts to load Python for the lab, and shows how far that has got."""
+
+    type: Literal["labLoader"]
+
+
 class Door(TypedDict):
     title: str
     text: str
@@ -335,6 +404,11 @@ Block: TypeAlias = (
     | Quiz
     | Headline
     | Strip
+    | Lab
+    | LabTask
+    | LabCurve
+    | LabDots
+    | LabLoader
     | Doors
     | ThresholdControl
     | TraceBrowser
@@ -356,6 +430,7 @@ class Tab(TypedDict):
     id: str
     name: str
     question: str
+    parent: str
 
 
 class CardText(TypedDict, total=False):

@@ -53,7 +53,8 @@ class Claims:
         )
 
 
-def _claim_rows(study: Study) -> Rows:
+def claim_rows(study: Study) -> Rows:
+    """Return the rows of the claims that the model answered with yes or no."""
     rows = complete_rows(study, FAMILIES["workspace"], study.group(DATASET).rows)
     return rows[~classes(study, "answer_class").matches(OTHER)[rows]]
 
@@ -61,7 +62,7 @@ def _claim_rows(study: Study) -> Rows:
 @on_disk
 def _claim_scores(evaluation: Evaluation) -> list[float]:
     evaluation.jobs.report("Training the probe")
-    study, rows = evaluation.study, _claim_rows(evaluation.study)
+    study, rows = evaluation.study, claim_rows(evaluation.study)
     x, true_claims = matrix(study, FAMILIES["workspace"], rows), classes(study, "truth").matches("yes")[rows]
     return list(held_out_scores(x, study.wrong[rows], study.clusters[rows], np.flatnonzero(true_claims)).tolist())
 
@@ -69,6 +70,6 @@ def _claim_scores(evaluation: Evaluation) -> list[float]:
 @background
 def claims(evaluation: Evaluation) -> Claims:
     """Return the yes-or-no answers, scored by a probe that was trained on the true claims alone."""
-    study, rows = evaluation.study, _claim_rows(evaluation.study)
+    study, rows = evaluation.study, claim_rows(evaluation.study)
     is_true, said_yes = (classes(study, column).matches("yes")[rows] for column in ("truth", "answer_class"))
     return Claims(rows, study.wrong[rows], np.array(_claim_scores(evaluation)), is_true, said_yes, study.clusters[rows])

@@ -17,6 +17,7 @@ STEPS = (
     ("A score that survives", lesson_audit.survivor),
     ("Real metrics take shortcuts too", lesson_audit.published_metrics),
 )
+STEPS_THAT_LOAD_THE_LAB = 2
 
 
 def view(request: PageRequest) -> list[Block]:
@@ -25,6 +26,8 @@ def view(request: PageRequest) -> list[Block]:
     evaluation = request.open(STARTER)
     steps = [(title, {"page": "lesson", "step": number}) for number, title in titles.items()]
     blocks = b.when_ready(lambda: STEPS[current][1](request, evaluation))
+    if current >= len(STEPS) - STEPS_THAT_LOAD_THE_LAB:
+        blocks.append({"type": "labLoader"})
     return [{"type": "steps", "current": current, "steps": steps, "blocks": blocks}]
 
 

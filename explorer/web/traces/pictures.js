@@ -4,7 +4,8 @@
 /** @import { Figures } from "./filters.js" */
 /** @import { Curve } from "./statistics.js" */
 /** @import { Table } from "./table.js" */
-import { fill, h } from "../dom.js";
+import { canvas, label } from "../canvas.js";
+import { h } from "../dom.js";
 import { formatCount, formatNumber } from "../text.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [232, 42, 16, 8, 38];
@@ -27,33 +28,6 @@ export const SPLIT_COLOURS = ["logprob", "combined", "rival-1", "rival-2", "riva
  * @property {(point: number, isFinal: boolean) => void} onpoint
  * @property {(low: number, high: number) => void} onrange
  */
-
-/** @type {(x: number, y: number, text: string, anchor?: string, attributes?: object) => Child} */
-const label = (x, y, text, anchor = "middle", attributes = {}) =>
-  h("svg:text", { x, y, "text-anchor": anchor, ...attributes }, text);
-
-/**
- * A drawing that fills its column at the size of the page's own type, and reports drags in its own pixels.
- * @param {string} title
- * @param {(width: number) => Child} content
- * @param {(x: number, y: number, phase: "start" | "move" | "end") => void} ondrag
- */
-function canvas(title, content, ondrag) {
-  const svg = h("svg:svg.j-drawing", { height: HEIGHT, role: "group", "aria-label": title });
-  /** @type {(phase: "start" | "move" | "end") => (event: PointerEvent) => void} */
-  const report = (phase) => (event) => {
-    if (phase === "start") svg.setPointerCapture(event.pointerId);
-    if (!svg.hasPointerCapture(event.pointerId)) return;
-    const { left, top } = svg.getBoundingClientRect();
-    ondrag(event.clientX - left, event.clientY - top, phase);
-  };
-  svg.addEventListener("pointerdown", report("start"));
-  svg.addEventListener("pointermove", report("move"));
-  svg.addEventListener("pointerup", report("end"));
-  const redraw = () => svg.clientWidth && fill(svg, content(svg.clientWidth));
-  new ResizeObserver(redraw).observe(svg);
-  return { svg, redraw };
-}
 
 /**
  * Round numbers between two ends.
@@ -115,7 +89,7 @@ export function histograms(block, { low, high, nBins }, current, { oncut, onrang
     ];
   }
 
-  const { svg, redraw } = canvas("The scores of wrong and of right answers", content, (x, _, phase) => {
+  const { svg, redraw } = canvas("The scores of wrong and of right answers", HEIGHT, content, (x, _, phase) => {
     if (phase === "start" || !drag) drag = { from: x, to: x, holdsCut: Math.abs(x - xOf(current().cut)) < GRIP };
     const { from, holdsCut } = Object.assign(drag, { to: x });
     if (phase === "end") drag = undefined;
@@ -184,7 +158,7 @@ export function rocCurve(current, { onpoint }) {
     ];
   }
 
-  const { svg, redraw } = canvas("The ROC curve", content, (x, y, phase) => {
+  const { svg, redraw } = canvas("The ROC curve", HEIGHT, content, (x, y, phase) => {
     const { curve } = current().figures;
     if (Number.isNaN(curve.auroc)) return;
     /** @param {number} point */

@@ -1,0 +1,1 @@
+"""The lab, in which a student builds the answer-readout confound and breaks it."""
