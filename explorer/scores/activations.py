@@ -103,7 +103,7 @@ def with_probe(study: Study, roles: ColumnRoles) -> Study:
 
 def _is_training(study: Study, roles: ColumnRoles) -> Flags:
     name, value = roles.training_rows
-    return is_among(nameable(study)[name], [value]) == 1
+    return np.asarray(is_among(nameable(study)[name], [value]) == 1)
 
 
 def _clusters(study: Study) -> Rows:
