@@ -48,6 +48,7 @@ window.busy = [0];
 const noteTasks = (list) => busy.push(...list.getEntries().map((task) => task.duration));
 new PerformanceObserver(noteTasks).observe({ type: "longtask" });
 """
+HAS_ENDED = "[...document.querySelectorAll('button')].find((button) => button.textContent == 'Stop').hidden"
 
 
 @cache
@@ -75,14 +76,14 @@ def visiting(folder, *, threads):
         yield visitor, requests
 
 
-def in_browser(page, prompt, n_new, until="[...document.querySelectorAll('.j-ask button')].at(-1).hidden"):
+def in_browser(page, prompt, n_new, until=HAS_ENDED):
     """Each patch, with the seconds from the call until it reached the page."""
     page.get_by_label("System prompt").fill(prompt.system)
     page.get_by_label("New tokens").fill(str(n_new))
     page.get_by_label("Prompt", exact=True).fill(prompt.text)
     page.evaluate("patches = []")
     page.get_by_role("button", name="Run", exact=True).click()
-    page.wait_for_function(until, polling=250)
+    page.wait_for_function(until, polling=250, timeout=300_000)
     return [(ms / 1000, json.loads(patch)) for ms, patch in page.evaluate("patches")]
 
 

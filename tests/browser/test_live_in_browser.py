@@ -44,7 +44,7 @@ def llama(running_hub, tmp_path_factory):
 
 @pytest.fixture
 def weights_hub(running_hub, llama):
-    running_hub.content, running_hub.status, running_hub.cut_at = llama.file(export.WEIGHTS).read_bytes(), 200, None
+    running_hub.content, running_hub.cut_at = llama.file(export.WEIGHTS).read_bytes(), None
     running_hub.requests.clear()
     return running_hub
 

@@ -82,7 +82,6 @@ class WeightsHub:
 
     url: str = ""
     content: bytes = b""
-    status: int = 200
     # If set, the connection closes after this many bytes.
     cut_at: int | None = None
     # Each request's line and headers, as text.
@@ -96,7 +95,7 @@ def serving_weights():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             hub.requests.append(f"{self.requestline}\n{self.headers}")
-            self.send_response(hub.status)
+            self.send_response(200)
             self.send_header("Access-Control-Allow-Origin", "*")
             self.send_header("Content-Length", str(len(hub.content)))
             self.end_headers()
