@@ -12,7 +12,7 @@ const megabytes = (nBytes) => `${Math.round(nBytes / 1e6)} MB`;
  * The weights are widened to twice their size. The rest is the lenses, Python and the page, as measured.
  * @param {Py.SiteModel} model
  */
-const memoryNeeded = ({ weights }) => 2 * weights.n_bytes + 6e8;
+const memoryNeeded = ({ weights }) => 2 * weights.n_bytes + 6.5e8;
 
 /** @param {Py.SiteModel} model */
 const tooLittleMemory = (model) =>
