@@ -118,12 +118,18 @@ class PageRequest:
             self._outcome.state["control"] = SEPARATOR.join(added[:room])
         return added[:room]
 
-    def choose_group(self, groups: Iterable[Group], default: str = "") -> tuple[Choice, Group]:
-        """Return the menu of these groups, to which any other that the link names is added."""
+    def choose_group(
+        self, groups: Iterable[Group], default: str = "", left_out: Container[str] = ()
+    ) -> tuple[Choice, Group]:
+        """Return the menu of these groups and any other that the link names, but for the datasets `left_out`."""
         study = self.evaluation.study
         known = study.pools | study.groups
         names = {group.name for group in groups} | ({self.params.get("group", "")} & study.groups.keys())
-        options = {name: study.name_of(group) for name, group in known.items() if name in names}
+        options = {
+            name: study.name_of(group)
+            for name, group in known.items()
+            if name in names and group.dataset not in left_out
+        }
         choice = self.choose("group", "Dataset or slice", options, default, elsewhere=known)
         return choice, known[choice["value"]]
 

@@ -52,7 +52,8 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
         return [results.saved_file(evaluation, chosen, str(suffix))]
 
     default = next((group for group in datasets if evaluation.estimate(scorer.focus, group).auroc.defined), datasets[0])
-    group_menu, group = request.choose_group(study.listed_groups, default.name)
+    unscored = [group.name for group in study.datasets if not evaluation.estimate(scorer.focus, group).n]
+    group_menu, group = request.choose_group(study.listed_groups, default.name, left_out=unscored)
     options = {score.id: score.short for score in scorer.detectors}
     if request.exported is None and (carried := evaluation.scores.get(request.params.get("score", ""))):
         options.setdefault(carried.id, carried.label)

@@ -144,12 +144,10 @@ def test_stage_1_has_a_score_on_traces_and_the_frozen_one_points_to_it(standin):
     chosen = {"study": "campaign", "group": "stage1/popqa"}
     assert "lack this score" not in text_of(render(standin, "traces", **chosen))
     text = text_of(render(standin, "traces", score="frozen:combined", **chosen))
-    assert "training data" in text and "Use another score" in text
+    assert "training data" in text and "Choose another" in text
 
 
-def test_a_link_of_the_transfer_table_opens_its_own_dataset(standin):
+def test_the_transfer_table_links_to_no_page_as_none_has_its_probes(standin):
     view = render(standin, "gates", study="campaign", section="transfer", family="logprob")
     [fold] = [block for block in view["blocks"] if block["type"] == "fold"]
-    link = fold["blocks"][0]["rows"][0][0]["link"]
-    assert link["group"].startswith("stage1/")
-    assert render(standin, link.pop("page"), **link)["state"]["group"] == link["group"]
+    assert len(fold["blocks"][0]["rows"]) > 5 and '"link"' not in text_of(fold)

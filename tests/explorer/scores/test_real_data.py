@@ -52,7 +52,8 @@ def test_tied_logprobs_count_half(on_file):
 
 @pytest.mark.parametrize("label", [(), ("--correct", "correct")], ids=["layout", "flat"])
 def test_the_direction_reverses_within_relations_on_qwen(on_file, label):
-    found = on_file("audit", "popqa_qwen3.6-27b", *label, "--score", "mean_entropy", "--slice", "prop")["mean_entropy"]
+    flags = (*label, "--score", "mean_entropy", "--slice", "prop", "--no-slices")
+    found = on_file("audit", "popqa_qwen3.6-27b", *flags)["mean_entropy"]
     assert found["auroc"] == near(0.6405) and found["checks"][0]["ci_high"] < 0.5
 
 
