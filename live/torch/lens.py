@@ -13,9 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from ...explorer.errors import UserError
@@ -97,11 +95,6 @@ def _entry(contents: dict[str, Any], name: str) -> dict[Any, Any]:
 def _matrices(contents: dict[str, Any]) -> dict[Any, Any]:
     """A lens file's matrices by layer, in either library's layout. Empty if it has none."""
     return _entry(contents, "J") or _entry(_entry(contents, "parameters"), "jacobians")
-
-
-def load_matrices(path: Path) -> dict[int, NDArray[np.float16]]:
-    """A lens file's matrices by layer, for an engine that has no torch."""
-    return {int(layer): matrix.half().numpy() for layer, matrix in _matrices(load_tensors(path)).items()}
 
 
 def _recorded(contents: dict[str, Any]) -> dict[str, Any]:
