@@ -142,11 +142,8 @@ def _shape_factor(z: Floats, wrong: Flags) -> float:
         return 1.0
     ranks = percentile_ranks(z)
     exact, shift = (float(values[wrong].mean() - values[~wrong].mean()) for values in (ranks, z))
-    spread = _spread(z.var() - shift**2 * wrong.var(), z)
-    modelled, limit = (
-        NORMAL.cdf(shift / spread) - 0.5,
-        np.cov(ranks, z, bias=True)[0, 1] / z.var() * spread / NORMAL.pdf(0),
-    )
+    modelled = NORMAL.cdf(shift / _spread(z.var() - shift**2 * wrong.var(), z)) - 0.5
+    limit = np.cov(ranks, z, bias=True)[0, 1] / z.var() * _spread(z.var(), z) / NORMAL.pdf(0)
     doubt = SHAPE_ERRORS**2 / (12 * len(z) * wrong.var())
     return float((exact * modelled + limit * doubt) / (modelled**2 + doubt))
 

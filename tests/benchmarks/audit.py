@@ -120,7 +120,7 @@ def simulation(_):
     for kind, shift, expected, floors in (("confounded", 0, 0.5, None), ("sound", 1, 0.76, {300: 0.75, 1500: 0.97})):
         shares = []
         for n, count in ((300, 1000), (1500, 1000 - 700 * shift)):
-            share, mean = random_studies.run(n, shift, count, seed=20)
+            share, mean = random_studies.run(n, shift, count, seed=40)
             target, met = (f"at least {floors[n]:.0%}", share >= floors[n]) if floors else ("at most 6%", share <= 0.06)
             yield Figure(f"{count:,} {kind} studies of {n:,} rows that survive", "", "", f"{share:.1%}", target, met)
             target = f"within 0.03 of {expected:.2f}"
@@ -134,7 +134,7 @@ def defaults(_):
     """Studies shaped like real ones, under the default settings. Its seed is one that the method was not tuned on."""
     shares = []
     for kind in default_faults.GENERATORS:
-        share, sound = (default_faults.share_cleared(kind, count, 29, shift) for count, shift in ((100, 0), (20, 1)))
+        share, sound = (default_faults.share_cleared(kind, count, 41, shift) for count, shift in ((100, 0), (20, 1)))
         yield Figure(kind, "", f"sound: {sound:.0%}", f"{share:.0%}", "at most 15%", share <= 0.15)
         shares.append(share)
     yield Figure("all kinds together", "", "", f"{np.mean(shares):.1%}", "at most 3%", np.mean(shares) <= 0.03)

@@ -122,6 +122,17 @@ def test_kinds_that_one_of_the_two_tests_alone_would_clear(rng, audited):
     assert sum(result.finding == "survives" for result in results) <= 1
 
 
+def test_a_strong_bell_shaped_score_keeps_its_auroc_when_an_idle_control_is_held_on_few_rows(rng):
+    def loss():
+        wrong = rng.random(300) < 0.5
+        result = jx.audit(
+            wrong, 1.5 * wrong + rng.normal(size=300), slice=np.arange(300) % 2, controls={"x": rng.normal(size=300)}
+        )
+        return result.auroc - next(check.auroc for check in result.checks if check.name == "all together")
+
+    assert np.mean([loss() for _ in range(10)]) == pytest.approx(0, abs=0.01)
+
+
 def test_with_a_slice_alone_the_adjusted_auroc_is_the_slice_check_s(rng):
     wrong, task = rng.random(400) < 0.4, pd.Series(rng.choice(["a", "b"], 400), name="system")
     result = jx.audit(wrong, wrong + rng.normal(size=400), slice=task)
