@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 # In a checkout this makes explorer/, live/ and static/ its subpackages. In the wheel this file is `__init__.py`.
 __path__ = [os.path.dirname(os.path.abspath(__file__))]  # noqa: PTH100, PTH120
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from .explorer.api.audit import audit
