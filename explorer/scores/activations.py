@@ -17,6 +17,7 @@ from ..stats.arrays import Flags, Floats, Rows, factorize
 from ..stats.intervals import Interval, Ranking
 from ..stats.pairs import auroc
 from ..study.study import Study
+from ..tables.parsing import as_text
 from .base import Scorer
 from .column import ColumnDetector, own_columns
 from .fits import N_FOLDS, Fitted
@@ -83,6 +84,12 @@ def with_probe(study: Study, roles: ColumnRoles) -> Study:
     given = layer_of, file.layer_numbers, study.wrong, _clusters(study)
     probes = train_on_split(*given, _is_training(study, roles)) if roles.train else train_layer_probes(*given)
     notes = [f"The probe was trained on {path.name}.", *probes.notes]
+    if roles.train:
+        column, value = roles.training_rows
+        others = sorted(set(as_text(nameable(study)[column])) - {value})
+        notes.append(
+            f"The probe's test rows are those where {column} is {examples([own or 'blank' for own in others])}."
+        )
     if is_log:
         first = examples(study.table["id"][np.unique(rows, return_index=True)[1][:6]].tolist())
         notes[0] += f" Its rows were taken to be in the log's order: {first}."

@@ -86,5 +86,6 @@ def test_the_command_line_names_a_column_and_a_value(cli, tmp_path, more):
         probe(x, wrong, train=TRAIN),
     )
     assert (row["auroc"], row["ci_low"], row["n"], row["scored"]) == (expected.auroc, expected.ci_low, 80, "held out")
+    assert "test rows are those where split is new." in cli(*command, "split=old").err
     assert "never has 'older'" in cli(*command, "split=older").refusal
     assert "a column and a value" in cli(*command, "split").refusal
