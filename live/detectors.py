@@ -1,6 +1,5 @@
 """The detector made for each preset model, the runs that it applies to, and the study in which it can be judged."""
 
-import json
 from abc import ABC, abstractmethod
 from functools import lru_cache
 from pathlib import Path
@@ -15,18 +14,16 @@ from ..explorer.published import campaign, cross_model, named_studies
 from ..explorer.readouts.schema import NoRisk, Readout, Risk
 from ..explorer.results.audits import audit_rows
 from ..explorer.results.sentences import sentence
-from ..explorer.scores import released
+from ..explorer.scores import live_probes, released
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.scores.fits import complete_rows
 from ..explorer.scores.learners import Probe
 from ..explorer.stats.arrays import Floats, Rows
 from ..explorer.store.jobs import waiting_for
 from ..explorer.study.study import EVERYTHING
-from .presets import ASSETS, GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
+from .presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, ModelSpec
 from .run.protocols import CAMPAIGN_NEW_TOKENS, DEFAULT_NEW_TOKENS, Protocol
 from .run.risk import LoadedDetector, StudyScores, risk_of
-
-STARTER_DETECTOR = ASSETS / "smollm2_135m_detector.json"
 
 
 class LiveDetector(ABC):
@@ -77,16 +74,16 @@ def _study_scores(detector: LiveDetector, evaluation: Evaluation) -> StudyScores
 class Starter(LiveDetector):
     """Ours: one logistic probe over the whole starter study."""
 
-    name = "the starter detector"
+    name = live_probes.STARTER_NAME
     caveat = "It was trained on the starter study's short questions, and largely tells their kinds apart."
     spec, protocol, new_tokens = SMOLLM2, Protocol.STANDARD, 48
     study, judged_on = named_studies.STARTER, "the starter study, out of fold"
 
     def probe(self, cache: Path) -> Probe:
-        return Probe(**json.loads(STARTER_DETECTOR.read_bytes())["probe"])
+        return live_probes.starter_probe()
 
     def scores_in(self, evaluation: Evaluation) -> tuple[Rows, Floats]:
-        saved, study = json.loads(STARTER_DETECTOR.read_bytes()), evaluation.study
+        saved, study = live_probes.starter_detector(), evaluation.study
         return complete_rows(study, saved["probe"]["features"], np.arange(len(study))), np.array(saved["scores"])
 
 
@@ -110,20 +107,20 @@ class _Released(LiveDetector):
 class Router(_Released):
     """Upstream's logistic router for E4B, on the onset read alone."""
 
-    name = "the published workspace router"
+    name = live_probes.ROUTER_NAME
     caveat = "It was fitted on trivia answers that ran past the end of the turn, and is unvalidated on live ones."
     spec, protocol, new_tokens = GEMMA_E4B, Protocol.ROUTER, DEFAULT_NEW_TOKENS
     study, group, judged_on = cross_model.NAME, f"trivia/{released.E4B}", "E4B's trivia answers, in-sample"
     score_id = "router:workspace"
 
     def probe(self, cache: Path) -> Probe:
-        return released.routers(cache, "workspace")[released.E4B]
+        return live_probes.router_probe(cache)
 
 
 class Frozen(_Released):
     """Upstream's preregistered LightGBM classifier for the 12B."""
 
-    name = "the frozen combined classifier"
+    name = live_probes.FROZEN_NAME
     caveat = (
         "It is unvalidated on live answers: the authors' own rerun seldom gave the same text, and it missed Gate D."
     )
@@ -132,7 +129,7 @@ class Frozen(_Released):
     score_id = "frozen:combined"
 
     def probe(self, cache: Path) -> Probe:
-        return released.frozen(cache, "combined")
+        return live_probes.frozen_probe(cache)
 
 
 DETECTORS = (Starter(), Router(), Frozen())

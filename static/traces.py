@@ -10,7 +10,7 @@ from ..explorer.pages.common import filters
 from ..explorer.pages.traces import facets
 from ..explorer.pages.traces.cards import card_context, cards
 from ..explorer.pages.traces.page import listed_groups
-from ..explorer.pages.traces.parts import SHARD_SIZE, part_of
+from ..explorer.pages.traces.parts import SHARD_SIZE, grid_place, part_of
 from ..explorer.results.worth import fallbacks
 from ..explorer.scores.evaluation import Evaluation
 from ..explorer.scores.quadrants import QUADRANT
@@ -53,6 +53,7 @@ def write_traces(evaluation: Evaluation, store: Store, checks: Iterable[str]) ->
         *(f"score:{partition}:{score}" for partition in partitions for score in scores),
         *(f"division:{name}" for name in sorted(divisions)),
         *(f"text:{shard}" for shard in range(-(-len(study) // SHARD_SIZE))),
+        *dict.fromkeys(place["part"] for row in range(len(study)) if (place := grid_place(study, row))),
     ]
     index = {
         "parts": {name: store(part_of(evaluation, name)) for name in names},

@@ -4,9 +4,12 @@ import hashlib
 import logging
 from pathlib import Path
 
-from ..data import STARTER_PATH
+import numpy as np
+
+from ..data import STARTER_GRIDS, STARTER_PATH
 from ..errors import UserError
 from ..store.cache import derived_dir
+from ..study.grids import CAPTURE, GRID
 from ..study.study import Study
 from . import atlas, campaign, campaign_files, cross_model, frank, upstream
 
@@ -54,7 +57,7 @@ def open_study(cache: Path, name: str) -> Study:
     if version_of(cache, name) is None:
         raise UserError(f"The {name} study is not in the cache. Run the fetch command.")
     if name == STARTER:
-        return Study.load(STARTER_PATH)
+        return _starter()
     import pyarrow as pa
     from filelock import FileLock
 
@@ -71,6 +74,18 @@ def open_study(cache: Path, name: str) -> Study:
             stale.unlink()
         study.save(path)
         return study
+
+
+def _starter() -> Study:
+    """The shipped study, with the grids that ship beside it."""
+    import pyarrow.parquet as pq
+
+    study = Study.load(STARTER_PATH)
+    with pq.ParquetFile(STARTER_GRIDS) as file:
+        grids = file.read().to_pydict()
+    if grids["id"] != study.table["id"].tolist():
+        raise ValueError(f"{STARTER_GRIDS.name} belongs to another build of the starter study.")
+    return Study(study.about, study.table | {name: np.array(grids[name], object) for name in (GRID, CAPTURE)})
 
 
 def _build(cache: Path, name: str) -> Study:

@@ -2,6 +2,7 @@
 
 /** @import { Child } from "./dom.js" */
 import { button, h } from "./dom.js";
+import { heatmapOf } from "./heatmap.js";
 import { source } from "./source.js";
 import { formatNumber } from "./text.js";
 
@@ -76,6 +77,12 @@ export function drivers({ drivers }) {
 /** @param {string} outcome */
 export const outcomeChip = (outcome) => h(`span.j-chip.j-is-${outcome}`, {}, outcome);
 
+/** @param {Py.CardRisk} risk */
+function riskInWords({ score, detector, is_in_sample }) {
+  const trained = is_in_sample && " That detector was trained on this dataset, so its scores here are not a test of it.";
+  return [h("span.j-strong", {}, score.toFixed(2)), ` under ${detector}, which Live uses too.`, trained];
+}
+
 /**
  * @param {Py.Card} card
  * @param {() => void} onclose
@@ -101,11 +108,13 @@ export function traceCard(card, onclose) {
       "Answer",
       hasText && [
         h("span.j-strong", {}, card.answer ?? "None recorded."),
+        card.made_with.given_answers && h("span.j-muted", {}, " (given, not generated)"),
         folded("Raw text, past the end of the turn", card.raw_answer),
       ],
     ),
     entry("Reference", hasText && (card.reference ?? "None is shown for this trace.")),
     entry("Graded by", [card.grader ?? "Not recorded", ". ", [card.grade_note, card.caveat].filter(Boolean).join(" ")]),
+    entry("Risk", card.risk && riskInWords(card.risk)),
     entry(
       "Score",
       card.score == null
@@ -135,6 +144,7 @@ export function traceCard(card, onclose) {
         card.drivers.length > 0 && drivers(card),
       ),
     ),
+    heatmapOf(card),
     runLive && h("p.j-note", {}, runLive, " A rerun may not repeat this answer, even on the same model."),
   );
 }

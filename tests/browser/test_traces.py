@@ -1,5 +1,7 @@
 """Traces as linked views: every figure follows the filters, and the reader's choices and place are kept."""
 
+import json
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -274,3 +276,13 @@ def test_a_phone_s_list_has_room_for_the_answers_and_breaks_no_heading(visit, si
     expect(headings).to_have_count(4)
     _, answer, outcome, score = (cell.bounding_box() for cell in headings.all())
     assert answer["width"] > 120 and outcome["height"] == score["height"] < 30
+
+
+def test_a_card_s_heatmap_has_the_stored_grid_and_fits_a_phone(visit, url, frame):
+    trace = frame.query("wrong == 1").iloc[60]
+    grid, visitor = json.loads(trace["grid"]), visit(url, width=360).open("traces", study="starter", trace=trace["id"])
+    table = visitor.page.locator(".j-heatmap")
+    expect(table.locator("thead th[scope=col]")).to_have_text([token.replace(" ", "·") for token in grid["tokens"]])
+    expect(table.locator("tbody tr").first.locator("td")).to_have_text([words[-1].strip() for words in grid["words"]])
+    assert table.locator("tbody th").all_inner_texts() == [str(layer) for layer in range(21, 6, -1)]
+    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 360

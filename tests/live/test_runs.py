@@ -11,12 +11,13 @@ import numpy as np
 import pytest
 import torch
 
+from jspace_explorer.explorer.data import STARTER_DETECTOR
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.readouts.examples import BRIEF
 from jspace_explorer.explorer.readouts.schema import recorded
 from jspace_explorer.explorer.study.features import FEATURES
 from jspace_explorer.live import service
-from jspace_explorer.live.detectors import STARTER_DETECTOR, Frozen, assess, detector_for
+from jspace_explorer.live.detectors import Frozen, assess, detector_for
 from jspace_explorer.live.presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, best_fit, spec_for
 from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.run.request import Prompt, Request

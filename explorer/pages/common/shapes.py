@@ -9,6 +9,7 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 from ...plots.figures import Figure
 from ...plots.figures import Link as Link
 from ...readouts.schema import Readout
+from ...study.grids import Grid as Grid
 
 Outcome = Literal["right", "wrong", "ungraded"]
 # One line of a CSV download, unrounded.
@@ -459,6 +460,36 @@ class CardContext(TypedDict):
     scored: str
 
 
+class MadeWith(TypedDict, total=False):
+    """The settings that gave a trace, as far as its study records them. `band` is its first and last layers."""
+
+    model: str
+    lens: str
+    lens_sha256: str
+    precision: str
+    protocol: str
+    max_new_tokens: int
+    band: list[int]
+    vocab_size: int
+    given_answers: bool
+
+
+class CardRisk(TypedDict):
+    """An answer's score under the detector that the Live page uses for its model."""
+
+    score: float
+    detector: str
+    # Whether that detector was trained on the answer's own dataset.
+    is_in_sample: bool
+
+
+class GridPlace(TypedDict):
+    """Where a trace's grid is: the name of a part of its study, and its index there."""
+
+    part: str
+    index: int
+
+
 class Card(CardText, CardContext):
     """Everything that is shown of one trace."""
 
@@ -466,6 +497,9 @@ class Card(CardText, CardContext):
     score: float | None
     drivers: list[Driver]
     profile: list[float]
+    made_with: MadeWith
+    risk: CardRisk | None
+    grid: GridPlace | None
     details: dict[str, str]
 
 

@@ -1,4 +1,4 @@
-"""The trace card's contents: text, grading, layer profile, and the features that drove the score."""
+"""The trace card's contents: text, grading, risk, layer profile, and the features that drove the score."""
 
 from typing import cast
 
@@ -13,6 +13,8 @@ from ...store.memo import memoized
 from ...study.study import META, Group, Study
 from ...tables.table import is_missing
 from ..common.shapes import Card, CardContext, CardText, Driver, Outcome
+from .parts import grid_place
+from .risks import made_with, risks
 
 MAX_DETAILS = 12
 
@@ -64,6 +66,7 @@ def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -
     study, table = evaluation.study, evaluation.study.table
     values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
     columns = [name for name in table if name.startswith(META)][:MAX_DETAILS]
+    risk_by_row = risks(evaluation, rows.tolist())
 
     def card(row: int) -> Card:
         text = cast(CardText, {key: table[key][row] for key in CardText.__annotations__ if table[key][row]})
@@ -77,6 +80,9 @@ def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -
             "score": score.direction * values[row] + 0.0,
             "drivers": explained.get(row, []),
             "profile": np.round(profile, 2).tolist() if isinstance(profile, list | np.ndarray) else [],
+            "made_with": made_with(study, row),
+            "risk": risk_by_row.get(row),
+            "grid": grid_place(study, row),
             "details": {name: str(cell) for name, cell in details.items() if not is_missing(cell) and cell != ""},
         }
 

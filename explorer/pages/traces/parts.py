@@ -7,8 +7,11 @@
 | `score:PARTITION:ID` | the score, higher for likelier wrong |
 | `division:NAME` | its class under a facet, or under a filter that a link names |
 | `text:N` | what the list shows, for the Nth shard of rows |
+| `grids:N` | its grid or None, for the Nth shard of grids |
 | `rows:GROUP` | (only the positions of that group's rows) |
 """
+
+import json
 
 import numpy as np
 
@@ -17,13 +20,14 @@ from ...scores.evaluation import Evaluation
 from ...stats.arrays import renumbered
 from ...store.memo import memoized
 from ...study.controls import names_an_id
+from ...study.grids import GRID
 from ...study.strata import source_columns
 from ...study.study import META, Study
 from ...tables.table import is_missing
-from ..common.shapes import ListedTrace
+from ..common.shapes import GridPlace, ListedTrace
 from .facets import division
 
-SHARD_SIZE = 250
+SHARD_SIZE, GRID_SHARD_SIZE = 250, 50
 MAX_LISTED_COLUMNS = 4
 
 
@@ -64,6 +68,17 @@ def _text(study: Study, shard: int) -> list[ListedTrace]:
     ]
 
 
+def grid_place(study: Study, row: int) -> GridPlace | None:
+    """Return where this row's grid is among the parts, or None if it has none."""
+    if not study.present(GRID)[row]:
+        return None
+    return {"part": f"grids:{row // GRID_SHARD_SIZE}", "index": row % GRID_SHARD_SIZE}
+
+
+def _grids(study: Study, shard: int) -> list[object]:
+    return [text and json.loads(text) for text in study.table[GRID][shard * GRID_SHARD_SIZE :][:GRID_SHARD_SIZE]]
+
+
 def part_of(evaluation: Evaluation, name: str) -> object:
     """Return the part of that name, or None if the study has no such thing."""
     study = evaluation.study
@@ -83,6 +98,8 @@ def part_of(evaluation: Evaluation, name: str) -> object:
                 return {"codes": strata.codes, "labels": strata.labels}
             case ["text", shard] if shard.isdecimal():
                 return _text(study, int(shard[:9]))
+            case ["grids", shard] if shard.isdecimal():
+                return _grids(study, int(shard[:9]))
     except (UserError, KeyError):
         return None
     return None

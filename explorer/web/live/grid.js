@@ -55,7 +55,7 @@ function strengthAt(readout, kind, position, row, { colour, pin }) {
 }
 
 /** @param {number} strength */
-const shade = (strength) =>
+export const shade = (strength) =>
   `color-mix(in oklab, var(--heat) ${Math.round(100 * Math.max(0, strength) ** 2)}%, var(--paper))`;
 
 /**
