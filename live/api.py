@@ -108,6 +108,7 @@ class Model:
         system: str = "",
         context: str = "",
         prefill: str = "",
+        response: str | None = None,
         history: Sequence[tuple[str, str]] = (),
         max_new_tokens: int | None = None,
         pins: Sequence[str] = (),
@@ -123,6 +124,7 @@ class Model:
     ) -> LensReadout:
         """Answer greedily, and read every layer at every token. The options are those of the `read` command.
 
+        With `response`, that answer is read and none is generated.
         `history` holds the earlier turns, each a question and its answer. One of `swap`, `ablate` and `steer` adds
         a second, edited run beside random controls; it edits `layers`, by default the band.
         """
@@ -145,6 +147,7 @@ class Model:
             Protocol(protocol),
             intervention,
             (shown_lens(logit=logit_lens, relevance=relevance_lens),),
+            response=response,
         )
         [name] = self._service.models
         readout = collect(self._service.patches(name, request))

@@ -12,7 +12,8 @@ from typing import Any, Final, Literal, NotRequired, TypedDict, cast
 from ..data import RECORDED
 
 FORMAT: Final = "jspace-readout"
-VERSION: Final = 2
+# Version 3 added given answers. A readout of version 2 is otherwise the same.
+VERSION: Final = 3
 
 Stop = Literal["end", "limit", "at once", "none asked"]
 
@@ -25,6 +26,15 @@ class PromptFields(TypedDict):
     raw: bool
     # The earlier turns, each a question and its answer.
     history: list[list[str]]
+
+
+class GivenAnswer(TypedDict):
+    """What is known of an answer that was given, and not generated."""
+
+    # One for each of its tokens.
+    logprobs: list[float]
+    # Whether the model would have given this very answer.
+    is_own: bool
 
 
 class Header(TypedDict):
@@ -47,6 +57,7 @@ class Header(TypedDict):
     max_new_tokens: int
     # The token that each word was pinned as.
     pinned_ids: dict[str, int]
+    given: NotRequired[GivenAnswer]
 
 
 class LensGrid(TypedDict):
@@ -175,6 +186,8 @@ class ViewSettings(TypedDict):
     shows_template: NotRequired[bool]
     # Present until the reader selects a cell.
     hides_detail: NotRequired[bool]
+    # What shades the running text: "entropy", which is the default, or "surprise".
+    shading: NotRequired[str]
 
 
 class Origin(TypedDict):
@@ -184,7 +197,11 @@ class Origin(TypedDict):
     answer: str
     reference: str
     outcome: str
+    # The score that the study's page had chosen, and the risk under the Live page's detector, each with its name.
     score: str
+    risk: NotRequired[str]
+    # Whether the run has the study's model, lens and settings, in a sentence.
+    likeness: NotRequired[str]
 
 
 class Run(Header, GridPart, Transcript, Ending):

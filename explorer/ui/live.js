@@ -66,5 +66,5 @@ export function liveRequests(trigger, offer) {
     offer,
     call: (...asked) => (previous = previous.catch(() => {}).then(() => send(trigger, ...asked))),
   };
-  return { model, runLive: (card) => runTrace(model, card) };
+  return { model, runLive: (card, response) => runTrace(model, card, response) };
 }

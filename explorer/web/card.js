@@ -6,6 +6,8 @@ import { heatmapOf } from "./heatmap.js";
 import { source } from "./source.js";
 import { formatNumber } from "./text.js";
 
+const NOT_FOR_GIVEN = " It was trained only on the model's own answers, and this one was given.";
+
 /**
  * @param {number[]} profile
  * @param {{ right?: number[], wrong?: number[] }} typical
@@ -77,9 +79,25 @@ export function drivers({ drivers }) {
 /** @param {string} outcome */
 export const outcomeChip = (outcome) => h(`span.j-chip.j-is-${outcome}`, {}, outcome);
 
+/** @param {Py.Card} card */
+function liveButtons(card) {
+  const [{ runLive }, { prompt, answer }] = [source, card];
+  if (!runLive || !prompt) return null;
+  return h(
+    "p.j-note",
+    {},
+    answer && button("Open in Live", () => runLive(card, answer), { class: "j-button j-primary" }),
+    button("Generate afresh", () => runLive(card, "")),
+    h("br"),
+    answer && "Live reads this very answer at every layer. ",
+    "A fresh answer may differ, even on the same model.",
+  );
+}
+
 /** @param {Py.CardRisk} risk */
 function riskInWords({ score, detector, is_in_sample }) {
-  const trained = is_in_sample && " That detector was trained on this dataset, so its scores here are not a test of it.";
+  const trained =
+    is_in_sample && " That detector was trained on this dataset, so its scores here are not a test of it.";
   return [h("span.j-strong", {}, score.toFixed(2)), ` under ${detector}, which Live uses too.`, trained];
 }
 
@@ -114,7 +132,7 @@ export function traceCard(card, onclose) {
     ),
     entry("Reference", hasText && (card.reference ?? "None is shown for this trace.")),
     entry("Graded by", [card.grader ?? "Not recorded", ". ", [card.grade_note, card.caveat].filter(Boolean).join(" ")]),
-    entry("Risk", card.risk && riskInWords(card.risk)),
+    entry("Risk", card.risk && [riskInWords(card.risk), card.made_with.given_answers && NOT_FOR_GIVEN]),
     entry(
       "Score",
       card.score == null
@@ -123,7 +141,6 @@ export function traceCard(card, onclose) {
     ),
     entry("Columns", hasText ? folded("Show", details) : details),
   );
-  const runLive = card.prompt && source.runLive && button("Run live", () => source.runLive?.(card));
   return h(
     "article.j-card",
     { tabindex: -1, "aria-label": "Trace card" },
@@ -145,6 +162,6 @@ export function traceCard(card, onclose) {
       ),
     ),
     heatmapOf(card),
-    runLive && h("p.j-note", {}, runLive, " A rerun may not repeat this answer, even on the same model."),
+    liveButtons(card),
   );
 }

@@ -15,7 +15,8 @@ const LARGEST_VOCABULARY = 262_144;
  * @param {Py.Grid} grid
  */
 function aboutColumns({ words, positions }) {
-  if (words) return "Each column is the read that produced its token. A cell has the whole word that the layer leans towards.";
+  if (words)
+    return "Each column is the read that produced its token. A cell has the whole word that the layer leans towards.";
   const read = positions
     ? "This study read only the answer's first, middle and last tokens, each at the position that produced it."
     : "This study read only the position that produced the answer's first token.";
@@ -71,6 +72,7 @@ function heatmap(grid, { band, vocab_size, lens }) {
   const title = ["The middle layers", lens && LENS_NAMES[lens]].filter(Boolean).join(" · ");
   const legend = [
     aboutColumns(grid),
+    words && "In a small model these words are often noise.",
     "Bluer means surer, which does not show whether the answer is right.",
     surprises && "A token's surprise is minus its log probability.",
   ];

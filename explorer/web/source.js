@@ -20,7 +20,7 @@
  * @property {(work: State, report: (step: string) => void) => Promise<Py.LabResult>} lab Does the work's `task`.
  * @property {(report: (step: string) => void) => Promise<unknown>} [loadLab] Gets ready to, where that takes time.
  * @property {() => Promise<Status>} [status] How the background downloads are going.
- * @property {(card: Py.Card) => void} [runLive]
+ * @property {(card: Py.Card, response: string) => void} [runLive] With an empty response, the model answers afresh.
  * @property {import("./live/model.js").Model} [model]
  */
 

@@ -27,7 +27,8 @@ def print_readout(readout: Readout) -> None:
         ["layer", "entropy", *(f"rank of {t!r}" for t in result["pinned_tokens"].values()), "top tokens"], rows
     )
     cut_off = " [cut off at the token limit]" if result["hit_token_limit"] else ""
-    lines = [*result["notes"], f"Answer: {result['answer']}{cut_off}"]
+    heading = "Given answer" if "given" in readout else "Answer"
+    lines = [*result["notes"], f"{heading}: {result['answer']}{cut_off}"]
     if comparison := readout.get("intervention"):
         lines += [f"Edited: {readout['edited']['answer']}", comparison["verdict"]]
     if not prompt["raw"] and not prompt["system"] and readout["protocol"] == Protocol.STANDARD:

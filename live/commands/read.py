@@ -22,6 +22,9 @@ def read(
     system: Annotated[str, typer.Option(help=f"The system prompt. Default: none; the page starts with: {BRIEF}")] = "",
     context: Annotated[str, typer.Option(help="A passage to put before the question.")] = "",
     prefill: Annotated[str, typer.Option(help="The start of the answer.")] = "",
+    response: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Read this answer, in place of generating one.")
+    ] = None,
     turn: Annotated[
         Texts, typer.Option(metavar="TEXT", help="An earlier question, then its answer. Repeatable.")
     ] = None,
@@ -76,7 +79,7 @@ def read(
     if save and lenses == ("jacobian",):
         lenses = Request.lenses
     asked = Prompt(prompt, system, context, prefill, raw, history)
-    request = Request(asked, max_new_tokens, [*(pin or [])], protocol, intervention, lenses)
+    request = Request(asked, max_new_tokens, [*(pin or [])], protocol, intervention, lenses, response=response)
     if save:
         require_writable(save)
         require_replaceable(save)

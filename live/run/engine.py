@@ -87,6 +87,9 @@ class Pass(Protocol):
     async def band_reads(self, positions: Sequence[int], tokens: Sequence[int]) -> BandReads:
         """Read the band through the main lens, and rank one token at each position."""
 
+    async def logprobs(self, positions: Sequence[int], tokens: Sequence[int]) -> tuple[list[float], list[int]]:
+        """At each position, the model's log probability that this token comes next, and its likeliest next token."""
+
 
 class Engine(Protocol):
     """A model with its lenses."""

@@ -10,6 +10,7 @@ from .protocols import Protocol
 MAX_PROMPT_TOKENS = 2048
 # The longest given answer in a capture. A run takes one no longer than it could generate.
 MAX_RESPONSE_TOKENS = 1024
+EMPTY_RESPONSE = "The given answer is empty, so there is nothing to read."
 MAX_PINS = 8
 # The Live page opens on the first of these that the model has, so that one is sent first.
 PAGE_LENSES = ("relevance", "jacobian", "logit")
@@ -78,11 +79,23 @@ class Request:
     visitor: str = ""
     # True to read no column until the answer is whole, for an engine whose columns are slow.
     answer_first: bool = False
+    # An answer to read, in place of generating one.
+    response: str | None = None
 
     def __post_init__(self) -> None:
         self.protocol.new_tokens(self.max_new_tokens)
         if len(self.pins) > MAX_PINS:
             raise UserError(f"At most {MAX_PINS} words can be pinned in one run.")
+        if self.response is None:
+            return
+        if not isinstance(self.response, str):
+            raise UserError("A given answer must be text.")
+        if not self.response.strip():
+            raise UserError(EMPTY_RESPONSE)
+        if self.prompt.prefill:
+            raise UserError("Give either the start of the answer or the whole of it, not both.")
+        if self.intervention:
+            raise UserError("An edit changes what the model answers, so it needs a generated answer, not a given one.")
 
     @property
     def n_new(self) -> int:

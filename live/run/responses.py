@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ...explorer.errors import UserError
 from .engine import Model
-from .request import MAX_PROMPT_CHARACTERS
+from .request import EMPTY_RESPONSE, MAX_PROMPT_CHARACTERS
 from .vocabulary import BROKEN, Vocabulary
 
 # An answer that opens with one of these follows the prompt with no space.
@@ -33,13 +33,13 @@ def response_ids(model: Model, prompt: Sequence[int], response: str, limit: int)
     if len(text) > MAX_PROMPT_CHARACTERS:
         raise UserError(f"The given answer is over the limit of {limit:,} tokens. Shorten it.")
     ids = _continuation(vocabulary, prompt, text) if text else []
-    special = [i for i in ids if i in vocabulary.tokenizer.added_ids and not _is_text(vocabulary, i)]
+    special = [i for i in ids if _is_special(model, i)]
     if special and special[-1] == ids[-1] and ids[-1] in model.stop_ids:
         ids, special = ids[:-1], special[:-1]
     if special:
         raise UserError(f"The given answer contains {vocabulary.texts[special[0]]}, a special token. Remove it.")
     if not ids:
-        raise UserError("The given answer is empty, so there is nothing to read.")
+        raise UserError(EMPTY_RESPONSE)
     if model.max_positions:
         limit = min(limit, model.max_positions - len(prompt))
     if len(ids) > limit:
@@ -47,8 +47,12 @@ def response_ids(model: Model, prompt: Sequence[int], response: str, limit: int)
     return ids
 
 
-def _is_text(vocabulary: Vocabulary, token: int) -> bool:
-    return bool(vocabulary.tokenizer.decode([token], skip_special=True))
+def _is_special(model: Model, token: int) -> bool:
+    """An added token may also be plain text, such as a run of spaces."""
+    tokenizer = model.vocabulary.tokenizer
+    return token in model.stop_ids or (
+        token in tokenizer.added_ids and not tokenizer.decode([token], skip_special=True)
+    )
 
 
 def could_become(vocabulary: Vocabulary, ids: Sequence[int], text: str) -> bool:

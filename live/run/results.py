@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict, TypeVar
 from ...explorer.errors import UserError
 from ...explorer.readouts.schema import (
     FORMAT,
+    GivenAnswer,
     InterventionResult,
     NoRisk,
     Patch,
@@ -48,6 +49,7 @@ class RunResult(TypedDict):
 class ReadResult(RunResult):
     """A run with its risk. A steer, a swap or an ablation adds `edited` and `intervention`."""
 
+    given: NotRequired[GivenAnswer]
     risk: NotRequired[Risk | NoRisk]
     edited: NotRequired[RunResult]
     intervention: NotRequired[InterventionResult]
@@ -93,6 +95,8 @@ def _run_result(run: Run) -> ReadResult:
 def read_result(readout: Readout) -> ReadResult:
     """The readout as `read --json` prints it: grids by layer and then position, and pinned ranks by word."""
     result = _run_result(readout)
+    if "given" in readout:
+        result["given"] = readout["given"]
     if "risk" in readout:
         result["risk"] = readout["risk"]
     if comparison := readout.get("intervention"):

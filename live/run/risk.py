@@ -82,6 +82,8 @@ def _risk(detector: LoadedDetector, readout: Readout) -> Risk:
         )
     if readout["stop"] == "limit":
         warnings.append("The answer was cut off at the token limit, which changes its features.")
+    if "given" in readout and not readout["given"]["is_own"]:
+        warnings.append("The model would not have given this answer, and the detector was trained only on its own.")
     return {
         "score": score,
         "detector": detector.name,

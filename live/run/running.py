@@ -1,6 +1,7 @@
 """One run on any engine, as a stream of patches that add up to a readout (see `explorer.readouts.schema`)."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import cast
 
@@ -12,6 +13,7 @@ from ...explorer.readouts.schema import Ending, GridPart, Header, Patch, PinnedW
 from ...explorer.study.features import FEATURES
 from .engine import Columns, Engine, Pass
 from .features import all_features, covers_band, read_indices, read_records
+from .replaying import END, replay
 from .request import PinRequest, Request
 from .tokens import prompt_ids, stop_ids_for
 from .vocabulary import Pin
@@ -33,7 +35,9 @@ def _pin_entry(engine: Engine, pin: Pin) -> PinnedWord:
     return {"word": pin.word, "text": engine.model.vocabulary.texts[pin.id], "note": pin.note, "ranks": {}}
 
 
-def _header(engine: Engine, request: Request, n_prompt: int, pins: list[Pin]) -> Header:
+def _header(
+    engine: Engine, request: Request, n_prompt: int, pins: list[Pin], given: schema.GivenAnswer | None
+) -> Header:
     model = engine.model
     header: Header = {
         "format": schema.FORMAT,
@@ -52,6 +56,8 @@ def _header(engine: Engine, request: Request, n_prompt: int, pins: list[Pin]) ->
     }
     if engine.lenses.note:
         header["lens_note"] = engine.lenses.note
+    if given:
+        header["given"] = given
     return header
 
 
@@ -97,7 +103,7 @@ async def _features(model_pass: Pass, n_prompt: int, answer: list[int], logprobs
 
 
 async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -> AsyncGenerator[Patch, None]:
-    """Answer greedily, and read every layer at every token. It does not carry out the request's intervention.
+    """Answer greedily or take the given answer, and read every layer at every token. It makes no intervention.
 
     The first lens's grid grows with the answer, unless the request wants the answer first. Then come the ending, so
     that a slow engine's risk need not wait, and the other lenses in turn.
@@ -110,12 +116,19 @@ async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -
     # `fed` holds the tokens that have gone into the model: the prompt, and all of the answer but its last token.
     fed, answer, logprobs = list(prompt), list[int](), list[float]()
 
-    with engine.start(prompt) as model_pass:
+    with ExitStack() as passes:
+        given = None
+        if request.response is None:
+            model_pass = passes.enter_context(engine.start(prompt))
+        else:
+            model_pass = replayed = await replay(engine, passes, request, prompt, request.response)
+            # A line break does not end a given answer, as it would a base model's own.
+            n_new, stop_ids, given = replayed.n_steps, model.stop_ids | {END}, replayed.given
         token, logprob = await model_pass.step()
         # With nothing pinned, follow the answer's first token.
         pins = pins or [Pin(vocabulary.texts[token], token)]
         grids = _Grids(engine, model_pass, pins)
-        yield {"set": _header(engine, request, len(prompt), pins)}
+        yield {"set": _header(engine, request, len(prompt), pins, given)}
 
         def transcript() -> Transcript:
             n_read, text = grids.n_read[first_lens], vocabulary.answer_text(answer)

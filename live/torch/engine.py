@@ -12,7 +12,7 @@ from .columns import ColumnReader, PreviousReads
 from .generation import Edit, generate
 from .lens import Lens
 from .loading import Loaded
-from .readout import summarise
+from .readout import next_token_logprobs, summarise
 from .upstream_reads import read_as_upstream
 
 
@@ -101,3 +101,6 @@ class _TorchPass:
     async def band_reads(self, positions: Sequence[int], tokens: Sequence[int]) -> BandReads:
         band = [self._layers.index(layer) for layer in self._loaded.decoder.band]
         return read_band(self._loaded, self._loaded.lens, self._hidden(positions)[band], tokens, self._engine.protocol)
+
+    async def logprobs(self, positions: Sequence[int], tokens: Sequence[int]) -> tuple[list[float], list[int]]:
+        return next_token_logprobs(self._loaded.decoder, self._hidden(positions)[-1], tokens)

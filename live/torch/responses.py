@@ -40,7 +40,8 @@ def read_responses(
 ) -> list[Answer]:
     """Each response as an answer whose `hidden` holds the band. `n_new` is where generating would have stopped.
 
-    With `keep_end`, the likeliest token that ends a turn is added, unless the response has exactly `n_new` tokens.
+    With `keep_end`, the likeliest token that ends a turn is added. The model's own answer has no end if it fills
+    the limit, just as when it is generated.
     """
     residuals = _residuals(decoder, prompts, responses, [*decoder.band, decoder.n_layers - 1])
     outputs = [hidden[-1] for hidden in residuals]
@@ -51,10 +52,12 @@ def read_responses(
 
     answers, doubtful, start = [], [], 0
     for index, (response, hidden) in enumerate(zip(responses, residuals, strict=True)):
-        n = len(response) + (keep_end and len(response) != n_new)
+        choices = likeliest[start : start + len(response) + 1]
+        is_cut_off = response == choices[:-1] and len(response) == n_new
+        n = len(response) + 1 if keep_end and not is_cut_off else len(response)
         own = slice(start, start + n)
-        answers.append(Answer(wanted[own], logprobs[own], list(hidden[:-1, :n].unbind(dim=1)), ended=True))
-        if may_spell_otherwise(decoder.vocabulary, response, likeliest[start : start + len(response) + 1], stop_ids):
+        answers.append(Answer(wanted[own], logprobs[own], list(hidden[:-1, :n].unbind(dim=1)), ended=not is_cut_off))
+        if not is_cut_off and may_spell_otherwise(decoder.vocabulary, response, choices, stop_ids):
             doubtful.append(index)
         start += len(response) + 1
 

@@ -87,6 +87,7 @@ def _add_read_endpoint(handlers: Handlers) -> None:
         logit_lens: bool = False,
         system: str = "",
         model: str = "",
+        response: str | None = None,
     ) -> dict[str, Any]:
         """One live readout, as `read --json` prints it."""
         try:
@@ -98,6 +99,7 @@ def _add_read_endpoint(handlers: Handlers) -> None:
                 max_prompt_tokens=service.max_prompt_tokens,
                 # Every call of the endpoint counts as a new visitor.
                 visitor=token_hex(),
+                response=response,
             )
             readout = collect(handlers.patches(model or service.models[0], request))
         except UserError as error:

@@ -105,3 +105,7 @@ class _BrowserPass:
         read = await self._read(main_lens, positions, model.band, ranked, FEATURES_TOP)
         ranks = read["ranks"].astype(np.intp)
         return BandReads(read["entropy"][..., 0], np.exp(read["top_log_p"]), ranks[..., 0], ranks[..., 1])
+
+    async def logprobs(self, positions: Sequence[int], tokens: Sequence[int]) -> tuple[list[float], list[int]]:
+        read = await self._read("logit", positions, self._engine.lenses.layers[-1:], [[[token]] for token in tokens], 1)
+        return read["ranked_log_p"][:, 0, 0].tolist(), read["top_ids"][:, 0, 0].astype(int).tolist()

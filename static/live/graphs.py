@@ -132,6 +132,7 @@ def head_graph(model: Architecture) -> bytes:
     """The final norm and the head. Rows [n, width] go in, and only their summary comes out.
 
     `ranked` holds groups of token ids for each row, and a group's rank is that of its likeliest token.
+    `ranked_log_p` has the log probability of every token in those groups.
     `not_words` is 0 for a word-like token and -inf for any other.
     """
     graph, vocab_size = _Graph(), model["vocab_size"]
@@ -149,9 +150,9 @@ def head_graph(model: Architecture) -> bytes:
     thresholds = graph.op("ReduceMax", graph.op("Reshape", gathered, graph.op("Shape", ranked)), last)
     is_larger = graph.op("Greater", graph.op("Unsqueeze", logits, graph.axis(1)), thresholds)
     ranks = graph.op("ReduceSum", graph.op("Cast", is_larger, to=FLOAT), last)
-    return graph.file(
-        entropy=entropy, top_ids=top_ids, top_log_p=top_log_p, word_ids=word_ids, word_log_p=word_log_p, ranks=ranks
-    )
+    ranked_log_p = graph.op("GatherElements", log_p, graph.op("Flatten", ranked), axis=1)
+    tops = {"top_ids": top_ids, "top_log_p": top_log_p, "word_ids": word_ids, "word_log_p": word_log_p}
+    return graph.file(entropy=entropy, **tops, ranks=ranks, ranked_log_p=ranked_log_p)
 
 
 def lens_graph(model: Architecture, jacobians: Sequence[NDArray[np.float16]]) -> bytes:

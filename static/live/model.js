@@ -30,7 +30,7 @@ const absolute = (path) => new URL(path, location.href).href;
 export function liveInBrowser({ runtime, live }) {
   if (!runtime || !live) return {};
   const model = browserModel(runtime, live);
-  return { model, runLive: (card) => runTrace(model, card) };
+  return { model, runLive: (card, response) => runTrace(model, card, response) };
 }
 
 /**

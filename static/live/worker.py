@@ -72,4 +72,5 @@ class LiveWorker:
             lenses=PAGE_LENSES,
             max_prompt_tokens=MAX_PROMPT_TOKENS,
             answer_first=True,
+            response=asked.get("response"),
         )

@@ -140,6 +140,14 @@ def test_a_visitor_agrees_runs_pins_follows_up_and_compares_with_the_server_s_nu
     assert_agrees(compared, in_torch(loaded, compared, starter))
     visitor.click("Edit", "button").sees("An edit runs in torch")
 
+    page.locator(".j-settings summary").click()
+    page.get_by_label("An answer to read").fill("It is not.")
+    given = saved(ask(visitor))
+    in_the_app = in_torch(loaded, given, starter)
+    assert_agrees(given, in_the_app)
+    assert given["answer"] == "It is not." and not given["given"]["is_own"]
+    assert given["given"]["logprobs"] == pytest.approx(in_the_app["given"]["logprobs"], abs=0.002)
+
     # On a second visit the model starts with no question and no download, until it is deleted.
     assert saved(ask(visitor.open("live")))["answer"] == first["answer"] and len(weights_hub.requests) == 1
     visitor.click("Delete the stored model", "button", exact=False)
@@ -158,8 +166,9 @@ def test_a_bad_download_is_never_kept_and_a_trace_then_runs_with_its_study_s_lim
         assert visitor.page.evaluate("caches.keys()") == []
     weights_hub.content = whole
     trace = starter.open("starter").study.to_frame().query("context == ''").iloc[0]
-    readout = saved(agree(visitor.open("traces", trace=trace["id"]).click("Run live", "button")))
+    readout = saved(agree(visitor.open("traces", trace=trace["id"]).click("Generate afresh", "button")))
     assert (readout["prompt"]["text"], readout["max_new_tokens"]) == (trace["prompt"], Starter.new_tokens)
+    assert "given" not in readout and f"The study's model is {SMOLLM2.model}" in readout["origin"]["likeness"]
 
 
 def test_a_full_cache_a_long_prompt_and_stop_leave_the_model_usable(tiny_visit):
@@ -206,17 +215,27 @@ def test_a_page_opened_from_disk_says_that_it_must_be_served(visit, site_folder)
     is_told(ask(visit((site_folder / "index.html").as_uri()).open("live")), "needs to be served")
 
 
-def test_smollm2_takes_a_new_prompt_to_its_grid_and_risk_with_no_network(visit, site_folder, starter, tmp_path):
+def test_smollm2_takes_a_trace_and_a_new_prompt_to_their_risks_with_no_network(visit, site_folder, starter, tmp_path):
     model = export.SMOLLM2_IN_BROWSER
     site = with_another_model(site_folder, tmp_path / "some/repo", starter, model, with_weights=True)
     assert max(path.stat().st_size for path in site.glob("model-*/*")) < 100e6
     with serving_site(tmp_path) as (url, _):
-        visitor = ask(visit(f"{url}some/repo/").open("live"), "Capital of Peru?")
-        visitor.sees("Download 269 MB from this site and run", ".j-download button")
-        agree(visitor).page.locator(".j-early-answer").wait_for(timeout=MODEL_MS)
+        # A wrong answer has a heatmap on its card, and the same risk there as in Live.
+        trace = starter.open("starter").study.to_frame().query("wrong == 1 and dataset == 'capital_recall'").iloc[0]
+        visitor = visit(f"{url}some/repo/").open("traces", study="starter", trace=trace["id"])
+        card = visitor.page.locator("article.j-card")
+        expect(card.locator(".j-heatmap th[scope=col]")).to_have_count(int(trace["bl_answer_len"]))
+        risk = card.locator("dt:text-is('Risk') + dd .j-strong").inner_text()
+        visitor.click("Open in Live", "button").sees("Download 269 MB from this site and run", ".j-download button")
+        agree(visitor).page.locator(".j-risk-in-brief").wait_for(timeout=MODEL_MS)
+        visitor.sees(f"Risk score: {risk} ", ".j-risk-in-brief")
+        visitor.sees(trace["answer"], ".j-answer")
+        visitor.sees("This is the study's own model, lens and system prompt.")
+
+        ask(visitor, "Capital of Peru?").page.locator(".j-early-answer").wait_for(timeout=MODEL_MS)
         ours = saved(visitor)
         visitor.sees("Under the starter detector")
-    assert "Lima" in ours["answer"]
+    assert "Lima" in ours["answer"] and "given" not in ours
     assert_agrees(ours, in_torch(load(SMOLLM2), ours, starter))
 
 

@@ -116,10 +116,11 @@ def test_the_swap_example_has_its_verdict_and_a_word_selects_its_column_in_both_
     page = visitor.page
     expect(page.locator(".j-answer")).to_contain_text(["French", "Spanish"])
     visitor.sees("the effect stands out (p = 0.05)", ".j-verdict")
-    visitor.sees("does not show whether the answer is right", ".j-legend")
+    visitor.sees("The shading does not find errors", ".j-legend")
     tower = page.locator(".j-word", has_text="Tower").first
-    entropies = recorded()["swap"]["lenses"]["relevance"]["entropy"][3][7:22]
-    expect(tower).to_have_attribute("title", f"Middle layers' entropy: {sum(entropies) / 15:.1f} nats")
+    # The token is at position 3, so the read at position 2 produced it.
+    entropies = recorded()["swap"]["lenses"]["relevance"]["entropy"][2][7:22]
+    expect(tower).to_have_attribute("title", f"The band's entropy: {sum(entropies) / 15:.1f} nats")
     tower.click()
     expect(page.locator('[data-position="3"] .j-selected')).to_have_count(2)
     expect(page.locator(".j-ranks").first.locator("path")).to_have_count(4)
@@ -273,14 +274,15 @@ def test_a_run_that_is_stopped_before_its_first_token_leaves_no_other_readout_un
     visitor.sees("Madrid", ".j-asked-text")
 
 
-def test_run_live_keeps_a_trace_s_reference_and_grade_through_stop_and_run(visit, app_url, starter):
+def test_open_in_live_keeps_a_trace_s_reference_and_grade_through_stop_and_run(visit, app_url, starter):
     traces = starter.open("starter").study.to_frame().query("context != '' and system != ''")
     trace = traces.loc[(traces["context"].str.len() + 8 * traces["bl_answer_len"]).idxmin()]
     visitor = visit(app_url).open("traces", trace=trace["id"])
     page, held = visitor.page, []
+    risk = page.locator("article.j-card dt:text-is('Risk') + dd .j-strong").inner_text()
     # The first request to the queue is held back, so that Stop comes before the first token on any machine.
     page.route("**/queue/join*", lambda route: held.append(route), times=1)
-    visitor.click("Run live", "button").click("Stop", "button").sees("Stopped before the first token.")
+    visitor.click("Open in Live", "button").click("Stop", "button").sees("Stopped before the first token.")
     expect(page.get_by_label("Prompt", exact=True)).to_have_value(trace["prompt"])
     visitor.sees(f"Reference: {trace['reference']}")
     expect(page.locator(".j-grid")).to_have_count(0)
@@ -289,14 +291,16 @@ def test_run_live_keeps_a_trace_s_reference_and_grade_through_stop_and_run(visit
     for _ in range(2):
         finished(visitor.click("Run", "button")).sees(trace["answer"], ".j-answer")
         visitor.sees(f"{'wrong' if trace['wrong'] else 'right'} Reference: {trace['reference']}")
-        visitor.sees("That is another detector's score", ".j-risk")
-        visitor.sees(f"a context, system prompt “{trace['system']}”", ".j-settings")
+        visitor.sees("That is the score that was chosen there", ".j-risk")
+        visitor.sees(f"Its card's risk is {risk} under the starter detector. This is the study's own model, lens and")
+        visitor.sees(f"Risk score: {risk} ", ".j-risk-in-brief")
+        visitor.sees(f"a given answer, 48 new tokens, a context, system prompt “{trace['system']}”", ".j-settings")
     page.locator(".j-settings summary").click()
     visitor.click("Reset", "button")
     assert "Reference:" not in finished(ask(visitor, "What is the capital of Peru?")).view.inner_text()
 
 
-def test_a_version_1_readout_opens_whole_and_saves_as_version_2(visit, site_url):
+def test_a_version_1_readout_opens_whole_and_saves_as_version_3(visit, site_url):
     path = ROOT / "tests/stored/readout-v1-steered.json"
     old, visitor = json.loads(path.read_text()), open_file(visit(site_url).open("live"), path)
     visitor.sees(f"(p = {old['steering']['p_value']:.2f})", ".j-verdict")
@@ -304,7 +308,7 @@ def test_a_version_1_readout_opens_whole_and_saves_as_version_2(visit, site_url)
     new = saved(visitor)
     steering, steered = old.pop("steering"), old.pop("steered")
     for before, after in ((old, new), (steered, new["edited"])):
-        assert before | {"version": 2, "prompt": before["prompt"] | {"history": []}} == {
+        assert before | {"version": 3, "prompt": before["prompt"] | {"history": []}} == {
             key: after[key] for key in before
         }
     result = new["intervention"]
@@ -321,3 +325,12 @@ def test_a_version_2_readout_opens_with_its_verdict_and_view_and_a_damaged_one_i
         (tmp_path / f"{index}.json").write_text(json.dumps(stored | damage))
         open_file(visitor, tmp_path / f"{index}.json").sees(f"{index}.json is damaged")
         visitor.sees(stored["intervention"]["verdict"], ".j-verdict")
+
+
+def test_a_version_3_readout_shades_its_given_answer_by_each_token_s_own_surprise(visit, site_url):
+    path = ROOT / "tests/stored/readout-v3.json"
+    stored, visitor = json.loads(path.read_text()), open_file(visit(site_url).open("live"), path)
+    visitor.sees("Given", ".j-text")
+    unfold(visitor.page, "Display").get_by_label("Shade the text by").select_option("surprise")
+    titles = visitor.page.locator(".j-answer .j-word").evaluate_all("words => words.map(word => word.title)")
+    assert titles == [f"Surprise: {-logprob:.1f} nats" for logprob in stored["given"]["logprobs"]]

@@ -1,7 +1,9 @@
-"""Answers that are given and not generated, and grids of every token, in a capture."""
+"""Answers that are given and not generated, and grids of every token, in a capture and in a run."""
 
+import asyncio
 import json
 from dataclasses import replace
+from math import e, log
 
 import numpy as np
 import pytest
@@ -9,20 +11,27 @@ import torch
 
 import jspace_explorer as jx
 from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.readouts.schema import assemble
 from jspace_explorer.explorer.study.features import FEATURES, trace_features
 from jspace_explorer.live.capture.capturing import capture
 from jspace_explorer.live.capture.questions import question_from, read_questions
 from jspace_explorer.live.capture.responses import ResponseColumns
+from jspace_explorer.live.detectors import Starter, assess
+from jspace_explorer.live.presets import SMOLLM2
+from jspace_explorer.live.run import running
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.responses import response_ids
 from jspace_explorer.live.run.results import collect
 from jspace_explorer.live.run.tokens import encode
-from jspace_explorer.live.torch import responses
+from jspace_explorer.live.run.vocabulary import Vocabulary
+from jspace_explorer.live.torch import loading, responses
 from jspace_explorer.live.torch.decoder import Decoder
 from jspace_explorer.live.torch.generation import Answer, generate, record
 from jspace_explorer.live.torch.running import run
 from tests.support import tiny
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
+from tests.support.toy_engine import LETTERS, ToyEngine
+from tests.support.views import ask
 
 QUESTIONS = ("What is the capital of Peru?", "What is 17 + 26?", "Is 9 even? Say yes or no.", "Name a noble gas.")
 
@@ -161,3 +170,53 @@ def test_a_label_is_kept_only_if_its_meaning_is_clear(tmp_path, name, cells, col
     else:
         questions = read_questions(file, responses=ResponseColumns(**columns))
         assert [question.record["response_label"]["correct"] for question in questions] == expected
+
+
+def toy_run(response, n_new=None):
+    async def patches():
+        request = Request(Prompt("stuv"), n_new, response=response)
+        return [patch async for patch in running.run(ToyEngine(), request)]
+
+    return assemble(asyncio.run(patches()))
+
+
+@pytest.mark.parametrize(("answer", "n_new", "stop"), [("wxyz", None, "end"), ("wx", 2, "limit")])
+def test_a_run_reads_the_model_s_own_answer_as_it_generates_it(answer, n_new, stop, monkeypatch):
+    monkeypatch.setattr(Vocabulary, "starts_afresh", lambda *_: True)
+    own, given = toy_run(None, n_new), toy_run(answer, n_new)
+    assert (given["answer"], given["stop"], given.pop("given")["is_own"]) == (answer, stop, True)
+    assert given == own
+
+
+def test_another_s_answer_has_its_own_surprises_and_a_warning_beside_its_risk(starter, monkeypatch):
+    monkeypatch.setattr(Vocabulary, "starts_afresh", lambda *_: True)
+    readout, log_z = toy_run("wab", 1), log(e**4 + len(LETTERS) - 1)
+    assert ("".join(readout["tokens"]), readout["stop"]) == ("stuvwab", "end")
+    assert readout["given"] == {"logprobs": pytest.approx([4 - log_z, -log_z, 4 - log_z], abs=1e-4), "is_own": False}
+    assert "would not have given this answer" in assess(Starter(), readout, starter)["warnings"][-1]
+
+
+def test_read_gives_a_stored_answer_the_features_and_the_risk_of_its_card(cli, starter, smollm2, monkeypatch):
+    monkeypatch.setattr(loading, "load", lambda _: smollm2)
+    table = starter.open("starter").study.table
+    row = np.flatnonzero(table["wrong"] == 1)[0]
+    asked = (table["prompt"][row], "--system", table["system"][row], "--response", table["answer"][row])
+    result = cli("read", *asked, "--model", SMOLLM2.model, "--json", catalog=starter).json
+    assert result["features"] == pytest.approx({name: table[name][row] for name in FEATURES}, abs=0.00101)
+    card = ask(starter, "card", study="starter", trace=table["id"][row])
+    assert result["given"]["is_own"] and result["risk"]["detector"] == card["risk"]["detector"]
+    assert result["risk"]["score"] == pytest.approx(card["risk"]["score"], abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((" ",), "is empty"),
+        (("a" * 257,), "over the limit of 256 tokens"),
+        (("a<bos>b",), "contains <bos>, a special token"),
+        (("a", "--prefill", "b"), "not both"),
+        (("a", "--steer", "b"), "needs a generated answer"),
+    ],
+)
+def test_read_refuses_an_answer_that_it_cannot_read(cli, tiny_flags, flags, message):
+    assert message in cli("read", "Why?", *tiny_flags, "--response", *flags).refusal

@@ -131,7 +131,8 @@ def serving_site(folder, headers=None):
 def in_torch(loaded, readout, catalog):
     """The server's readout of the same request."""
     prompt = Prompt(**readout["prompt"] | {"history": tuple(map(tuple, readout["prompt"]["history"]))})
-    request = Request(prompt, readout["max_new_tokens"], list(map(int, readout["pins"])), lenses=PAGE_LENSES)
+    pins, response = list(map(int, readout["pins"])), readout["answer"] if "given" in readout else None
+    request = Request(prompt, readout["max_new_tokens"], pins, lenses=PAGE_LENSES, response=response)
     theirs = collect(run(loaded, request))
     return theirs | {"risk": assess(Starter(), theirs, catalog)}
 

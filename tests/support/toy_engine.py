@@ -61,6 +61,10 @@ class ToyPass:
         ranks = np.array([(own > own[:, [token]]).sum(-1) for own, token in zip(p, tokens, strict=True)])
         return BandReads(-(p * np.log(p)).sum(-1), -np.sort(-p)[..., :FEATURES_TOP], ranks, (p > p[..., -1:]).sum(-1))
 
+    async def logprobs(self, positions, tokens):
+        p = (await self.probabilities(positions))[:, -1]
+        return np.log(p[range(len(tokens)), tokens]).tolist(), p.argmax(-1).tolist()
+
 
 class ToyEngine:
     model = SimpleNamespace(

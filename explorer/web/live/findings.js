@@ -61,9 +61,17 @@ export function trials({ plain, edited, controls, word }, name) {
 }
 
 /** @param {Py.Origin} origin */
-export function origin({ id, answer, reference, outcome }) {
+export function origin({ id, answer, reference, outcome, risk, likeness }) {
   const truth = h("span.j-strong", {}, reference || "none recorded");
-  return h("p", {}, `Trace ${id} answered “${answer}” `, outcomeChip(outcome), " Reference: ", truth);
+  return h(
+    "p",
+    {},
+    `Trace ${id} answered “${answer}” `,
+    outcomeChip(outcome),
+    " Reference: ",
+    truth,
+    h("span.j-under", {}, risk && `Its card's risk is ${risk}. `, likeness),
+  );
 }
 
 /**
@@ -100,10 +108,10 @@ function histogram({ right, wrong }, score) {
  */
 function scored({ score, detector, standing, warnings, caveat, ...rest }, from) {
   const figure = h("span.j-strong", {}, score.toFixed(3));
-  const why = "That is another detector's score, on the recorded answer, so the two need not agree.";
+  const why = "That is the score that was chosen there, for the recorded answer, so the two need not agree.";
   return [
     h("p", {}, `Under ${detector} it scores `, figure, ", which is not a probability. ", standing?.text),
-    from?.score && h("p", {}, `The trace's card showed ${from.score}. ${why}`),
+    from?.score && h("p", {}, `The trace's card also showed ${from.score}. ${why}`),
     warnings.map(problem),
     h("div.j-columns", {}, !!standing?.right.length && histogram(standing, score), drivers(rest)),
     h("p.j-note", {}, caveat),

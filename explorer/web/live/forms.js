@@ -48,6 +48,7 @@ export function promptForm(offer, actions) {
     system: h("textarea", { rows: 1 }, offer.system),
     context: h("textarea", { rows: 1 }),
     prefill: h("input", { type: "text" }),
+    response: h("textarea", { rows: 1, placeholder: "Leave it empty, and the model answers" }),
     pins: h("input", { type: "text" }),
   };
   const summary = h("summary");
@@ -61,6 +62,7 @@ export function promptForm(offer, actions) {
     field("Start of the answer", inputs.prefill),
     field("Words to pin, with commas between", inputs.pins),
     h("div.j-columns", {}, field("System prompt", inputs.system), field("Context", inputs.context)),
+    h("div.j-columns", {}, field("An answer to read", inputs.response)),
     h(
       "p.j-note",
       {},
@@ -72,11 +74,12 @@ export function promptForm(offer, actions) {
 
   // A setting that does not apply is greyed out, and every one that is not at its default is named above the fold.
   function summarise() {
-    const { format, protocol, newTokens, system, context, prefill, pins, model } = inputs;
+    const { format, protocol, newTokens, system, context, prefill, response, pins, model } = inputs;
     prefill.disabled = format.value !== "chat";
     system.disabled = context.disabled = prefill.disabled || protocol.value === "router";
     newTokens.disabled = protocol.value === "campaign";
     const named = [
+      response.value.trim() && "a given answer",
       offer.models.length > 1 && model.value,
       format.selectedIndex > 0 && format.value,
       protocol.selectedIndex > 0 && `${protocol.value} protocol`,
@@ -102,6 +105,7 @@ export function promptForm(offer, actions) {
       max_new_tokens: applied(inputs.newTokens) ? Number(inputs.newTokens.value) : null,
       pins: inputs.pins.value.split(",").flatMap((word) => word.trim() || []),
       protocol: inputs.protocol.value,
+      response: inputs.response.value.trim() || undefined,
     };
     return { request, model: inputs.model.value };
   }
@@ -126,6 +130,11 @@ export function promptForm(offer, actions) {
     prompt,
     call,
     use,
+    /** @param {string} answer It is cleared if it is still the answer to read. */
+    forget(answer) {
+      if (inputs.response.value === answer) inputs.response.value = "";
+      summarise();
+    },
     /**
      * Show the buttons that can be used now.
      * @param {Py.Readout | undefined} own The reader's own readout, if it is the one shown.

@@ -3,7 +3,8 @@
 import { visible } from "../text.js";
 import { signed } from "./findings.js";
 
-const VERSION = 2;
+// Version 3 only added given answers, so a readout of version 2 is read as it is.
+const VERSION = 3;
 const MAX_READOUT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -105,7 +106,7 @@ export function keepForReload(readout) {
 export function keptReadout() {
   try {
     const kept = JSON.parse(sessionStorage.getItem("jspaceReadout") ?? "");
-    return kept.version === VERSION ? kept : undefined;
+    return kept.version > 1 && kept.version <= VERSION ? kept : undefined;
   } catch {
     return undefined;
   }

@@ -10,6 +10,7 @@
  * @property {string[]} pins
  * @property {string} protocol
  * @property {Py.InterventionFields} [intervention]
+ * @property {string} [response]
  * @typedef {Pick<Py.Run, "model" | "lens_sha256" | "input_ids" | "n_prompt"> & { word: string | number, intervention?: Py.InterventionFields }} PinRequest
  * @typedef {{ request: RunRequest, model: string }} RunCall
  * @typedef {{ request: RunRequest | PinRequest, model: string, study?: string | null }} Call

@@ -9,8 +9,9 @@ import { origin, risk, riskInBrief, trials, verdict } from "./findings.js";
 import { lensGrid } from "./grid.js";
 import { LENS_NAMES, lensesOf, lensIn, panesOf, promptsOf } from "./panes.js";
 import { pinWord } from "./pinning.js";
+import { NOT_A_DETECTOR, SHADINGS, shadingIn, tokenValues } from "./shading.js";
 import { COLOURS, toolbar } from "./toolbar.js";
-import { bandEntropies, transcript } from "./transcript.js";
+import { transcript } from "./transcript.js";
 import { foldedPositions } from "./turns.js";
 
 /** @type {Record<string, string>} */
@@ -23,8 +24,7 @@ const ABOUT_WORDS =
   "Select a cell for its top ten. A cell shows the likeliest whole word. If the layer is sure of a comma or of part " +
   "of a word, the cell is blue even though that word is unlikely.";
 const ABOUT_THE_BAND =
-  "The blue bar marks the band, the middle half of the layers. Their words are often noise in a small model. " +
-  "The text is bluer where the band is surer of what comes next, which does not show whether the answer is right.";
+  "The blue bar marks the band, the middle half of the layers. Their words are often noise in a small model.";
 
 /**
  * The readout's saved view, as far as it fits the readout.
@@ -135,20 +135,22 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
 
   // The shades span the tokens that are shown, so that the template's do not wash them out.
   function shadeTexts() {
-    const entropies = panes.flatMap(({ run }) => {
+    const values = panes.flatMap(({ run }) => {
       const folded = foldedPositions(run, view);
-      return bandEntropies(run, view).filter((_, position) => !folded.has(position));
+      return tokenValues(run, view).flatMap((value, position) => (folded.has(position) ? [] : (value ?? [])));
     });
-    const [low, high] = [Math.min(...entropies), Math.max(...entropies)];
+    const [low, high] = [Math.min(...values), Math.max(...values)];
     transcripts.forEach((each) => each.refresh([low, high]));
-    const range =
-      entropies.length > 0 && `The band's entropy runs from ${high.toFixed(1)} nats (no shade) to ${low.toFixed(1)}.`;
+    const { measure, legend } = SHADINGS[shadingIn(view)];
+    const range = values.length > 0 && `${measure} runs from ${high.toFixed(1)} nats (no shade) to ${low.toFixed(1)}.`;
     const sentences = [
       ABOUT_LENSES[lensIn(readout, view)],
       readout.lens_note,
       view.words_only && ABOUT_WORDS,
       ABOUT_THE_BAND,
+      legend,
       range,
+      NOT_A_DETECTOR,
     ];
     fill(about, sentences.filter(Boolean).join(" "));
   }

@@ -5,10 +5,11 @@ import { button, fill, h, keepingFocus, select } from "../dom.js";
 import { visible } from "../text.js";
 import { pinColour } from "./detail.js";
 import { LENS_NAMES, lensesOf, lensIn } from "./panes.js";
+import { SHADINGS, shadingIn } from "./shading.js";
 
 /** @type {Record<string, { name: string, stronger: string }>} `stronger` says what a stronger shade means. */
 export const COLOURS = {
-  entropy: { name: "Colour: entropy", stronger: "surer, in the text too" },
+  entropy: { name: "Colour: entropy", stronger: "surer" },
   prob: { name: "Colour: probability", stronger: "a likelier top token" },
   rank: { name: "Colour: pin's rank", stronger: "a higher rank for" },
 };
@@ -51,7 +52,7 @@ export function toolbar(readout, view, { change, pin, panels }) {
     return { toggle, panel };
   });
 
-  /** @type {(key: "lens" | "colour", label: string, options: string[][], value: string) => HTMLElement} */
+  /** @type {(key: "lens" | "colour" | "shading", label: string, options: string[][], value: string) => HTMLElement} */
   const menu = (key, label, options, value) =>
     Object.assign(
       select(key, options, value, (chosen) => change({ [key]: chosen })),
@@ -69,7 +70,13 @@ export function toolbar(readout, view, { change, pin, panels }) {
       onchange: ({ target }) => change({ words_only: target.checked }),
     });
     const names = Object.entries(COLOURS).map(([colour, { name }]) => [colour, name]);
-    fill(colours, menu("colour", "Colour by", names, view.colour), h("label.j-check", {}, wordsOnly, "Words only"));
+    const shadings = Object.entries(SHADINGS).map(([shading, { name }]) => [shading, name]);
+    fill(
+      colours,
+      menu("colour", "Colour by", names, view.colour),
+      menu("shading", "Shade the text by", shadings, shadingIn(view)),
+      h("label.j-check", {}, wordsOnly, "Words only"),
+    );
     const pins = Object.entries(readout.pins).map(([id, { text, note }]) =>
       button(visible(text), () => change({ pin: id, colour: "rank" }), {
         title: note,

@@ -8,11 +8,11 @@ import { download } from "../download.js";
 import { draw } from "../draw.js";
 import { go, remember, state, stateOfUrl } from "../router.js";
 import { source } from "../source.js";
-import { formatNumber } from "../text.js";
 import { origin } from "./findings.js";
 import { compareForm, editForm, promptForm } from "./forms.js";
 import { applyPatch, keepForReload, keptReadout, readSavedReadout } from "./loading.js";
 import { requestOf } from "./model.js";
+import { likeness, modelName, originOf } from "./origin.js";
 import { hasPrompt, isWhole, lensesOf, panesOf } from "./panes.js";
 import { readoutExplorer } from "./readout.js";
 
@@ -31,7 +31,7 @@ let showsOwn = Boolean(own && stateOfUrl().own);
 let explorer;
 /** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, earlyAnswer: string, done: Promise<unknown> } | undefined} */
 let running;
-/** @type {{ call: RunCall, study: string | null, origin: Py.Origin } | undefined} The trace that Run live brought here. */
+/** @type {{ call: RunCall, study: string | null, card: Py.Card } | undefined} The trace that was brought here from its card. */
 let repeated;
 /** @type {{ origin?: Py.Origin } | undefined} Set while the prompt has no readout, and any other would mislead. */
 let blank;
@@ -167,6 +167,13 @@ function stageOf(fresh) {
 }
 
 /**
+ * The name under which a model is on offer here, if it is.
+ * @param {Model} model
+ * @param {string} wanted
+ */
+const offered = (model, wanted) => model.offer.models.find((name) => name && modelName(name) === modelName(wanted));
+
+/**
  * Run the form's prompt. If that is still the question of the trace that was brought here, the run repeats the trace.
  * @param {Model} model
  * @param {ReturnType<typeof promptForm>} form
@@ -182,11 +189,15 @@ function runPrompt(model, form) {
   const study = JSON.stringify(call) === JSON.stringify(trace.call) ? trace.study : null;
   return run(model, { ...call, study }, (fresh) => {
     if (study) {
-      const { system, context } = fresh.prompt;
-      form.use({ system, context, protocol: fresh.protocol, newTokens: String(fresh.max_new_tokens) });
+      const [{ system, context }, { response }] = [fresh.prompt, call.request];
+      const [protocol, newTokens] = [fresh.protocol, String(fresh.max_new_tokens)];
+      form.use({ system, context, response, protocol, newTokens, model: offered(model, fresh.model) });
       trace.call = form.call();
     }
-    return Object.assign(fresh, { origin: trace.origin });
+    const origin = { ...originOf(trace.card), likeness: likeness(trace.card, fresh) };
+    // The page opens on the lens of the card's heatmap.
+    const { lens } = trace.card.made_with;
+    return Object.assign(fresh, { origin }, lens && { view: { lens, hides_detail: true } });
   });
 }
 
@@ -236,7 +247,9 @@ function formsFor(model) {
   const edit = editForm(model.offer, (intervention) => {
     const [whole, base] = [shown(), explorer?.selected()];
     if (!whole || !base) return;
-    vary(base, { intervention }, (fresh) => {
+    // The model's own answer can be generated again. For any other given answer, the edit is refused.
+    const response = base.given && !base.given.is_own ? base.answer : undefined;
+    vary(base, { intervention, response }, (fresh) => {
       if (!linesUp(whole, fresh)) return fresh;
       const copy = structuredClone(whole);
       if (base !== whole) return { ...copy, compared: fresh };
@@ -248,20 +261,27 @@ function formsFor(model) {
 }
 
 /**
- * Repeat a trace. If its study's model is on offer, the server runs it as that study did.
+ * Bring a trace here. If its study's model is on offer, it is run as that study ran it.
  * @param {Model} model
  * @param {Py.Card} card
+ * @param {string} response The stored answer, to read it. Empty to have the model answer afresh.
  */
-export async function runTrace(model, card) {
-  const { id = "", prompt = "", system = "", context = "", answer = "", reference = "", outcome } = card;
-  const score = card.score == null ? "" : `${formatNumber(card.score)} (${card.score_label}; ${card.scored})`;
+export async function runTrace(model, card, response) {
+  const { prompt = "", system = "", context = "", made_with: made } = card;
+  const name = offered(model, made.model ?? "");
+  const protocol = name && model.offer.protocols.find((each) => each === made.protocol);
   const study = state.study ?? null;
   await go({ page: "live" });
   const form = (forms ??= formsFor(model)).prompt;
   form.prompt.value = prompt;
-  form.use({ system, context });
-  repeated = { call: form.call(), study, origin: { id, answer, reference, outcome, score } };
-  putAside(repeated.origin);
+  form.use({ system, context, response, model: name, protocol, newTokens: made.max_new_tokens?.toString() });
+  // The stored answer belongs to this question alone.
+  form.prompt.oninput = () => {
+    form.forget(response);
+    form.prompt.oninput = null;
+  };
+  repeated = { call: form.call(), study, card };
+  putAside(originOf(card));
   await runPrompt(model, form);
 }
 
