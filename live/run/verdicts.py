@@ -45,8 +45,9 @@ def verdict(intervention: Intervention, result: InterventionResult) -> str:
     controls = (
         f"{len(effects)} random edits of the same size moved it by {_signed(min(effects))} to {_signed(max(effects))}"
     )
-    p_value = f"(p = {result['p_value']:.2f})"
+    direction = "rise" if isinstance(intervention, Steer) and intervention.strength >= 0 else "fall"
+    ending = f"(p = {result['p_value']:.2f}). Only a {direction} counts towards p."
     if (plain["answer"], plain["top"]) == (edited["answer"], edited["top"]):
         beats = "beats" if result["stands_out"] else "does not beat"
-        return f"The answer did not change. {did} {controls}, so this shift in probability {beats} them all {p_value}."
-    return f"{did} {controls}, so the effect {'stands' if result['stands_out'] else 'does not stand'} out {p_value}."
+        return f"The answer did not change. {did} {controls}, so this shift in probability {beats} them all {ending}"
+    return f"{did} {controls}, so the effect {'stands' if result['stands_out'] else 'does not stand'} out {ending}"

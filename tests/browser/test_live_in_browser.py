@@ -26,6 +26,7 @@ from tests.support.browser_model import (
     with_another_model,
 )
 from tests.support.browsing import Visitor
+from tests.support.live_work import no_work_is_lost
 
 SECRET = "Is 猫 my password?"
 MODEL_MS = 240_000
@@ -194,6 +195,10 @@ def test_a_full_cache_a_long_prompt_and_stop_leave_the_model_usable(tiny_visit):
     expect(visitor.page.locator(".j-early-answer")).to_be_visible()
     visitor.page.get_by_label("New tokens").fill("2")
     assert saved(ask(visitor, "Hi"))["prompt"]["text"] == "Hi"
+
+
+def test_stop_enter_and_a_reload_lose_no_work(tiny_visit):
+    no_work_is_lost(agree(ask(tiny_visit())))
 
 
 @pytest.mark.parametrize(

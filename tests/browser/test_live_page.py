@@ -12,6 +12,7 @@ from jspace_explorer.live.run.results import collect, save_readout
 from jspace_explorer.live.torch.loading import load
 from jspace_explorer.live.torch.running import run
 from tests.support import ROOT
+from tests.support.live_work import STOP_WHEN_SHOWN, no_work_is_lost
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]
 # The first run also loads the model, which takes minutes on a busy machine.
@@ -115,7 +116,7 @@ def test_the_swap_example_has_its_verdict_and_a_word_selects_its_column_in_both_
     visitor = visit(site_url).open("live", example="swap")
     page = visitor.page
     expect(page.locator(".j-answer")).to_contain_text(["French", "Spanish"])
-    visitor.sees("the effect stands out (p = 0.05)", ".j-verdict")
+    visitor.sees("the effect stands out (p = 0.05). Only a fall counts towards p.", ".j-verdict")
     visitor.sees("The shading does not find errors", ".j-legend")
     tower = page.locator(".j-word", has_text="Tower").first
     # The token is at position 3, so the read at position 2 produced it.
@@ -296,8 +297,40 @@ def test_open_in_live_keeps_a_trace_s_reference_and_grade_through_stop_and_run(v
         visitor.sees(f"Risk score: {risk} ", ".j-risk-in-brief")
         visitor.sees(f"a given answer, 48 new tokens, a context, system prompt “{trace['system']}”", ".j-settings")
     page.locator(".j-settings summary").click()
+    page.get_by_label("An answer to read").fill("Nobody knows.")
+    finished(visitor.click("Run", "button")).sees("This answer is not graded.")
+    expect(page.locator(".j-live .j-chip")).to_have_count(0)
+
+    page.get_by_label("Prompt", exact=True).fill("What is the capital of Peru?")
+    expect(page.locator(".j-settings summary")).to_have_text("Settings")
+    visitor.click("Put them back", "button").sees("a context", ".j-settings summary")
     visitor.click("Reset", "button")
-    assert "Reference:" not in finished(ask(visitor, "What is the capital of Peru?")).view.inner_text()
+    assert "Reference:" not in finished(visitor.click("Run", "button")).view.inner_text()
+
+
+def test_stop_enter_and_a_reload_lose_no_work_and_a_stopped_answer_says_so(visit, app_url):
+    visitor = ask(choose(visit(app_url).open("live"), 12), "What is the capital of France?")
+    no_work_is_lost(visitor)
+    visitor.page.evaluate(STOP_WHEN_SHOWN, "long story")
+    ask(visitor, "Tell me a long story.").sees("Stopped.", ".j-live [role=alert]")
+    visitor.page.reload()
+    visitor.sees("(unfinished)", ".j-text")
+
+
+def test_a_ninth_pin_is_refused_and_pins_and_panes_can_be_removed(visit, site_url):
+    visitor = visit(site_url).open("live", example="claims")
+    page, readout = visitor.page, recorded()["claims"]
+    words = [text for id, text in readout["vocab"].items() if text.strip().isalpha() and id not in readout["pins"]]
+    for word in words[:9]:
+        pin(page, f'"{word}"')
+        expect(page.locator(".j-explorer .j-waiting")).to_have_count(0, timeout=MODEL_MS)
+    visitor.sees("At most 8 words can be pinned", ".j-explorer [role=alert]")
+    visitor.sees("A small number is its rank", ".j-how")
+    page.get_by_role("button", name=f"Unpin {words[0].replace(' ', '·')}", exact=True).click()
+    visitor.click("Remove: Second prompt", "button")
+    expect(page.locator(".j-grid")).to_have_count(1)
+    after = saved(visitor)
+    assert "compared" not in after and words[0] not in [own["text"] for own in after["pins"].values()]
 
 
 def test_a_version_1_readout_opens_whole_and_saves_as_version_3(visit, site_url):

@@ -114,6 +114,7 @@ def test_a_verdict_names_a_change_that_comes_after_the_first_token(smollm2):
     said = [verdict(Swap("a", "b"), found | {"plain": plain, "edited": trial}) for trial in (edited, plain)]
     assert "but later turned \u201cTokyo.\u201d into \u201cBeijing.\u201d" in said[0] and "later" not in said[1]
     assert found["stands_out"] and "stands out" in said[0] and "did not change" not in said[0]
+    assert said[0].endswith("Only a fall counts towards p.")
     assert said[1].startswith("The answer did not change.") and "stands out" not in said[1]
 
 

@@ -15,10 +15,12 @@ export const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value
  * @param {Py.InterventionResult} comparison
  * @param {string} name The edited prompt's, if there are two.
  */
-export function verdict({ verdict, plain, edited, controls }, name) {
-  // An earlier release saved its verdicts without this opening.
+export function verdict({ verdict, plain, edited, controls, asked }, name) {
+  // An earlier release saved its verdicts without this opening and this ending.
   const isSame = plain.answer === edited.answer && plain.top === edited.top;
   const opening = isSame && !verdict.startsWith(UNCHANGED) && UNCHANGED;
+  const direction = asked.kind === "steer" && (asked.strength ?? 0) >= 0 ? "rise" : "fall";
+  const ending = !verdict.includes("Only a ") && ` Only a ${direction} counts towards p.`;
   const effects = [0, edited.effect, ...controls.map(({ effect }) => effect)];
   const [low, high] = [Math.min(...effects), Math.max(...effects)];
   /** @param {number} effect */
@@ -33,7 +35,12 @@ export function verdict({ verdict, plain, edited, controls }, name) {
     h("svg:text", { x: x(edited.effect), y: 11, "text-anchor": "middle" }, `edit ${signed(edited.effect)}`),
     h("svg:text", { x: x(middle), y: 40, "text-anchor": "middle" }, "random edits"),
   );
-  return h("div.j-verdict", {}, h("p", {}, name && h("span.j-strong", {}, `${name}: `), opening, verdict), drawing);
+  return h(
+    "div.j-verdict",
+    {},
+    h("p", {}, name && h("span.j-strong", {}, `${name}: `), opening, verdict, ending),
+    drawing,
+  );
 }
 
 /**
@@ -60,18 +67,22 @@ export function trials({ plain, edited, controls, word }, name) {
   return draw([{ type: "fold", title, blocks: [table] }]);
 }
 
-/** @param {Py.Origin} origin */
-export function origin({ id, answer, reference, outcome, risk, likeness }) {
+/**
+ * The trace's grade belongs to its own answer, so another answer gets no chip under it.
+ * @param {Py.Origin} origin
+ * @param {string} [shownAnswer]
+ */
+export function origin({ id, answer, reference, outcome, risk, likeness }, shownAnswer = answer) {
+  const isSame = shownAnswer.trim() === answer.trim();
+  const grade = isSame
+    ? [`Trace ${id} answered “${answer}” `, outcomeChip(outcome)]
+    : [
+        h("span.j-strong", {}, "This answer is not graded."),
+        ` Trace ${id} had another, “${answer}”, which is ${outcome}.`,
+      ];
   const truth = h("span.j-strong", {}, reference || "none recorded");
-  return h(
-    "p",
-    {},
-    `Trace ${id} answered “${answer}” `,
-    outcomeChip(outcome),
-    " Reference: ",
-    truth,
-    h("span.j-under", {}, risk && `Its card's risk is ${risk}. `, likeness),
-  );
+  const more = h("span.j-under", {}, risk && `Its card's risk is ${risk}. `, likeness);
+  return h("p", {}, grade, " Reference: ", truth, more);
 }
 
 /**

@@ -7,6 +7,7 @@ import { draw } from "../draw.js";
 /**
  * @typedef {object} PromptActions
  * @property {() => void} run
+ * @property {() => void} enter Called when Enter is pressed in the box.
  * @property {(text: string) => void} followUp
  * @property {() => void} stop
  */
@@ -31,7 +32,7 @@ function promptBox(label, send) {
  * @param {PromptActions} actions
  */
 export function promptForm(offer, actions) {
-  const prompt = Object.assign(promptBox("Prompt", actions.run), { placeholder: "Ask your own question" });
+  const prompt = Object.assign(promptBox("Prompt", actions.enter), { placeholder: "Ask your own question" });
   /** @type {(name: string, values: string[]) => HTMLSelectElement} */
   const menu = (name, values) =>
     select(
@@ -130,11 +131,8 @@ export function promptForm(offer, actions) {
     prompt,
     call,
     use,
-    /** @param {string} answer It is cleared if it is still the answer to read. */
-    forget(answer) {
-      if (inputs.response.value === answer) inputs.response.value = "";
-      summarise();
-    },
+    values: () => Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value])),
+    followUp,
     /**
      * Show the buttons that can be used now.
      * @param {Py.Readout | undefined} own The reader's own readout, if it is the one shown.

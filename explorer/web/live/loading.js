@@ -4,7 +4,7 @@ import { visible } from "../text.js";
 import { signed } from "./findings.js";
 
 // Version 3 only added given answers, so a readout of version 2 is read as it is.
-const VERSION = 3;
+export const VERSION = 3;
 const MAX_READOUT_BYTES = 64 * 2 ** 20;
 
 /**
@@ -89,25 +89,5 @@ export async function readSavedReadout(file, tryOut) {
     return readout;
   } catch (cause) {
     throw new Error(`${file.name} is damaged: part of it is missing.`, { cause });
-  }
-}
-
-/** @param {Py.Readout} readout */
-export function keepForReload(readout) {
-  try {
-    sessionStorage.removeItem("jspaceReadout");
-    sessionStorage.setItem("jspaceReadout", JSON.stringify(readout));
-  } catch {
-    // A browser keeps about 5 MB, or nothing.
-  }
-}
-
-/** @returns {Py.Readout | undefined} */
-export function keptReadout() {
-  try {
-    const kept = JSON.parse(sessionStorage.getItem("jspaceReadout") ?? "");
-    return kept.version > 1 && kept.version <= VERSION ? kept : undefined;
-  } catch {
-    return undefined;
   }
 }

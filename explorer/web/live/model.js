@@ -30,11 +30,9 @@
 /**
  * The request that would repeat a readout. Its pins go as text, which means the same to any model.
  * @param {Py.Readout} readout
+ * @param {string[]} pinIds
  * @returns {RunRequest}
  */
-export function requestOf({ prompt, max_new_tokens, protocol, pins }) {
-  const words = Object.values(pins).map(({ text }) => `"${text}"`);
-  return { prompt, max_new_tokens, protocol, pins: words.slice(-MAX_PINS) };
+export function requestOf({ prompt, max_new_tokens, protocol, pins }, pinIds) {
+  return { prompt, max_new_tokens, protocol, pins: pinIds.map((id) => `"${pins[id].text}"`) };
 }
-
-const MAX_PINS = 8;

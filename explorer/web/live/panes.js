@@ -75,3 +75,26 @@ export function lensIn(run, view) {
  * @param {Py.Run} run
  */
 export const isWhole = (run) => Boolean(run.stop) && lensesOf(run).length === Object.keys(run.lenses).length;
+
+/**
+ * Take a pane out of its readout: an edit, or else the second prompt with any edit of it.
+ * @param {Py.Readout} readout
+ * @param {Pane} pane
+ */
+export function removePane(readout, { run, unedited }) {
+  if (run === unedited) return void delete readout.compared;
+  delete unedited.edited;
+  delete unedited.intervention;
+}
+
+/**
+ * Drop any lens that is only part of the way through a run that was stopped.
+ * @param {Py.Run} run
+ */
+export function dropUnfinishedLenses(run) {
+  const finished = lensesOf(run);
+  for (const kind of Object.keys(run.lenses).filter((each) => !finished.includes(each))) {
+    delete run.lenses[kind];
+    for (const pin of Object.values(run.pins)) delete pin.ranks[kind];
+  }
+}

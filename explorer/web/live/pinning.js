@@ -4,6 +4,29 @@ import { messageOf } from "../dom.js";
 import { source } from "../source.js";
 import { panesOf } from "./panes.js";
 
+// As many as one run can be asked for.
+export const MAX_PINS = 8;
+
+/**
+ * The ids of the words that the reader pinned. A run also pins its answer's first token, unasked.
+ * @param {Py.Readout} readout
+ */
+export function chosenPins({ pins, pinned_ids, input_ids, n_prompt, lenses }) {
+  const first = input_ids[n_prompt] ?? Object.values(lenses)[0].top_ids[n_prompt - 1].at(-1)?.[0];
+  return Object.keys(pins).filter((id) => Number(id) !== first || Object.values(pinned_ids ?? {}).includes(first));
+}
+
+/**
+ * @param {Py.Readout} readout
+ * @param {string} id
+ */
+export function unpin(readout, id) {
+  for (const { run } of panesOf(readout)) {
+    delete run.pins[id];
+    for (const [word, own] of Object.entries(run.pinned_ids ?? {})) if (String(own) === id) delete run.pinned_ids[word];
+  }
+}
+
 /**
  * @param {Py.Run[]} runs
  * @param {string | number} word
@@ -30,6 +53,8 @@ export async function pinWord(readout, word) {
   const runs = panes.map(({ run }) => run);
   const known = stored(runs, word);
   let id = known?.[0] ?? "";
+  if (!readout.pins[id] && chosenPins(readout).length >= MAX_PINS)
+    throw new Error(`At most ${MAX_PINS} words can be pinned. Remove one under Display first.`);
   try {
     for (const { run, unedited, intervention } of panes) {
       if (Object.keys(run.pins[id]?.ranks ?? {}).length) continue;

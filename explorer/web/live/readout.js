@@ -7,8 +7,8 @@ import { visible } from "../text.js";
 import { layerTable, rankChart, topTen } from "./detail.js";
 import { origin, risk, riskInBrief, trials, verdict } from "./findings.js";
 import { lensGrid } from "./grid.js";
-import { LENS_NAMES, lensesOf, lensIn, panesOf, promptsOf } from "./panes.js";
-import { pinWord } from "./pinning.js";
+import { LENS_NAMES, lensesOf, lensIn, panesOf, promptsOf, removePane } from "./panes.js";
+import { pinWord, unpin } from "./pinning.js";
 import { NOT_A_DETECTOR, SHADINGS, shadingIn, tokenValues } from "./shading.js";
 import { COLOURS, toolbar } from "./toolbar.js";
 import { transcript } from "./transcript.js";
@@ -124,9 +124,10 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
     });
     fill(gridArea, h("div.j-grids", {}, titled), detail);
     const ontemplate = () => keepingFocus(() => change({ shows_template: !view.shows_template || undefined }));
-    transcripts = panes.map((pane) =>
-      transcript(pane, view, (position) => selectCell(pane, lensIn(pane.run, view), position, view.row), ontemplate),
-    );
+    transcripts = panes.map((pane, index) => {
+      const onselect = (/** @type {number} */ position) => selectCell(pane, lensIn(pane.run, view), position, view.row);
+      return transcript(pane, view, onselect, ontemplate, index ? () => remove(pane) : undefined);
+    });
     fill(
       texts,
       transcripts.map(({ element }) => element),
@@ -165,6 +166,7 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
       "columns follow the text, and rows are the model's layers. ",
       `A cell is the next ${view.words_only ? "word" : "token"} that the layer leans towards; the top row is the model's own guess. `,
       `Bluer means ${COLOURS[view.colour].stronger}${pinned}.`,
+      pinned && " A small number is its rank among all tokens, where that is under 100. The likeliest has rank 0.",
     );
     showDetail();
     grids.forEach(({ grid }) => grid.refresh());
@@ -190,6 +192,22 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
     }
   }
 
+  /** @param {string} id */
+  async function removePin(id) {
+    await finished();
+    unpin(readout, id);
+    fill(message);
+    change(view.pin === id ? { pin: Object.keys(readout.pins)[0], colour: "entropy" } : {});
+  }
+
+  /** @param {Pane} pane */
+  async function remove(pane) {
+    await finished();
+    removePane(readout, pane);
+    view.pane = undefined;
+    refresh();
+  }
+
   function showFindings() {
     const prompts = promptsOf(readout);
     const answers = prompts.map(({ unedited }, index) => {
@@ -198,7 +216,7 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
     });
     fill(
       found,
-      readout.origin && origin(readout.origin),
+      readout.origin && origin(readout.origin, readout.answer ?? ""),
       prompts.map(({ unedited, name }) => unedited.intervention && verdict(unedited.intervention, name)),
       riskInBrief(answers),
     );
@@ -216,7 +234,7 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
 
   /** @type {Record<string, HTMLElement>} */
   const panels = forms ? { Edit: forms.edit.element, Compare: forms.compare.element } : {};
-  const tools = toolbar(readout, view, { change, pin, panels });
+  const tools = toolbar(readout, view, { change, pin, unpin: removePin, panels });
   forms?.compare.describe(readout.prompt);
   fill(
     message,

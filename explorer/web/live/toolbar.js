@@ -23,9 +23,10 @@ const opened = new Set();
  * @param {object} explorer
  * @param {(changes: Partial<Py.ViewSettings>) => void} explorer.change
  * @param {(word: string) => void} explorer.pin
+ * @param {(id: string) => void} explorer.unpin
  * @param {Record<string, Child>} explorer.panels More panels, by the name of the button that opens each.
  */
-export function toolbar(readout, view, { change, pin, panels }) {
+export function toolbar(readout, view, { change, pin, unpin, panels }) {
   const [lens, colours, chips] = [h("span"), h("span"), h("span")];
   const typed = h("input", { type: "text", maxlength: 100, "aria-label": "Pin a word", placeholder: "Pin a word" });
   /** @param {Event} event */
@@ -77,14 +78,16 @@ export function toolbar(readout, view, { change, pin, panels }) {
       menu("shading", "Shade the text by", shadings, shadingIn(view)),
       h("label.j-check", {}, wordsOnly, "Words only"),
     );
-    const pins = Object.entries(readout.pins).map(([id, { text, note }]) =>
+    const pins = Object.entries(readout.pins).map(([id, { text, note }], _, every) => [
       button(visible(text), () => change({ pin: id, colour: "rank" }), {
         title: note,
         style: { "--pin": pinColour(readout, id) },
         "data-focus": `pin ${id}`,
         "aria-pressed": String(id === view.pin && view.colour === "rank"),
       }),
-    );
+      // The charts always follow some word, so the last one stays.
+      every.length > 1 && button("×", () => unpin(id), { class: "j-quiet", "aria-label": `Unpin ${visible(text)}` }),
+    ]);
     fill(chips, pins);
   }
 

@@ -14,8 +14,9 @@ const STOPS = { limit: "cut off at the token limit", "at once": "the model stopp
  * @param {Py.ViewSettings} view Owned by the explorer, which calls `refresh` or `reveal` after it changes.
  * @param {(position: number) => void} onselect
  * @param {() => void} ontemplate Called to fold or unfold the chat template.
+ * @param {(() => void) | undefined} onremove Given if the pane can be removed.
  */
-export function transcript({ run, name }, view, onselect, ontemplate) {
+export function transcript({ run, name }, view, onselect, ontemplate, onremove) {
   const turns = turnsOf(run);
   const [asked, answer, stopped] = [h("div.j-asked-text"), h("span.j-answer"), h("span.j-note")];
   /** @type {HTMLElement[]} */
@@ -65,7 +66,7 @@ export function transcript({ run, name }, view, onselect, ontemplate) {
     const read = run.tokens.slice(run.n_prompt).map(inText).join("").trimStart();
     const unread = run.answer.startsWith(read) && run.answer.slice(read.length);
     fill(answer, spaced(positions.slice(run.n_prompt)), unread && h("span", shaded(values[tokens.length]), unread));
-    fill(stopped, STOPS[run.stop] && ` (${STOPS[run.stop]})`);
+    fill(stopped, run.stop ? STOPS[run.stop] && ` (${STOPS[run.stop]})` : " … (unfinished)");
     marker.ariaExpanded = String(Boolean(view.shows_template));
     reveal();
   }
@@ -78,5 +79,6 @@ export function transcript({ run, name }, view, onselect, ontemplate) {
   const attributes = { role: "group", "aria-label": "The prompt and its answer" };
   const text = h("div.j-text", attributes, asked, line(run.given ? "Given" : "Answer", answer, stopped));
   const title = h("h3", {}, name, name && ": ", h("span.j-muted", { title: run.model }, run.model.split("/").pop()));
-  return { element: h("div.j-transcript", {}, h("header", {}, title, turns && marker), text), refresh, reveal };
+  const remove = onremove && button("Remove", onremove, { class: "j-quiet", "aria-label": `Remove: ${name}` });
+  return { element: h("div.j-transcript", {}, h("header", {}, title, remove, turns && marker), text), refresh, reveal };
 }

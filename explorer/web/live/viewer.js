@@ -10,13 +10,16 @@ import { go, remember, state, stateOfUrl } from "../router.js";
 import { source } from "../source.js";
 import { origin } from "./findings.js";
 import { compareForm, editForm, promptForm } from "./forms.js";
-import { applyPatch, keepForReload, keptReadout, readSavedReadout } from "./loading.js";
+import { keepForReload, keptFromReload } from "./kept.js";
+import { applyPatch, readSavedReadout } from "./loading.js";
 import { requestOf } from "./model.js";
 import { likeness, modelName, originOf } from "./origin.js";
-import { hasPrompt, isWhole, lensesOf, panesOf } from "./panes.js";
+import { dropUnfinishedLenses, hasPrompt, isWhole, lensesOf, panesOf } from "./panes.js";
+import { chosenPins, MAX_PINS } from "./pinning.js";
 import { readoutExplorer } from "./readout.js";
 
-const OWN = "own";
+const [OWN, PREVIOUS] = ["own", "previous"];
+const kept = keptFromReload();
 
 // These outlive the page's redraws, so that nothing typed or run is lost to them.
 const [menu, status, viewer] = [h("span"), h("div"), h("div.j-stack", { "data-kept": true })];
@@ -25,18 +28,23 @@ let forms;
 /** @type {BlockOf<"readout"> | undefined} */
 let example;
 /** @type {Py.Readout | undefined} */
-let own = keptReadout();
+let own = kept.readout;
+/** @type {Py.Readout | undefined} The readout that the last new prompt took the place of. */
+let previous;
 let showsOwn = Boolean(own && stateOfUrl().own);
 /** @type {ReturnType<typeof readoutExplorer> | undefined} */
 let explorer;
-/** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, earlyAnswer: string, done: Promise<unknown> } | undefined} */
+/** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, earlyAnswer: string, done: Promise<unknown>, tidy: () => void } | undefined} */
 let running;
 /** @type {{ call: RunCall, study: string | null, card: Py.Card } | undefined} The trace that was brought here from its card. */
 let repeated;
 /** @type {{ origin?: Py.Origin } | undefined} Set while the prompt has no readout, and any other would mislead. */
 let blank;
 
-window.addEventListener("pagehide", () => own && keepForReload(own));
+window.addEventListener("pagehide", () => {
+  stop();
+  keepForReload(own, forms?.prompt.prompt.value ?? kept.typed);
+});
 
 const shown = () => (blank ? undefined : showsOwn ? own : example?.readout);
 const save = button("Save this readout", () => download("readout.json", JSON.stringify(shown()), "application/json"), {
@@ -60,7 +68,11 @@ const explore = (readout) =>
 
 /** @param {string} name */
 function choose(name) {
-  [showsOwn, blank] = [name === OWN, undefined];
+  if (name === PREVIOUS) {
+    stop();
+    [own, previous] = [previous, own];
+  }
+  [showsOwn, blank] = [name === OWN || name === PREVIOUS, undefined];
   fill(status);
   if (showsOwn) show();
   else go({ page: "live", example: name }, { stay: true });
@@ -74,6 +86,7 @@ function show() {
   if (blank) fill(viewer, blank.origin && origin(blank.origin));
   else fill(viewer, !showsOwn && draw(example.blocks), explorer?.element);
   const choices = options.map(([name, title]) => [name, `Example: ${title}`]);
+  if (previous) choices.unshift([PREVIOUS, "Your previous readout"]);
   if (own) choices.unshift([OWN, "Your readout"]);
   if (blank) choices.unshift(["", "Choose a readout"]);
   const chosen = blank ? "" : showsOwn ? OWN : value;
@@ -98,8 +111,10 @@ function putAside(origin) {
 }
 
 function stop() {
-  running?.stopper.abort();
+  const stopped = running;
   running = undefined;
+  stopped?.stopper.abort();
+  stopped?.tidy();
   enableControls();
 }
 
@@ -114,6 +129,16 @@ function stop() {
 async function run(model, call, place, isNewPrompt = true) {
   stop();
   const [fresh, stopper] = [/** @type {Py.Readout} */ ({}), new AbortController()];
+  const before = { own, showsOwn };
+  // A follow-up, a second prompt or an edit that did not finish goes, and leaves what it was added to.
+  const tidy = () => {
+    if (!thisRun.isShown) return;
+    const hasEnded = call.request.intervention ? fresh.intervention : fresh.stop && lensesOf(fresh).length;
+    if (!hasEnded && !isNewPrompt) ({ own, showsOwn } = before);
+    else if (!hasEnded || isWhole(fresh)) return;
+    else dropUnfinishedLenses(fresh);
+    show();
+  };
   /** @param {Py.Patch} patch */
   const onpatch = (patch) => {
     applyPatch(fresh, patch);
@@ -122,6 +147,7 @@ async function run(model, call, place, isNewPrompt = true) {
     if (!hasPrompt(fresh)) return;
     if (!thisRun.isShown) {
       thisRun.isShown = true;
+      if (isNewPrompt && own?.stop) previous = own;
       showOwn(place(fresh));
     } else if (showsOwn) explorer?.refresh();
     enableControls();
@@ -132,6 +158,7 @@ async function run(model, call, place, isNewPrompt = true) {
     isShown: false,
     isNewPrompt,
     earlyAnswer: "",
+    tidy,
     done: model
       .call(call, onpatch, stopper.signal, (step) => fill(status, step && progress(step)))
       .then(() => "", messageOf),
@@ -207,13 +234,26 @@ function runPrompt(model, form) {
  */
 function formsFor(model) {
   /** @type {(base: Py.Readout, changes: Partial<RunRequest>, place: (fresh: Py.Readout) => Py.Readout) => Promise<boolean>} */
-  const vary = (base, changes, place) =>
-    run(model, { request: { ...requestOf(base), ...changes }, model: base.model }, place, false);
+  const vary = (base, changes, place) => {
+    // Another pane also follows the first token of this one's answer, if there is room. A later turn has its own.
+    const every = Object.keys(base.pins);
+    const isLaterTurn = (changes.prompt ?? base.prompt).history.length > base.prompt.history.length;
+    const pins = isLaterTurn || every.length > MAX_PINS ? chosenPins(base) : every;
+    return run(model, { request: { ...requestOf(base, pins), ...changes }, model: base.model }, place, false);
+  };
   /** @type {(first: Py.Readout, second: Py.Readout) => boolean} A recorded example may be another model's. */
   const linesUp = (first, second) => first.model === second.model && first.lens_sha256 === second.lens_sha256;
 
   const prompt = promptForm(model.offer, {
     run: () => runPrompt(model, prompt),
+    enter() {
+      if (prompt.followUp.hidden || !own?.prompt.history.length) return void runPrompt(model, prompt);
+      fill(
+        status,
+        h("p.j-note", { role: "status" }, "Press Enter again to follow up, or Run to start a new conversation."),
+      );
+      prompt.followUp.focus();
+    },
     followUp(text) {
       const [view, base] = [shown()?.view, explorer?.selected()];
       if (!view || !base) return;
@@ -228,11 +268,12 @@ function formsFor(model) {
       const { isShown, isNewPrompt, earlyAnswer: answer } = running ?? {};
       stop();
       if (isNewPrompt && !isShown && !blank) putAside();
-      if (isShown) fill(status, problem("Stopped."));
+      if (isShown || !isNewPrompt) fill(status, problem("Stopped."));
       else if (answer) fill(status, earlyAnswer(answer), problem("Stopped before the grid was ready."));
       else fill(status, problem("Stopped before the first token."));
     },
   });
+  prompt.prompt.value = kept.typed;
   const compare = compareForm(async (text) => {
     const first = shown();
     if (!first) return;
@@ -275,10 +316,13 @@ export async function runTrace(model, card, response) {
   const form = (forms ??= formsFor(model)).prompt;
   form.prompt.value = prompt;
   form.use({ system, context, response, model: name, protocol, newTokens: made.max_new_tokens?.toString() });
-  // The stored answer belongs to this question alone.
+  // What the trace brought belongs to its own question.
   form.prompt.oninput = () => {
-    form.forget(response);
+    const settings = { ...form.values(), response: "" };
+    const putBack = button("Put them back", () => [form.use(settings), fill(status)], { class: "j-quiet" });
+    form.use({});
     form.prompt.oninput = null;
+    if (!running) fill(status, h("p.j-note", {}, "The trace's context and settings are cleared. ", putBack));
   };
   repeated = { call: form.call(), study, card };
   putAside(originOf(card));

@@ -1,0 +1,44 @@
+"""What a reader must never lose on the Live page, whichever engine runs the model."""
+
+import json
+
+from playwright.sync_api import expect
+
+MODEL_MS = 300_000
+# Stop is pressed from within the page as soon as the turn shows, so that the run cannot end first.
+STOP_WHEN_SHOWN = """(question) => {
+    const watcher = new MutationObserver(() => {
+        const isShown = document.querySelector(".j-asked-text")?.textContent.includes(question);
+        if (!isShown && !document.querySelector(".j-early-answer")) return;
+        watcher.disconnect();
+        [...document.querySelectorAll(".j-ask button")].find((button) => button.textContent == "Stop").click();
+    });
+    watcher.observe(document.body, { childList: true, subtree: true });
+}"""
+
+
+def saved(visitor):
+    expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
+    return json.loads(visitor.download("Save this readout").read_text(encoding="utf-8"))
+
+
+def no_work_is_lost(visitor):
+    """The visitor has just asked a first question."""
+    page, first = visitor.page, saved(visitor)
+    box = page.get_by_label("Prompt", exact=True)
+    page.evaluate(STOP_WHEN_SHOWN, "Say more")
+    box.fill("Say more")
+    visitor.click("Follow up", "button").sees("Stopped", ".j-live [role=alert]")
+    assert saved(visitor) == first
+    conversation = saved(visitor.click("Follow up", "button"))
+    assert conversation["prompt"]["history"] == [[first["prompt"]["text"], first["answer"]]]
+
+    box.fill("Hi")
+    box.press("Enter")
+    visitor.sees("Press Enter again to follow up, or Run to start a new conversation.")
+    page.reload()
+    expect(box).to_have_value("Hi")
+    assert saved(visitor) == conversation
+    assert saved(visitor.click("Run", "button"))["prompt"]["history"] == []
+    page.get_by_label("Readout", exact=True).select_option("previous")
+    assert saved(visitor) == conversation
