@@ -13,7 +13,7 @@
  * @property {string} [response]
  * @typedef {Pick<Py.Run, "model" | "lens_sha256" | "input_ids" | "n_prompt"> & { word: string | number, intervention?: Py.InterventionFields }} PinRequest
  * @typedef {{ request: RunRequest, model: string }} RunCall
- * @typedef {{ request: RunRequest | PinRequest, model: string, study?: string | null }} Call
+ * @typedef {{ request: RunRequest | PinRequest, model: string, study?: string }} Call
  */
 
 /**

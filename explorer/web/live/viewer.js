@@ -36,7 +36,7 @@ let showsOwn = Boolean(own && stateOfUrl().own);
 let explorer;
 /** @type {{ stopper: AbortController, isShown: boolean, isNewPrompt: boolean, earlyAnswer: string, done: Promise<unknown>, tidy: () => void } | undefined} */
 let running;
-/** @type {{ call: RunCall, study: string | null, card: Py.Card } | undefined} The trace that was brought here from its card. */
+/** @type {{ call: RunCall, study: string, card: Py.Card } | undefined} The trace that was brought here from its card. */
 let repeated;
 /** @type {{ origin?: Py.Origin } | undefined} Set while the prompt has no readout, and any other would mislead. */
 let blank;
@@ -213,7 +213,7 @@ function runPrompt(model, form) {
     return run(model, call, (fresh) => fresh);
   }
   // Until the reader changes a setting, the server chooses the model and the protocol from the trace's study.
-  const study = JSON.stringify(call) === JSON.stringify(trace.call) ? trace.study : null;
+  const study = JSON.stringify(call) === JSON.stringify(trace.call) ? trace.study : "";
   return run(model, { ...call, study }, (fresh) => {
     if (study) {
       const [{ system, context }, { response }] = [fresh.prompt, call.request];
@@ -311,7 +311,7 @@ export async function runTrace(model, card, response) {
   const { prompt = "", system = "", context = "", made_with: made } = card;
   const name = offered(model, made.model ?? "");
   const protocol = name && model.offer.protocols.find((each) => each === made.protocol);
-  const study = state.study ?? null;
+  const study = state.study ?? "";
   await go({ page: "live" });
   const form = (forms ??= formsFor(model)).prompt;
   form.prompt.value = prompt;
