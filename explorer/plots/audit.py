@@ -45,9 +45,24 @@ def part_of(audit: Audit, check: Check) -> str:
     return SETS if check == audit.weakest else VOTES if check.decides else INFORMS
 
 
+def _has_slice_row(audit: Audit) -> bool:
+    return any(check.name == SLICE for check in audit.checks)
+
+
+def _titled(title: str, audit: Audit) -> str:
+    if not _has_slice_row(audit):
+        return title
+    return f"{title}. A row with + also has the {check_label(audit, SLICE).replace('Same', 'same', 1)}"
+
+
 def _rows(audit: Audit, *, has_key: bool = True) -> tuple[list[str], list[Interval], list[figures.Series]]:
     """Return each row's label and figure, and the same figures as one series for each part in the finding."""
-    labels = [PLAIN, *(check_label(audit, check.name) for check in audit.checks)]
+    # Every exact check also holds the slice fixed, so it adds to the slice's row.
+    added = "+ " if _has_slice_row(audit) else ""
+    labels = [PLAIN]
+    labels += [
+        ("" if check.name in (SLICE, TOGETHER) else added) + check_label(audit, check.name) for check in audit.checks
+    ]
     parts = [PLAIN, *(part_of(audit, check) if has_key else VOTES for check in audit.checks)]
     aurocs, series = [audit.plain, *(check.interval for check in audit.checks)], []
     for part, style in STYLES.items():
@@ -59,7 +74,7 @@ def _rows(audit: Audit, *, has_key: bool = True) -> tuple[list[str], list[Interv
 
 def checks_svg(audit: Audit) -> str:
     labels, _, series = _rows(audit)
-    return svg.forest(TITLE, [], labels, [(one, 0) for one in series], "AUROC, with 95% interval")
+    return svg.forest(_titled(TITLE, audit), [], labels, [(one, 0) for one in series], "AUROC, with 95% interval")
 
 
 def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITLE, has_key: bool = True) -> Figure:
@@ -70,6 +85,7 @@ def checks_figure(audit: Audit, links: Sequence[Link] = (), *, title: str = TITL
         trace = figures.points(one, labels, 0, 13 if one.name == SETS else 10)
         trace |= {"mode": "markers+text", "text": [number(auroc.value, ".2f") for auroc in aurocs], "hovertext": hover}
         data.append(trace | {"textposition": "top center", "cliponaxis": False, "showlegend": one.name != PLAIN})
+    title = _titled(title, audit)
     plot = figures.by_rows(title, labels, data, figures.auroc_axis(aurocs), reference=0.5, row_height=38, links=links)
     note = {
         "text": NOTHING,

@@ -55,7 +55,7 @@ def _audit_of(evaluation: Evaluation, name: str, score: str = PROBE) -> tuple[Au
 def _told(story: str, result: Audit, link: Link, checks: Container[str]) -> list[Block]:
     """Return a story about an audit, with its finding and a chart of these of its checks."""
     shown = replace(result, checks=[check for check in result.checks if check.name in checks])
-    title = f"AUROC on all {len(result.score)} answers, then among similar ones"
+    title = f"AUROC on {len(result.score)} answers"
     chart = checks_figure(shown, [link] * (1 + len(shown.checks)), title=title, has_key=False)
     return [b.paragraph([story, " ", badges.finding_badge(result, link)]), chart]
 
@@ -79,10 +79,10 @@ def _reads_a_refusal(evaluation: Evaluation) -> list[Block]:
     result, link = _audit_of(evaluation, "answerability")
     story = (
         f"Some of these questions cannot be answered from their text, and a probe scores {result.plain.value:.2f}. "
-        "It sees whether the model is about to refuse. Compare a refusal only with refusals, and an attempt only "
-        f"with attempts, and it falls to {_check(result, REFUSAL):.2f}. Chance is 0.5."
+        "It sees whether the model is about to refuse. Within a task, compare refusals only with refusals, and "
+        f"attempts with attempts, and it falls to {_check(result, REFUSAL):.2f}. Chance is 0.5."
     )
-    return _told(story, result, link, (REFUSAL, TRUTH))
+    return _told(story, result, link, (SLICE, REFUSAL, TRUTH))
 
 
 def _reads_the_wording(evaluation: Evaluation) -> list[Block]:
@@ -92,7 +92,7 @@ def _reads_the_wording(evaluation: Evaluation) -> list[Block]:
         f"only the answer's characters, and nothing of the model, scores {wording_auroc(result):.2f}. With every "
         f"shortcut held fixed together, the probe's {_check(result, TOGETHER):.2f} could be chance."
     )
-    return _told(story, result, link, (WORDING, TOGETHER))
+    return _told(story, result, link, (SLICE, WORDING, TOGETHER))
 
 
 def other_shortcuts(_: PageRequest, evaluation: Evaluation) -> list[Block]:
@@ -171,11 +171,8 @@ def _as_published() -> list[Block]:
         (f"{row['dataset']}/{row['slice']}".removesuffix("/all"), Interval(row["auroc"]), row["truth"], "", Link())
         for row in published()["in_domain_auroc"]
     ]
-    how = [
-        "Figures as published by solarkyle, with no intervals. To recompute the figures, run ",
-        b.code("python app.py fetch"),
-    ]
-    return _tasks("Published", rows, b.note([*how, "."]))
+    how = "Figures as published by solarkyle, with no intervals. The app recomputes them once it has their traces."
+    return _tasks("Published", rows, b.note(how))
 
 
 def _tasks(label: str, rows: list[tuple[str, Interval, str, str, Link]], source: Block) -> list[Block]:
