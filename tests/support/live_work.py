@@ -16,6 +16,13 @@ STOP_WHEN_SHOWN = """(question) => {
     watcher.observe(document.body, { childList: true, subtree: true });
 }"""
 
+PIN_AND_FOLLOW_UP = """(word) => {
+    const box = document.querySelector("[aria-label='Pin a word']");
+    box.value = word;
+    box.form.requestSubmit();
+    [...document.querySelectorAll(".j-ask button")].find((button) => button.textContent == "Follow up").click();
+}"""
+
 
 def saved(visitor):
     expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
@@ -30,7 +37,10 @@ def no_work_is_lost(visitor):
     box.fill("Say more")
     visitor.click("Follow up", "button").sees("Stopped", ".j-live [role=alert]")
     assert saved(visitor) == first
-    conversation = saved(visitor.click("Follow up", "button"))
+    # The follow-up is asked for in the same instant as the pin, whose ranks cannot have come yet.
+    page.evaluate(PIN_AND_FOLLOW_UP, '"z"')
+    conversation = saved(visitor)
+    assert "z" in [pin["text"] for pin in conversation["pins"].values()]
     assert conversation["prompt"]["history"] == [[first["prompt"]["text"], first["answer"]]]
 
     box.fill("Hi")

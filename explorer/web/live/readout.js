@@ -67,6 +67,8 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
   let grids = [];
   // The panes and lenses that `layOut` last drew, as text to compare.
   let laidOut = "";
+  /** @type {Set<string>} The words that were pinned, and whose ranks have not come yet. */
+  const awaited = new Set();
 
   const selectedPane = () => panes[view.pane ?? 0] ?? panes[0];
   /** @param {Pane} pane */
@@ -181,6 +183,8 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
 
   /** @param {string | number} word */
   async function pin(word) {
+    const text = typeof word === "string" ? word : `"${selectedPane().run.vocab[word]}"`;
+    awaited.add(text);
     fill(message, progress("Ranking"));
     try {
       await finished();
@@ -190,6 +194,7 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
     } catch (error) {
       fill(message, problem(messageOf(error)));
     }
+    awaited.delete(text);
   }
 
   /** @param {string} id */
@@ -245,5 +250,5 @@ export function readoutExplorer(readout, { labels, finished, forms }) {
   const parts = [texts, found, howToRead, tools.elements, message, gridArea, about, below];
   /** The plain run of the prompt whose grid is selected. Edits and follow-ups go to it. */
   const selected = () => selectedPane().unedited;
-  return { element: h("div.j-stack.j-explorer", {}, parts), refresh, pin, selected };
+  return { element: h("div.j-stack.j-explorer", {}, parts), refresh, pin, selected, awaited };
 }

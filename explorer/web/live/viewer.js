@@ -238,8 +238,10 @@ function formsFor(model) {
     // Another pane also follows the first token of this one's answer, if there is room. A later turn has its own.
     const every = Object.keys(base.pins);
     const isLaterTurn = (changes.prompt ?? base.prompt).history.length > base.prompt.history.length;
-    const pins = isLaterTurn || every.length > MAX_PINS ? chosenPins(base) : every;
-    return run(model, { request: { ...requestOf(base, pins), ...changes }, model: base.model }, place, false);
+    const awaited = [...(explorer?.awaited ?? [])];
+    const request = requestOf(base, isLaterTurn || every.length + awaited.length > MAX_PINS ? chosenPins(base) : every);
+    request.pins.push(...awaited);
+    return run(model, { request: { ...request, ...changes }, model: base.model }, place, false);
   };
   /** @type {(first: Py.Readout, second: Py.Readout) => boolean} A recorded example may be another model's. */
   const linesUp = (first, second) => first.model === second.model && first.lens_sha256 === second.lens_sha256;
@@ -268,7 +270,7 @@ function formsFor(model) {
       const { isShown, isNewPrompt, earlyAnswer: answer } = running ?? {};
       stop();
       if (isNewPrompt && !isShown && !blank) putAside();
-      if (isShown || !isNewPrompt) fill(status, problem("Stopped."));
+      if (isShown || (!isNewPrompt && !answer)) fill(status, problem("Stopped."));
       else if (answer) fill(status, earlyAnswer(answer), problem("Stopped before the grid was ready."));
       else fill(status, problem("Stopped before the first token."));
     },
