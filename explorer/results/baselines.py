@@ -7,7 +7,7 @@ import numpy as np
 from ..audit.findings import Audit, run_audit
 from ..audit.paired import adjusted_difference
 from ..audit.plan import Limit
-from ..audit.shortcuts import ANSWER, SLICE, Shortcuts
+from ..audit.shortcuts import ANSWER, REFUSED, SLICE, Shortcuts
 from ..scores.base import Detector
 from ..scores.evaluation import Evaluation
 from ..stats.arrays import Floats
@@ -73,6 +73,9 @@ def cheap_baselines(evaluation: Evaluation, score: Detector, group: Group, resul
             found[f"knowing only {shortcut_name(shortcuts, name)}"] = class_error_rates(
                 shortcuts.wrong.astype(float), classes.codes
             )
+    found["knowing only whether it refused"] = class_error_rates(
+        shortcuts.wrong.astype(float), shortcuts.answers.are(REFUSED).astype(np.intp)
+    )
     if shortcuts.wording is not None:
         found["the answer's wording"] = shortcuts.wording
     for name in CHEAP_FEATURES:

@@ -1,5 +1,6 @@
 """One dataset in detail: its headline, its curve with the threshold control, and what acting on the score gains."""
 
+from ...audit.findings import Finding
 from ...plots import figures, roc, worth
 from ...results.baselines import against_strongest_baseline
 from ...results.worth import calibration_of, curve_of, fallbacks, rejection_of, routing_of
@@ -21,8 +22,13 @@ MAX_CURVES = 5
 MAX_EXPORTED_FALLBACKS = 3
 
 
-def headline(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
-    """Return the score's AUROC on this dataset beside that of the best cheap baseline, with its finding."""
+def headline(
+    request: PageRequest, score: Detector, group: Group, added: tuple[str, ...], *, is_lucky: bool = False
+) -> list[Block]:
+    """Return the score's AUROC on this dataset beside that of the best cheap baseline, with its finding.
+
+    A score `is_lucky` if it survives here, but not once the table below allows for its many rows.
+    """
     evaluation, where = request.evaluation, request.evaluation.study.name_of(group)
     estimate, caveat = evaluation.estimate(score, group), evaluation.study.info(group.dataset).caveat
     warnings = [b.warning(caveat)] if caveat else []
@@ -41,7 +47,10 @@ def headline(request: PageRequest, score: Detector, group: Group, added: tuple[s
         name, auroc, gain = rival
         verdict = "clearly beats" if gain.low > 0 else "is clearly below" if gain.high < 0 else "cannot be told from"
         text.append(f" That {verdict} the strongest cheap baseline, {name}, at {auroc:.2f}.")
-    return [b.finding([*text, *badges.badge(evaluation, score, group, to, added)]), *warnings]
+    marks = badges.badge(evaluation, score, group, to, added)
+    if is_lucky and not caveat:
+        marks[1] = badges.chip(Finding.CANNOT_TELL, "survives only if tested alone") | {"link": to}
+    return [b.finding([*text, *marks]), *warnings]
 
 
 def offered_fallbacks(request: PageRequest, evaluation: Evaluation, score: Detector, group: Group) -> list[str]:

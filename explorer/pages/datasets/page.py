@@ -70,7 +70,7 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
     overview = results.overview(evaluation, chosen, score, *here.items())
     return [
         b.controls(*menus, group_menu, score_menu),
-        *headline(request, score, group, added),
+        *headline(request, score, group, added, is_lucky=(group.name, score.label) in overview.lucky),
         *overview.sentences,
         b.columns(
             b.stack(*curve_panel(request, scorer, score, group), *worth_fold(evaluation, score, group)),

@@ -85,6 +85,8 @@ class Overview:
     sentences: list[Block]
     plot: list[Block]
     rest: list[Block]
+    # The group and the score of each row that survives alone, but not after Holm's correction.
+    lucky: set[tuple[str, str]]
 
 
 @background
@@ -111,6 +113,7 @@ def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: 
             {"type": "row", "blocks": downloads},
             b.fold("The results as a table", _cells(whole, link, ids), is_open=bool(chosen.baseline)),
         ],
+        {(row["group"], row["score"]) for row in table if summary.finding_in_table(row) != row["finding"]},
     )
 
 

@@ -158,7 +158,7 @@ def test_the_lesson_s_sentences_and_badges_agree_with_their_charts(starter):
     [reveal] = blocks_of(render(starter, "lesson", step="5"), "reveal")
     truth, refusal, wording = (story_and_rows(option["blocks"]) for option in reveal["options"])
     assert "answer is fixed" in truth[0] and truth[1] == "cannot tell: fixed answer"
-    assert f"falls to {refusal[2]['Refused or not']}" in refusal[0] and refusal[1] == "shortcut: refusal"
+    assert f"falls to {refusal[2]['+ Refused or not']}" in refusal[0] and refusal[1] == "shortcut: refusal"
     [row] = (
         row
         for row in jx.evaluate("starter", scorer="in_domain")
@@ -170,6 +170,15 @@ def test_the_lesson_s_sentences_and_badges_agree_with_their_charts(starter):
     assert f"all together leave {rows['All together']}" in story and badge == "survives"
     [chart, _] = blocks_of(render(starter, "lesson", step="6"), "figure")
     assert not any("_" in name for name in chart["layout"]["yaxis"]["ticktext"])
+
+
+def test_a_headline_is_not_green_where_its_table_is_not_and_its_baseline_is_the_strongest(starter):
+    def headline(**query):
+        return text_of(blocks_of(render(starter, "datasets", scorer="in_domain", **query), "text")[0])
+
+    lucky, clear = (headline(group=name, score="in_domain:logprob") for name in ("arithmetic", "capital_recall"))
+    assert "survives only if tested alone" in lucky and '"good"' not in lucky and '"good"' in clear
+    assert "knowing only whether it refused" in headline(group="answerability")
 
 
 def test_the_lesson_computes_the_campaign_s_figures_only_when_it_has_them(cli, cache, starter, campaign_files):
