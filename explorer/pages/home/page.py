@@ -23,7 +23,8 @@ def _doors(request: PageRequest) -> list[Block]:
     doors = [
         Door(
             title=f"Explore {n_traces:,} traces",
-            text="A trace is one real answer, with its grade and its scores. Filter them, and watch the curve move.",
+            text="A trace is one real answer, with its grade and its scores. Pick a study, filter it, and watch the "
+            "curve move.",
             link={"page": "traces"},
             picture=pictures.histograms(starter),
             caption="One score, for wrong answers (above) and right ones (below).",

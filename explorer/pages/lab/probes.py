@@ -45,11 +45,10 @@ class Trial:
         return Ranking(self.claims.wrong[rows], scores[rows], self.claims.clusters[rows]).interval()
 
     @property
-    def answer_rule(self) -> Floats:
-        """A score that sees only the answer: 1 for whichever made up more of the errors than of the right answers."""
+    def is_yes_riskier(self) -> bool:
+        """Whether "yes" made up more of the errors that it was trained on than of the right answers."""
         yes, wrong = said_yes(self.claims), self.claims.wrong == 1
-        flags_yes = yes[self.is_trained_on & wrong].mean() > yes[self.is_trained_on & ~wrong].mean()
-        return np.asarray(yes == flags_yes, float)
+        return bool(yes[self.is_trained_on & wrong].mean() > yes[self.is_trained_on & ~wrong].mean())
 
 
 def run_trial(claims: Study, training: str, test: str, family: str = LENS) -> Trial:
@@ -86,8 +85,9 @@ def _dots(trial: Trial) -> Block:
 
 
 def _beside_the_answer(trial: Trial) -> list[Block]:
-    rule = trial.auroc(scores=trial.answer_rule)
-    return [b.stats(_tile("Your probe's AUROC", trial.auroc()), _tile("Reading only the answer", rule)), _dots(trial)]
+    rule = trial.auroc(scores=1.0 * (said_yes(trial.claims) == trial.is_yes_riskier))
+    name = f"Just flagging \u201c{'yes' if trial.is_yes_riskier else 'no'}\u201d"
+    return [b.stats(_tile("Your probe's AUROC", trial.auroc()), _tile(name, rule)), _dots(trial)]
 
 
 def _only_truth(cells: list[Cell]) -> bool | None:

@@ -35,7 +35,7 @@ export function headline({ selected, chosen, curve, interval, split }, splitLabe
 }
 
 /** @type {(figures: Figures, ignoresFilters: boolean) => string} */
-export function remarks({ chosen, nUnreliable, split }, ignoresFilters) {
+export function remarks({ selected, chosen, nUnreliable, split }, ignoresFilters) {
   const parts = ["AUROC is how often a wrong answer gets a riskier score than a right one. 0.5 is chance."];
   if (split?.nClasses)
     parts.push(
@@ -46,6 +46,8 @@ export function remarks({ chosen, nUnreliable, split }, ignoresFilters) {
   if (nUnreliable && nUnreliable === chosen.length) parts.push("These labels are unreliable.");
   else if (nUnreliable)
     parts.push(`${formatCount(nUnreliable)} answers with unreliable labels are left out of the pictures.`);
+  const nUngraded = selected.length - (nUnreliable === chosen.length ? chosen.length : chosen.length + nUnreliable);
+  if (nUngraded > 0) parts.push(`${formatCount(nUngraded)} with no grade or no score are left out of the pictures.`);
   return parts.join(" ");
 }
 
