@@ -17,7 +17,7 @@ from ..torch.generation import Answer, generate, record
 from ..torch.lens import LOGIT_LENS, Lens
 from ..torch.loading import Loaded
 from ..torch.responses import read_responses
-from .grids import grids_of
+from .grids import read_grid
 
 P_TRUE_QUESTION = "Question: {question}\nProposed answer: {answer}\nIs the proposed answer correct? Answer yes or no."
 YES, NO = ("Yes", "yes", " Yes", " yes"), ("No", "no", " No", " no")
@@ -54,15 +54,15 @@ def trace_batch(
     if Rival.P_TRUE in rivals:
         signals["p_true"] = _p_true(loaded, prompts, texts)
 
-    traces, grids = [], grids_of(loaded, answers) if every_token else {}
+    traces = []
     for index, (answer, reads) in enumerate(
         zip(answers, _reads_of(loaded, loaded.lens, answers, protocol), strict=True)
     ):
         labels = loaded.vocabulary.labels(answer.ids)
         reads = [read | {"token": labels[read["token_index"]]} for read in reads]
         trace = {"answer": texts[index], "hit_token_limit": not answer.ended, **measurements(answer.logprobs, reads)}
-        if index in grids:
-            trace[GRID] = grids[index]
+        if every_token and answer.ids:
+            trace[GRID] = read_grid(loaded, answer)
         own = {name: values[index] for name, values in signals.items()}
         traces.append(trace | {"rivals": own} if own and answer.ids else trace)
     return traces
