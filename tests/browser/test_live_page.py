@@ -185,7 +185,7 @@ def test_bad_prompts_are_refused_and_the_other_pages_keep_working(visit, app_url
     ask(visitor, " ").sees("The prompt is empty")
     finished(ask(visitor, "word " * 2000)).sees("over the limit of 1,024")
     visitor.sees("Madrid", ".j-asked-text")
-    visitor.click("Datasets").sees("averages AUROC")
+    visitor.click("Datasets").sees("finds wrong answers with AUROC")
     visitor.sees("could not be downloaded", "#j-top")
 
 
@@ -315,6 +315,8 @@ def test_stop_enter_and_a_reload_lose_no_work_and_a_stopped_answer_says_so(visit
     ask(visitor, "Tell me a long story.").sees("Stopped.", ".j-live [role=alert]")
     visitor.page.reload()
     visitor.sees("(unfinished)", ".j-text")
+    # Gradio logs an error if the reload cuts off the stopped run's stream.
+    visitor.faults = [fault for fault in visitor.faults if not fault.startswith("AbortError")]
 
 
 def test_a_ninth_pin_is_refused_and_pins_and_panes_can_be_removed(visit, site_url):

@@ -44,7 +44,7 @@ def test_a_card_has_the_score_that_its_row_has(visit, url):
 def test_a_tap_on_a_chart_adds_one_history_entry(browser, site_url):
     page = browser.new_context(has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800}).new_page()
     page.goto(f"{site_url}?tab=datasets&study=starter")
-    page.locator(".j-plot").nth(1).scroll_into_view_if_needed()
+    page.locator(".j-figure", has_text="How well").scroll_into_view_if_needed()
     before = page.evaluate("history.length")
     page.touchscreen.tap(*centre_of(page.locator(".j-linked-rows .point").nth(1)))
     expect(page).to_have_url(re.compile("group=(?!capital_recall)"))

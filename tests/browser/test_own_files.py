@@ -22,7 +22,7 @@ def open_study(visitor):
 def check_text_stays_text(visitor):
     page = visitor.page
     visitor.sees("<b>risk</b> survives for none of the 2 datasets")
-    expect(page.locator(".j-plot").nth(1).locator(".ytick")).to_have_text(["<bos>", "a<b<c"])
+    expect(visitor.forest.locator(".ytick")).to_have_text(["<bos>", "a<b<c"])
     page.locator(".j-linked-rows .point").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text("<bos>: Plain")
     expect(page.locator(".j-plot").first.locator(".legendtext")).to_have_text(["<b>risk</b> 0.45"])
@@ -32,7 +32,7 @@ def check_text_stays_text(visitor):
     visitor.click("Traces").page.get_by_label("Dataset or slice").select_option("(all)")
     visitor.sees("60 traces match")
     for prompt in (f"Q{number} {text}" for number, text in enumerate(AWKWARD, start=54)):
-        page.get_by_label("Search").fill(prompt)
+        page.get_by_role("searchbox").fill(prompt)
         expect(page.locator(".j-traces tbody th")).to_contain_text([prompt])
         visitor.sees("1 trace matches")
         page.locator(".j-traces tbody tr").click()

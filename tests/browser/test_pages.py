@@ -50,7 +50,7 @@ def test_from_dataset_to_slice_to_trace_and_back_by_deep_link(visit, url):
     ],
 )
 def test_the_site_shows_the_app_s_numbers(visit, app_url, site_url, query):
-    figures = ".j-view :is(.j-finding, .j-stats, table, .j-lesson p)"
+    figures = ".j-view :is(.j-finding, .j-stats, table, .j-lesson p:not(.j-lab-loader))"
     app, site = (visit(url).open(**query).page.locator(figures).all_text_contents() for url in (app_url, site_url))
     assert app == site and "0." in "".join(app)
 

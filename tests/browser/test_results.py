@@ -62,8 +62,7 @@ def test_frank_s_raw_files_become_a_latex_table_and_a_figure(visit, url, shared,
 def test_each_public_question_is_one_click_away_and_reads_on_a_phone(visit, public_site, question, answer, n_rows):
     visitor = visit(public_site, width=390).open().click(question)
     visitor.sees(answer)
-    (forest := visitor.page.locator(".j-plot").nth(1)).scroll_into_view_if_needed()
-    expect(forest.locator(".ytick")).to_have_count(n_rows)
+    expect(visitor.forest.locator(".ytick")).to_have_count(n_rows)
     assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

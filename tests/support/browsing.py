@@ -48,6 +48,13 @@ class Visitor:
     def view(self):
         return self.page.locator(".j-view")
 
+    @property
+    def forest(self):
+        """The chart of the table of results, which is drawn only once it is near the screen."""
+        plot = self.page.locator(".j-figure", has_text="How well").locator(".j-plot")
+        plot.scroll_into_view_if_needed()
+        return plot
+
     def settle(self):
         expect(self.view).to_have_attribute("aria-busy", "false")
         return self
