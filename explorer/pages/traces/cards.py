@@ -65,7 +65,9 @@ def cards(evaluation: Evaluation, score: Detector, partition: str, rows: Rows) -
     """The card of each of these rows."""
     study, table = evaluation.study, evaluation.study.table
     values, explained = evaluation.values(score, partition), _drivers_by_row(evaluation, score, partition, rows)
-    columns = [name for name in table if name.startswith(META)][:MAX_DETAILS]
+    # The scores go last, so that many of them cannot crowd out what says which row this is.
+    own = [name for name in table if name.startswith(META)]
+    columns = sorted(own, key=lambda name: name.removeprefix(META) in study.about.score_columns)[:MAX_DETAILS]
     risk_by_row = risks(evaluation, rows.tolist())
 
     def card(row: int) -> Card:
