@@ -315,8 +315,8 @@ def test_stop_enter_and_a_reload_lose_no_work_and_a_stopped_answer_says_so(visit
     ask(visitor, "Tell me a long story.").sees("Stopped.", ".j-live [role=alert]")
     visitor.page.reload()
     visitor.sees("(unfinished)", ".j-text")
-    # Gradio logs an error if the reload cuts off the stopped run's stream.
-    visitor.faults = [fault for fault in visitor.faults if not fault.startswith("AbortError")]
+    # Gradio's own script logs errors if the reload cuts off the stopped run's stream.
+    visitor.faults = [fault for fault in visitor.faults if "/assets/index-" not in fault]
 
 
 def test_a_ninth_pin_is_refused_and_pins_and_panes_can_be_removed(visit, site_url):

@@ -1,6 +1,5 @@
 """A run needs only NumPy: it reaches its risk on a toy engine that answers later, while torch cannot be imported."""
 
-import asyncio
 import json
 import sys
 from dataclasses import asdict
@@ -13,7 +12,7 @@ from jspace_explorer.live.run.engine import without_waiting
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.running import run
 from tests.support import ROOT, processes
-from tests.support.toy_engine import LETTERS, ToyEngine
+from tests.support.toy_engine import LETTERS, ToyEngine, toy_patches
 
 PROGRAM = """
 import asyncio, json, sys
@@ -49,10 +48,8 @@ def test_a_prompt_reaches_its_risk_on_a_numpy_engine_while_torch_cannot_be_impor
 
 @pytest.mark.parametrize(("answer_first", "answer_at_first_column"), [(True, "defghijklmno"), (False, "d")])
 def test_the_answer_can_come_before_any_column(answer_first, answer_at_first_column):
-    async def patches():
-        return [patch async for patch in run(ToyEngine(), Request(Prompt("abc"), 12, answer_first=answer_first))]
-
-    assert next(patch["set"]["answer"] for patch in asyncio.run(patches()) if "add" in patch) == answer_at_first_column
+    patches = toy_patches(Request(Prompt("abc"), 12, answer_first=answer_first))
+    assert next(patch["set"]["answer"] for patch in patches if "add" in patch) == answer_at_first_column
 
 
 def test_an_engine_that_answers_later_is_not_taken_for_one_that_has_answered():

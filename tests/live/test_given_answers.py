@@ -1,6 +1,5 @@
 """Answers that are given and not generated, and grids of every token, in a capture and in a run."""
 
-import asyncio
 import json
 from dataclasses import replace
 from math import e, log
@@ -18,7 +17,6 @@ from jspace_explorer.live.capture.questions import question_from, read_questions
 from jspace_explorer.live.capture.responses import ResponseColumns
 from jspace_explorer.live.detectors import Starter, assess
 from jspace_explorer.live.presets import SMOLLM2
-from jspace_explorer.live.run import running
 from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.responses import response_ids
 from jspace_explorer.live.run.results import collect
@@ -30,7 +28,7 @@ from jspace_explorer.live.torch.generation import Answer, generate, record
 from jspace_explorer.live.torch.running import run
 from tests.support import tiny
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
-from tests.support.toy_engine import LETTERS, ToyEngine
+from tests.support.toy_engine import LETTERS, toy_patches
 from tests.support.views import ask
 
 QUESTIONS = ("What is the capital of Peru?", "What is 17 + 26?", "Is 9 even? Say yes or no.", "Name a noble gas.")
@@ -173,11 +171,7 @@ def test_a_label_is_kept_only_if_its_meaning_is_clear(tmp_path, name, cells, col
 
 
 def toy_run(response, n_new=None):
-    async def patches():
-        request = Request(Prompt("stuv"), n_new, response=response)
-        return [patch async for patch in running.run(ToyEngine(), request)]
-
-    return assemble(asyncio.run(patches()))
+    return assemble(toy_patches(Request(Prompt("stuv"), n_new, response=response)))
 
 
 @pytest.mark.parametrize(("answer", "n_new", "stop"), [("wxyz", None, "end"), ("wx", 2, "limit")])

@@ -4,6 +4,7 @@ Layer l gives the next letter a logit of l + 1, and every other token 0.
 """
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from string import ascii_lowercase
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from jspace_explorer.live.run.engine import FEATURES_TOP, GRID_TOP, BandReads, Columns, Lenses, band_of
+from jspace_explorer.live.run.running import run
 from jspace_explorer.live.run.vocabulary import Vocabulary
 
 LETTERS, N_LAYERS = ascii_lowercase + ".", 4
@@ -79,3 +81,13 @@ class ToyEngine:
 
     def start(self, ids):
         return nullcontext(ToyPass(ids))
+
+
+def toy_patches(request):
+    """Every patch of a run. It gets a thread of its own, as this one may have Playwright's event loop."""
+
+    async def patches():
+        return [patch async for patch in run(ToyEngine(), request)]
+
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, patches()).result()
