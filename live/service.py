@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from ..explorer.errors import UserError, for_a_page
+from ..explorer.errors import UserError
 from ..explorer.readouts.schema import Patch
 from .hardware import memory_explained
 from .presets import ModelSpec, spec_for, with_options
@@ -91,4 +91,4 @@ class LiveService:
                 else:
                     yield from pin_later(loaded, request, self.max_prompt_tokens + MAX_NEW_TOKENS)
         except UserError as error:
-            yield {"set": {"error": for_a_page(error)}}
+            yield {"set": {"error": str(error)}}

@@ -96,6 +96,8 @@ class Handlers:
         sent = []
         try:
             for patch in self._on_gpu(model, request):
+                if "error" in patch.get("set", {}):
+                    patch["set"]["error"] = for_a_page(patch["set"]["error"])
                 sent.append(patch)
                 yield patch
         except gr.Error as error:

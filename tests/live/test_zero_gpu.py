@@ -57,6 +57,6 @@ def test_a_refusal_for_quota_reaches_the_visitor_from_every_handler(cache, tiny_
             client = Client(url)
             pin = {"word": "z", "model": str(tiny_dir), "lens_sha256": "", "input_ids": [2], "n_prompt": 1}
             refusals = [client.call(request)["error"] for request in ({"prompt": {"text": "Hi"}}, pin)]
-            refusals.append(client.event("read", ["Hi", False, 2, [], False, "", ""])["output"]["error"])
+            refusals.append(client.event("read", ["Hi", False, 2, [], False, "", "", None])["output"]["error"])
         scheduler.shutdown()
     assert all("ZeroGPU quota exceeded: Space app has reached its GPU limit" in text for text in refusals), refusals
