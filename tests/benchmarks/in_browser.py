@@ -123,7 +123,7 @@ def browser_speed(folder):
             yield Figure(f"the page's longest task over 50 ms, {name}", f"{longest:.0f} ms", "", "")
             if threads:
                 requests.clear()
-                visitor.open("live")
+                visitor.open("live").page.get_by_label("Prompt", exact=True).fill("")
                 seconds = timed(lambda: visitor.click("Run", "button").sees("is empty", ".j-live [role=alert]"))
                 n_parts = sum("/weights-" in request for request in requests)
                 result = f"{n_parts} requests for weights"
