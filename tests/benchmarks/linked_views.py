@@ -4,6 +4,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.published.fetch import fetch
 from tests.benchmarks import at_most
 from tests.benchmarks.studies import standin_files
@@ -33,6 +34,8 @@ def facets(folder):
     def measure(browser, times):
         cache = folder / f"facets-{times}"
         fetch(cache, [standin_files(folder, times)], lambda _: None)
+        # Reading ten times the campaign takes longer than a visitor waits for a page.
+        Catalog(cache).open("campaign")
         with processes.serving(cache, "--offline") as (url, _):
             visitor = Visitor(browser, url).open("traces", study="campaign", split="dataset")
             visitor.sees("traces match")
