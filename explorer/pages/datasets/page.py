@@ -7,6 +7,7 @@ from ...scores.base import Scorer
 from ...scores.evaluation import Evaluation
 from ...scores.feature import ENTROPY
 from ...study.shortcuts import possible_controls
+from ...study.study import Group
 from ..common import blocks as b
 from ..common.blocks import Block, Link
 from ..common.request import SEPARATOR, Page, PageRequest
@@ -76,7 +77,9 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
             b.stack(*curve_panel(request, scorer, score, group), *worth_fold(evaluation, score, group)),
             b.stack(*overview.plot),
         ),
-        b.note([*map(sentences.what_it_sees, scorer.detectors), scorer.how, *_not_covered(evaluation, scorer)]),
+        b.note(
+            [*map(sentences.what_it_sees, scorer.detectors), scorer.how, *_not_covered(evaluation, scorer, datasets)]
+        ),
         *by_layer(evaluation, group),
         table_menus,
         *overview.rest,
@@ -86,10 +89,10 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
     ]
 
 
-def _not_covered(evaluation: Evaluation, scorer: Scorer) -> list[str]:
+def _not_covered(evaluation: Evaluation, scorer: Scorer, covered: list[Group]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for group in evaluation.study.datasets:
-        if group not in results.covered(evaluation, scorer):
+        if group not in covered:
             reason = (
                 "unreliable labels"
                 if evaluation.study.info(group.name).caveat
