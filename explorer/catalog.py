@@ -14,6 +14,7 @@ from .published import campaign, named_studies, upstream
 from .scores import released
 from .scores.activations import with_probe
 from .scores.evaluation import Evaluation
+from .scores.registry import scorers_for
 from .store.cache import derived_dir
 from .store.jobs import Jobs, Report, background, waiting_for
 from .store.results import ResultCache
@@ -66,7 +67,7 @@ class Catalog:
         """The study with its detectors. The scores of a private one, such as an upload, are never written to disk."""
         shipped = STARTER_SCORES if study.about.name == named_studies.STARTER else None
         results = None if private else ResultCache(derived_dir(self.cache) / "fits", shipped)
-        return Evaluation(study, self.cache, self.jobs, results)
+        return Evaluation(study, scorers_for(study, self.cache), self.cache, self.jobs, results)
 
     def open(self, name: str) -> Evaluation:
         """The named study with its detectors. It may raise `Pending` while the study is read."""
@@ -89,13 +90,13 @@ class Catalog:
     def _read(self, name: str) -> Evaluation:
         return self.evaluate(named_studies.open_study(self.cache, name))
 
-    def open_source(self, source: str, roles: ColumnRoles) -> Evaluation:
-        """The study of that name or the file at that path, with these roles. Only the command line may name a path."""
-        if source in named_studies.TITLES:
+    def open_source(self, source: str | Study, roles: ColumnRoles) -> Evaluation:
+        """A study, the study of that name or the file at that path, with these roles. No page may name a path."""
+        if isinstance(source, Study):
+            study, known = with_columns(source, roles), source.about.notes
+        elif source in named_studies.TITLES:
             named = waiting_for(lambda: self.open(source))
-            if replace(roles, by="") == ColumnRoles():
-                return named
-            study, known = with_columns(named.study, roles), named.study.about.notes
+            return named if replace(roles, by="") == ColumnRoles() else self.open_source(named.study, roles)
         elif Path(source).exists():
             study, known = open_file(Path(source), roles), []
         else:

@@ -76,5 +76,5 @@ def selection_of(
         name: OwnColumn(id=name, family="own", short=name, label=name, how="", column=key, widening=widening)
         for name, key in score_keys.items()
     }
-    evaluation = Evaluation(study, Path(), scorers=[Scorer("columns", "", "", list(detectors.values()))])
+    evaluation = Evaluation(study, [Scorer("columns", "", "", list(detectors.values()))], Path())
     return Selection(evaluation, detectors, [Group(UNDIVIDED, np.arange(n), dataset=UNDIVIDED)])

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from ..catalog import Catalog
 from ..errors import UserError
-from ..importers.user_files import frame_study, with_columns
+from ..importers.user_files import frame_study
 from ..results.selection import Selection
+from ..results.sources import select
 from ..results.table import ResultTable
 from ..store.cache import cache_dir
 from ..study.study import Study
@@ -74,11 +75,8 @@ def evaluate(
     columns |= {"answer": answer, "truth": truth, "controls": controls, "on": on}
     roles = roles_from({**columns, "join": join, "cross_validated": cross_validated}, "evaluate")
     catalog, scorers = Catalog(cache_dir(), warn=warn), [scorer] if isinstance(scorer, str) else scorer or ()
-    if isinstance(data, str | os.PathLike):
-        selection = Selection.open(catalog, os.fspath(data), roles, scorers)
-    elif isinstance(data, Study):
-        study = data
-        selection = Selection.of_study(study, roles, lambda own: catalog.evaluate(with_columns(study, own)), scorers)
+    if isinstance(data, Study | str | os.PathLike):
+        selection = select(catalog, data if isinstance(data, Study) else os.fspath(data), roles, scorers)
     elif hasattr(data, "columns") and hasattr(data, "index"):
         selection = Selection.of(catalog.evaluate(frame_study(data, roles), private=True), scorers=scorers)
         for note in selection.evaluation.study.about.notes:

@@ -21,9 +21,9 @@ Slices = Annotated[
 def _select(
     source: str, columns: ColumnRoles, scorers: list[str] | None, slices: bool | None, as_json: bool
 ) -> "Selection":
-    from ..results.selection import Selection
+    from ..results.sources import select
 
-    selection = Selection.open(open_catalog(), source, columns, scorers or ())
+    selection = select(open_catalog(), source, columns, scorers or ())
     if slices is None and not as_json:
         return selection.only(selection.evaluation.study.listed_groups)
     return selection.without_slices() if slices is False else selection

@@ -14,6 +14,7 @@ from ..pages.lesson.claims import claims
 from ..pages.lesson.frank_summary import summarise
 from ..published import frank
 from ..scores.evaluation import Evaluation
+from ..scores.registry import scorers_for
 from ..store.cache import cache_dir
 from ..store.results import ResultCache
 from ..study.features import FAMILIES
@@ -25,7 +26,8 @@ MAX_BYTES = 30_000
 
 def train_all(folder: Path) -> set[Path]:
     """Every slow result that a page of the starter study needs, as files in this folder."""
-    evaluation = Evaluation(Study.load(STARTER_PATH), folder, results=ResultCache(folder))
+    study = Study.load(STARTER_PATH)
+    evaluation = Evaluation(study, scorers_for(study, folder), folder, results=ResultCache(folder))
     for score in evaluation.headline_scores.values():
         for partition in ("dataset", "slice"):
             evaluation.values(score, partition)

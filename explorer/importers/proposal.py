@@ -8,22 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import UserError
-from ..stats.arrays import Flags, Floats, factorize
-from ..study.strata import MAX_GROUPS, source_columns
-from ..study.study import META, Study
-from ..tables.parsing import FALSE, NUMBER, TRUE, as_text, parse_labels, parse_numbers
+from ..stats.arrays import Floats
+from ..tables.parsing import FALSE, TRUE, as_text, parse_labels, parse_numbers
 from ..tables.table import UNNAMED_INDEX, Column, Table
 from .flat import first_match
 from .joining import keys_of
 
 # A column with more values than this is not proposed for grouping. MMLU has 57 subjects.
 MAX_PROPOSED_GROUPS = 60
-MAX_SUGGESTIONS = 4
-# A column that explains this share of the label's variance is another way of writing it.
-RESTATES_LABEL = 0.8
-_LENGTH = re.compile(r"length|(^|[_ .])len($|[_ .])|(n|num)_(\w+_)?(tokens|words|chars)|^tokens$|token_count", re.I)
 _ID = re.compile(r"(?i:(^|[_ .])([qu]?id|idx|index|row|hash|seed|epoch|fold)$)|[a-z]I[dD]$")
-_CODED_CLASS = re.compile(r"level|difficulty|year|type|kind|class|categ|task|subject|system|model|lang", re.I)
 
 
 def _mostly(table: Table, parse: Callable[[Column], Floats]) -> list[str]:
@@ -96,36 +89,3 @@ def propose(table: Table) -> dict[str, list[str]]:
         "slice": first_match(texts, r"^task$|^slice$|^category$|^domain$|^subject$|^prop$"),
     }
     return {part: [name] for part, name in found.items() if name}
-
-
-def likely_shortcuts(study: Study) -> list[str]:
-    """The source's columns that are worth holding fixed and are not yet, likeliest first.
-
-    They are the columns of classes in which the error rate differs, within the present datasets and slices, and then
-    those named like a length. No score is looked at, so choosing from them cannot favour one.
-    """
-    about, graded = study.about, ~np.isnan(study.wrong)
-    held = [study.table[name] for name in ("dataset", "slice", META + about.slice_column) if name in study.table]
-    cells = factorize(zip(*(column[graded].tolist() for column in held), strict=True))[0]
-    wrong = study.wrong[graded]
-    residuals = wrong - (np.bincount(cells, wrong) / np.bincount(cells))[cells]
-    taken = {*about.score_columns, *about.controls, *about.columns.values()}
-    names = [name for name in source_columns(study) if name not in taken]
-    shares = {name: _share_explained(study, name, graded, residuals) for name in names}
-    classes = sorted((name for name in names if 0 < shares[name] < RESTATES_LABEL), key=lambda name: -shares[name])
-    return list(dict.fromkeys(classes + [name for name in names if _LENGTH.search(name)]))[:MAX_SUGGESTIONS]
-
-
-def _share_explained(study: Study, name: str, graded: Flags, residuals: Floats) -> float:
-    """The share of the label's variance that lies between a column's classes, or 0 if it may be chance."""
-    codes, values = factorize(as_text(Column.of(name, study.table[META + name][graded].tolist())))
-    if not 1 < len(values) <= MAX_GROUPS or not residuals.any():
-        return 0.0
-    # Numbers and flags are as often parts of the label, or rival scores, as they are classes.
-    is_numeric = all(NUMBER.fullmatch(value.lower()) or value.lower() in (*TRUE, *FALSE, "") for value in values)
-    if is_numeric and not _CODED_CLASS.search(name):
-        return 0.0
-    share = float((np.bincount(codes, residuals) ** 2 / np.bincount(codes)).sum() / (residuals**2).sum())
-    # By chance, rows times share is chi-squared. It must be three standard deviations above that one's mean.
-    freedom = len(values) - 1
-    return share if len(codes) * share > freedom + 3 * np.sqrt(2 * freedom) else 0.0

@@ -66,4 +66,4 @@ def build(cache: Path) -> Study:
     }
     datasets[DEFAULTED_MODEL] = replace(datasets[DEFAULTED_MODEL], note=DEFAULTED_NOTE, score_caveat=DEFAULTED_NOTE)
     about = replace(study.about, name=NAME, credit=credit, url=upstream.ATLAS.url, notes=NOTES, datasets=datasets)
-    return Study(about, table)
+    return Study(replace(about, published_scores=list(ROLES.probabilities)), table)

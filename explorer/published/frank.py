@@ -12,7 +12,7 @@ from . import upstream
 
 NAME = "frank"
 TITLE = "FRANK: factuality metrics on summaries"
-SCORES_FILE, LABELS_FILE = FILES = ("baseline_factuality_metrics_outputs.json", "human_annotations.json")
+FILES = ("baseline_factuality_metrics_outputs.json", "human_annotations.json")
 # The four that were built to judge factuality come first. In each, higher means more factual.
 METRICS = (
     *("QAGS", "FactCC", "FEQA", "Dep Entail", "Rouge 1", "Rouge 2", "Rouge L", "Bleu", "Meteor"),
@@ -49,4 +49,5 @@ def build(cache: Path) -> Study:
         f"at commit {upstream.FRANK.commit[:12]} of {upstream.FRANK.name}. MIT licence."
     )
     about = replace(study.about, name=NAME, title=TITLE, credit=credit, url=upstream.FRANK.url, notes=NOTES, sha256="")
-    return Study(replace(about, columns=about.columns | {"slice": "the summarising system"}), table)
+    columns = about.columns | {"slice": "the summarising system"}
+    return Study(replace(about, columns=columns, published_scores=list(METRICS)), table)

@@ -18,7 +18,7 @@ STARTER = "starter"
 TITLES = {campaign.NAME: campaign.TITLE, cross_model.NAME: cross_model.TITLE, STARTER: "SmolLM2 starter study"}
 TITLES |= {frank.NAME: frank.TITLE, atlas.NAME: atlas.TITLE}
 # Raise it when an importer's result changes, so that the tables are rebuilt and the trained scores are kept.
-TABLES_VERSION = 4
+TABLES_VERSION = 5
 
 
 def _sources(cache: Path, name: str) -> list[object]:

@@ -1,11 +1,8 @@
 """The audit of a study's scores, and the scan of its other columns for leads."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
-from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -15,17 +12,15 @@ from ..audit.findings import Audit, Check, Finding, run_audit
 from ..audit.plan import Limit, Plan, plan_for
 from ..audit.shortcuts import MIN_CLASS_ROWS, SLICE, Classes, Shortcuts
 from ..errors import UserError
-from ..importers.proposal import likely_shortcuts
+from ..scores.base import Detector
+from ..scores.evaluation import Evaluation
 from ..stats.arrays import Floats, Rows, renumbered
 from ..stats.intervals import CROSS_VALIDATED_WIDENING, Ranking
 from ..store.jobs import Report
 from ..store.memo import memoized
 from ..study.shortcuts import control_named, possible_controls, shortcuts_of
 from ..study.study import Group, Study
-
-if TYPE_CHECKING:
-    from ..scores.base import Detector
-    from ..scores.evaluation import Evaluation
+from ..study.suggestions import likely_shortcuts
 
 # The scan for leads looks at a seeded sample of larger groups.
 MAX_SCANNED_ROWS = 10_000
@@ -70,18 +65,13 @@ def _audit(evaluation: Evaluation, score: Detector, group: Group, more_controls:
     values = evaluation.values(score, group.partition)[rows]
     result = audit_rows(study, rows, values, score.widening, more_controls, evaluation.jobs.report)
     if result.limit is Limit.NOTHING_TO_HOLD:
-        result = replace(result, suggestions=_suggestions(study))
+        result = replace(result, suggestions=tuple(likely_shortcuts(study)))
     # That a user's own column is cross-validated is only an assumption, so they are told if it decides anything.
     if score.family == "own" and result.is_cross_validated and result.finding is not Finding.SURVIVES:
         untrained = audit_rows(study, rows, values, 1, more_controls).finding
         if untrained is not result.finding:
             result = replace(result, if_not_cross_validated=untrained)
     return result
-
-
-@memoized
-def _suggestions(study: Study) -> tuple[str, ...]:
-    return tuple(likely_shortcuts(study))
 
 
 @memoized

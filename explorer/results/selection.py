@@ -1,18 +1,13 @@
 """Which scores and groups of a study a command, an endpoint or a function asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from ..catalog import Catalog
 from ..errors import UserError
-from ..importers.columns import ColumnRoles
-from ..published.named_studies import TITLES
 from ..scores.base import Detector
 from ..scores.evaluation import Evaluation
-from ..store.jobs import waiting_for
 from ..study.strata import groups_by
-from ..study.study import Group, Study
+from ..study.study import Group
 from ..tables.table import find_column
 
 
@@ -44,32 +39,6 @@ class Selection:
         # A published study's second label is used only on request.
         labels = () if study.about.is_published else study.label_names
         return cls(evaluation, scores, groups_by(study, by) if by else list(study.groups.values()), labels, by)
-
-    @classmethod
-    def open(cls, catalog: Catalog, source: str, roles: ColumnRoles, scorers: Sequence[str] = ()) -> "Selection":
-        """Open a study by its name or a file by its path."""
-        if source in TITLES:
-            return cls.of_study(
-                waiting_for(lambda: catalog.open(source)).study, roles, partial(catalog.open_source, source), scorers
-            )
-        return cls._opened(partial(catalog.open_source, source), roles, scorers)
-
-    @classmethod
-    def of_study(
-        cls, study: Study, roles: ColumnRoles, open_with: Callable[[ColumnRoles], Evaluation], scorers: Sequence[str]
-    ) -> "Selection":
-        """Select from a study, whose own labels `roles.wrong` may name. `open_with` applies the other roles to it."""
-        if roles.wrong and not roles.join and set(roles.wrong) <= set(study.label_names):
-            return replace(cls._opened(open_with, replace(roles, wrong=()), scorers), labels=roles.wrong)
-        return cls._opened(open_with, roles, scorers)
-
-    @classmethod
-    def _opened(
-        cls, open_with: Callable[[ColumnRoles], Evaluation], roles: ColumnRoles, scorers: Sequence[str]
-    ) -> "Selection":
-        # A flat table is divided as it is read. A study has datasets of its own, and is divided afterwards.
-        roles, by = (roles, "") if roles.names_label else (replace(roles, by=""), roles.by)
-        return cls.of(open_with(roles), by, scorers)
 
     def only(self, groups: Iterable[Group]) -> "Selection":
         """Return the selection with only these of the study's own groups. Groups made by a column all stay."""

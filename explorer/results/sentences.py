@@ -1,7 +1,6 @@
 """The audit's findings in words."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -246,15 +245,3 @@ def limits(audit: Audit) -> list[str]:
 def label(audit: Audit) -> str:
     """Return the finding's name, with its cause if it has one, as in "shortcut: length"."""
     return ": ".join(filter(None, [NAMES[audit.finding], cause(audit)]))
-
-
-def tally(findings: Iterable[Finding]) -> str:
-    """Return a phrase such as "survives on 3 and is a shortcut on 1"."""
-    counts = Counter(findings)
-    verbs = {
-        Finding.SURVIVES: "survives on {}",
-        Finding.SHORTCUT: "is a shortcut on {}",
-        Finding.CANNOT_TELL: "cannot be judged on {}",
-        Finding.NO_SIGNAL: "has no signal on {}",
-    }
-    return listed([verb.format(counts[finding]) for finding, verb in verbs.items() if counts[finding]])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..published import atlas, frank
 from ..stats.arrays import Floats, Rows
 from ..stats.intervals import CROSS_VALIDATED_WIDENING
 from ..study.study import META, Study
@@ -33,12 +32,7 @@ class OwnColumn(ColumnDetector):
 
 def _has_published_scores(study: Study) -> bool:
     """Whether every score column came with a named study. A user may have joined more to it."""
-    return all(_is_published(study, name) for name in study.about.score_columns)
-
-
-def _is_published(study: Study, column: str) -> bool:
-    """Whether this score came with a named study. None of those was trained on that study's labels."""
-    return column in {frank.NAME: frank.METRICS, atlas.NAME: atlas.ROLES.probabilities}.get(study.about.name, ())
+    return study.about.score_columns.keys() <= set(study.about.published_scores)
 
 
 def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
@@ -48,7 +42,7 @@ def _own_column(study: Study, name: str, direction: int) -> OwnColumn:
     how = f"{origin}; higher is taken as likelier {'wrong' if direction > 0 else 'right'}."
     # The study may have a built-in score of this name, in the other direction.
     is_taken = name in study.table and study.table[name].dtype != object
-    may_be_trained = study.about.is_cross_validated and not derived and not _is_published(study, name)
+    may_be_trained = study.about.is_cross_validated and not derived and name not in study.about.published_scores
     return OwnColumn(
         id=f"column:{name}" if is_taken else name,
         family="own",

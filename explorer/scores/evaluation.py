@@ -24,7 +24,6 @@ from .base import Detector, Scorer
 from .feature import feature_detector
 from .fits import Fit, Fitted
 from .learners import LIGHTGBM, LOGISTIC
-from .registry import scorers_for
 
 
 @dataclass(frozen=True)
@@ -45,17 +44,14 @@ class Evaluation:
     def __init__(
         self,
         study: Study,
+        scorers: Iterable[Scorer],
         cache: Path,
         jobs: Jobs | None = None,
         results: ResultCache | None = None,
-        scorers: Iterable[Scorer] = (),
     ) -> None:
-        """`cache` holds the downloads. With no `results`, as for a visitor's upload, nothing is written to disk.
-
-        With no `scorers`, it has every registered one that applies to the study.
-        """
+        """`cache` holds the downloads. With no `results`, as for a visitor's upload, nothing is written to disk."""
         self.study, self.cache, self.jobs, self.results = study, cache, jobs or Jobs(), results or ResultCache()
-        self.scorers: dict[str, Scorer] = {scorer.id: scorer for scorer in scorers or scorers_for(study, cache)}
+        self.scorers = {scorer.id: scorer for scorer in scorers}
         if not self.scorers:
             raise UserError(
                 f"{study.about.title} has no scores or features. On the command line, name one with --score."
@@ -82,7 +78,7 @@ class Evaluation:
 
     @memoized
     def _relabelled(self, name: str) -> "Evaluation":
-        return Evaluation(self.study.with_label(name), self.cache, self.jobs, self.results)
+        return Evaluation(self.study.with_label(name), self.scorers.values(), self.cache, self.jobs, self.results)
 
     @background
     def fits(self, score: Detector, partition: str) -> list[Fitted]:

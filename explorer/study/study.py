@@ -74,6 +74,8 @@ class About:
     score_columns: dict[str, int] = field(default_factory=dict)
     # Those of them that were worked out from a log, and what each is.
     derived_scores: dict[str, str] = field(default_factory=dict)
+    # Those that a named study's authors recorded. None of them was trained on that study's labels.
+    published_scores: list[str] = field(default_factory=list)
     has_answers: bool = True
     # Columns that the audit holds fixed: in every check, and one at a time.
     slice_column: str = ""

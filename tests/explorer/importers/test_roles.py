@@ -9,8 +9,8 @@ import pytest
 import jspace_explorer as jx
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.importers.columns import ColumnRoles
-from jspace_explorer.explorer.importers.proposal import likely_shortcuts
 from jspace_explorer.explorer.importers.user_files import frame_study
+from jspace_explorer.explorer.study.suggestions import likely_shortcuts
 from tests.support import ROOT
 from tests.support.synthetic import write_csv
 
