@@ -7,8 +7,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..stats.arrays import joined
-from ..study.features import FEATURES, SCALARS
-from ..study.strata import BLANK, SYNONYMS, check_group_count, source_columns
+from ..study.strata import BLANK, check_group_count, nameable_columns, source_columns
 from ..study.study import META, QUESTION_KEY, Study
 from ..tables.parsing import as_text
 from ..tables.table import UNNAMED_INDEX, Table
@@ -44,11 +43,8 @@ def _as_table(study: Study, names: dict[str, str]) -> Table:
 
 
 def nameable(study: Study) -> Table:
-    """The columns that a flag may name. The source's own outrank the built-in ones."""
-    names = {name: name for name in (*FEATURES, "p_true", "grader", "dataset", "slice") if name in study.table}
-    names |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in study.table}
-    names |= {name: META + other for name, other in SYNONYMS.items() if META + other in study.table}
-    return _as_table(study, names | {name: META + name for name in source_columns(study)})
+    """The columns that a flag may name."""
+    return _as_table(study, nameable_columns(study))
 
 
 def _joined(study: Study, roles: ColumnRoles, extra: Table) -> Study:

@@ -26,9 +26,8 @@ from ..store.memo import memoized
 from ..tables.table import Column, find_column, is_missing
 from .classes import said_in
 from .controls import classes_of, names_an_id, read_control
-from .features import FEATURES, SCALARS
 from .open_answers import sizes, with_open_answer_controls
-from .strata import SYNONYMS, answer_lengths, source_columns
+from .strata import answer_lengths, nameable_columns, source_columns
 from .study import META, Study
 
 LENGTH = "length"
@@ -110,16 +109,9 @@ def _with_aliases(answers: Rows, truths: Rows, is_right: Flags, labels: list[str
     return meanings[answers]
 
 
-def _named_columns(study: Study) -> dict[str, str]:
-    """The table's columns by the names that a user would give. The source's own outrank the built-in ones."""
-    names = {name: name for name in (*FEATURES, "p_true", "grader", "dataset", "slice") if study.has(name)}
-    names |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in names}
-    return names | {name: META + name for name in source_columns(study)}
-
-
 def _column_named(study: Study, name: str) -> str:
-    columns = _named_columns(study)
-    return columns[find_column(columns, name if name in columns else SYNONYMS.get(name, name))]
+    columns = nameable_columns(study)
+    return columns[find_column(columns, name)]
 
 
 def length_name(study: Study) -> str:

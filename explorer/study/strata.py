@@ -12,6 +12,7 @@ from ..stats.arrays import Flags, Floats, Rows, factorize
 from ..store.memo import memoized
 from ..tables.parsing import NUMBER, parse_numbers
 from ..tables.table import Column, find_column
+from .features import FEATURES, SCALARS
 from .study import META, Group, Study
 
 BLANK = "(blank)"
@@ -68,6 +69,14 @@ def check_group_count(column: str, count: int) -> None:
 def source_columns(study: Study) -> list[str]:
     """The names of the columns that came with the source."""
     return [name.removeprefix(META) for name in study.table if name.startswith(META)]
+
+
+def nameable_columns(study: Study) -> dict[str, str]:
+    """The table's columns by the names that a flag may give. The source's own outrank the built-in ones."""
+    names = {name: name for name in (*FEATURES, "p_true", "grader", "dataset", "slice") if name in study.table}
+    names |= {name: f"ws_{name}" for name in SCALARS if f"ws_{name}" in study.table}
+    names |= {name: META + other for name, other in SYNONYMS.items() if META + other in study.table}
+    return names | {name: META + name for name in source_columns(study)}
 
 
 @memoized
