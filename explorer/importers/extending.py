@@ -26,7 +26,9 @@ def extended(study: Study, roles: ColumnRoles, extra: Table | None) -> Study:
         if study.about.is_published:
             way_out = "Leave those flags out."
         raise UserError(f"{study.about.title} has its own labels, answers, truths and clusters. {way_out}")
-    study = Study(replace(study.about, is_cross_validated=roles.cross_validated), study.table)
+    # That a study's scores are untrained says nothing of those that are added now.
+    may_be_trained = roles.cross_validated and (study.about.is_cross_validated or bool(roles.all_scores))
+    study = Study(replace(study.about, is_cross_validated=may_be_trained), study.table)
     if extra:
         study = _joined(study, roles, extra)
     if roles.labels:
@@ -78,7 +80,8 @@ def _relabelled(study: Study, roles: ColumnRoles) -> Study:
 
 def _with_divisions(study: Study, roles: ColumnRoles) -> Study:
     """The study with the user's groups, slice, questions and controls."""
-    about, table, source = replace(study.about, controls=list(roles.controls)), dict(study.table), nameable(study)
+    about = replace(study.about, controls=list(dict.fromkeys([*study.about.controls, *roles.controls])))
+    table, source = dict(study.table), nameable(study)
     # A named study keeps its datasets, and is divided by this column when its results are listed.
     if roles.by and (not about.is_published or roles.labels):
         table["dataset"] = np.array([text or BLANK for text in as_text(source[roles.by])], object)

@@ -112,6 +112,18 @@ def test_with_nothing_to_hold_fixed_the_file_s_own_columns_are_suggested(frame):
     assert 0 < table.rows[1]["p"] < 1
 
 
+def test_a_loaded_study_keeps_the_roles_that_it_was_loaded_with(frame, tmp_path):
+    frame.to_csv(path := tmp_path / "scores.csv", index=False)
+    roles = {"wrong": "bad", "scores": "reader", "slice": "model", "controls": "task", "cross_validated": False}
+    study = jx.load_study(path, **roles)
+    [row] = jx.evaluate(study)
+    assert (row["finding"], row["explained_by"]) == ("shortcut", "task")
+    assert jx.evaluate(study).to_json() == jx.evaluate(path, **roles).to_json()
+    # A score that is added later may have been trained, whatever was said of the first.
+    added = by_score(jx.evaluate(study, scores="sound")).loc["sound"]
+    assert added["ci_low"] == jx.auroc(frame["bad"], frame["sound"], cross_validated=True).ci_low
+
+
 def test_two_graders_say_whether_a_finding_or_the_order_changes(frame):
     frame["other"] = np.random.default_rng(1).random(600) < 0.15 + 0.3 * frame["task"]
     table = jx.evaluate(frame, wrong=["bad", "other"], scores=["sound", "reader"], slice="task")
