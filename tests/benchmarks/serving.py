@@ -50,7 +50,7 @@ def campaign_requests(cache):
     """A seeded sample of every page's declared choices, and parts and cards."""
     catalog, rng = Catalog(cache), random.Random(0)
     request, requests = Publication(catalog, ["campaign"], {}).page_request({}), []
-    for page in PAGES[2:6]:
+    for page in (page for page in PAGES if page.id in ("datasets", "confounds", "traces", "gates")):
         choices = list(page.exported_choices(request))
         requests += [("view", {"page": page.id} | choice) for choice in rng.sample(choices, 40)]
     requests += [("parts", {"bulk": f"outcomes\nclusters\ntext:{n}"}) for n in range(20)]
