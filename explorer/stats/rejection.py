@@ -45,7 +45,9 @@ def rejection(wrong: Floats, score: Floats, clusters: Rows | None = None, wideni
 
     # The delta method. A row adds its own outcome to every later k, and pushes the later rows back by one place.
     on_mean = right * tail_sums(1 / kept) - tail_sums(in_order / kept)
-    influence = (on_mean - right + prr * (np.log(overall) + 1) * right) / lead
+    # The same under a perfect score. The sum is exact, so that such a score is left with no influence at all.
+    on_perfect = right * (1 / kept[kept > right.sum()]).sum()
+    influence = (on_mean - right - prr * (on_perfect - right)) / lead
     margin = widening * margin_from_influence((influence - influence.mean()) / n, clusters)
     interval = _skewed_interval(prr, margin, widening**2 / (n * lead))
     if min(wrong.sum(), right.sum()) < MIN_FOR_INTERVAL:

@@ -157,3 +157,11 @@ def test_ece_if_calibrated_is_what_calibrated_probabilities_get_on_average():
     stated = rng.beta(2, 1, 300)
     found = [calibration(1.0 * (rng.random(300) > stated), stated) for _ in range(500)]
     assert found[0].ece_if_calibrated == pytest.approx(np.mean([one.ece for one in found]), abs=0.002)
+
+
+@pytest.mark.parametrize("n_misplaced", [0, 1])
+def test_a_perfect_or_nearly_perfect_score_has_a_prr_whose_interval_stays_near_one(n_misplaced):
+    wrong, score = (np.arange(155) >= 97).astype(float), np.arange(155.0)
+    score[97 : 97 + n_misplaced] = 95.5
+    prr = rejection(wrong, score, widening=2**0.5).prr
+    assert 0.9 < prr.low < prr.value - 0.01 and prr.high == pytest.approx(1, abs=0.001)
