@@ -155,7 +155,7 @@ def test_a_threshold_gives_the_operating_point_that_is_reported_with_it(cli, tab
         assert routing["share_flagged"] == 0.1 and 0 < alarms["false_alarm_rate"] < 0.05
         for point in (routing, alarms):
             rule = {">=": np.greater_equal, "<=": np.less_equal, ">": np.greater, "<": np.less}[point["flag_if"]]
-            flagged = rule(pd.read_csv(table, float_precision="round_trip")[name], point["threshold"])
+            flagged = rule(pd.read_csv(table, converters={name: float})[name], point["threshold"])
             assert flagged[frame["wrong"]].mean() == pytest.approx(point["errors_caught"])
             assert flagged[~frame["wrong"]].mean() == pytest.approx(point["false_alarm_rate"])
 
