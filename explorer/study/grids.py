@@ -7,6 +7,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
+import numpy as np
+
 # The columns of a study that hold each trace's grid, and the settings that it was captured with.
 GRID, CAPTURE = "grid", "capture"
 
@@ -40,7 +42,7 @@ def grid_of(trace: Mapping[str, Any]) -> Grid | None:
     reads = {read.get("token_index"): read for read in trace.get("prefix_workspace_features") or []}
     if not reads or None in reads or not all(read.get("layer_entropies") for read in reads.values()):
         return None
-    entropy = [[round(value, 2) for value in read["layer_entropies"]] for read in reads.values()]
+    entropy = [np.round(read["layer_entropies"], 2).tolist() for read in reads.values()]
     grid = Grid(entropy=entropy, positions=list(reads))
     if all("token" in read for read in reads.values()):
         grid["tokens"] = [read["token"] for read in reads.values()]
