@@ -60,8 +60,7 @@ class Catalog:
 
     def version(self) -> tuple[object, ...]:
         """A key that changes when a fetch brings anything."""
-        files = upstream.local_path(self.cache, "").glob("*")
-        return named_studies.version_of(self.cache, campaign.NAME), *sorted(path.name for path in files)
+        return named_studies.version_of(self.cache, campaign.NAME), *sorted(upstream.cached_names(self.cache))
 
     def evaluate(self, study: Study, *, private: bool = False) -> Evaluation:
         """The study with its detectors. The scores of a private one, such as an upload, are never written to disk."""
@@ -71,8 +70,8 @@ class Catalog:
 
     def open(self, name: str) -> Evaluation:
         """The named study with its detectors. It may raise `Pending` while the study is read."""
-        scorers = (released.is_cached(self.cache, file) for file in (*released.FILES, released.ROUTERS))
-        version = named_studies.version_of(self.cache, name), *scorers
+        scorers = upstream.cached_names(self.cache) & {*released.FILES, released.ROUTERS}
+        version = named_studies.version_of(self.cache, name), scorers
         if name not in self._opened or self._opened[name].version != version:
             self._opened[name] = _Opening(name, version, self.jobs, partial(self._read, name))
         return self._opened[name].evaluation()

@@ -31,10 +31,11 @@ REGRADED_NOTE = (
 
 def files_at_hand(cache: Path) -> list[str]:
     """Those of its files that are in the cache, or none if they make no dataset."""
-    present = [name for name in FILES if upstream.local_path(cache, name).is_file()]
+    cached = upstream.cached_names(cache)
+    present = [name for name in FILES if name in cached]
     if all("_shape_" in name for name in present):
         return []
-    return present + [name for name in REGRADED_FILES.values() if upstream.local_path(cache, name).is_file()]
+    return present + [name for name in REGRADED_FILES.values() if name in cached]
 
 
 def build(cache: Path) -> Study:

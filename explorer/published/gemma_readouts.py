@@ -16,7 +16,7 @@ SENTENCE = "The meeting has been moved to noon on Thursday."
 
 def is_cached(cache: Path) -> bool:
     """Whether all three files have been fetched."""
-    return all(upstream.local_path(cache, name).is_file() for name in FILES)
+    return upstream.cached_names(cache).issuperset(FILES)
 
 
 def _read(cache: Path, name: str) -> list[dict[str, Any]]:

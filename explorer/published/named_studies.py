@@ -29,7 +29,7 @@ def _sources(cache: Path, name: str) -> list[object]:
     if name == cross_model.NAME:
         return [*cross_model.files_at_hand(cache)]
     files = frank.FILES if name == frank.NAME else atlas.FILES
-    return [*files] if all(upstream.local_path(cache, file).is_file() for file in files) else []
+    return [*files] if upstream.cached_names(cache).issuperset(files) else []
 
 
 def version_of(cache: Path, name: str) -> str | None:

@@ -78,6 +78,12 @@ def local_path(cache: Path, name: str) -> Path:
     return downloads_dir(cache) / "upstream" / name
 
 
+def cached_names(cache: Path) -> set[str]:
+    """The names of the files that have been fetched. Every page asks, so this lists the folder only once."""
+    folder = local_path(cache, "")
+    return HASHES.keys() & os.listdir(folder) if folder.is_dir() else set()  # noqa: PTH208
+
+
 def is_intact(cache: Path, name: str) -> bool:
     """Whether the file is in the cache with its pinned hash."""
     path = local_path(cache, name)

@@ -17,7 +17,7 @@ E4B = "gemma-4-e4b-it"
 
 def is_cached(cache: Path, *names: str) -> bool:
     """Whether all these files have been fetched."""
-    return all(upstream.local_path(cache, name).is_file() for name in names)
+    return upstream.cached_names(cache).issuperset(names)
 
 
 @lru_cache(maxsize=3)
