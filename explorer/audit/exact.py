@@ -13,7 +13,7 @@ import numpy as np
 
 from ..stats.arrays import Flags, Floats, Rows, counts_beside, crossed, renumbered
 from ..stats.intervals import Interval, Z, student_t
-from .shortcuts import BLANK, REFUSED, Classes, Control, Shortcuts, codes_of
+from .shortcuts import Classes, Control, Shortcuts, codes_of
 
 # Bins of this size keep nine tenths of the precision of one large stratum.
 BIN_ROWS = 20
@@ -167,9 +167,9 @@ def balanced_check(shortcuts: Shortcuts) -> ExactCheck | None:
     """
     answers, truths, wrong = shortcuts.answers, shortcuts.truths, shortcuts.wrong
     a, t = answers.codes, truths.codes
-    errors = wrong & ~answers.are(BLANK) & ~truths.are(BLANK)
+    errors = wrong & ~answers.is_blank & ~truths.is_blank
     recurs = errors & (a != t) & np.isin(a, t) & ~shortcuts.is_rare(answers) & ~shortcuts.is_rare(truths)
-    attempts = errors & ~answers.are(REFUSED)
+    attempts = errors & ~answers.is_refusal
     if 2 * (attempts & recurs).sum() <= attempts.sum():
         return None
     # The rows that take no part go to strata that have no right row, or no weighted one.

@@ -10,7 +10,7 @@ from ..stats.arrays import crossed
 from ..stats.intervals import MIN_PER_CLASS
 from .exact import ExactCheck, balanced_check, control_check
 from .joint import JointCheck
-from .shortcuts import BALANCED, REFUSAL, REFUSED, SLICE, TOGETHER, Shortcuts, determines
+from .shortcuts import BALANCED, REFUSAL, SLICE, TOGETHER, Shortcuts, determines
 
 # An exact check votes if its null standard error is at most this many times the joint check's.
 MAX_RELATIVE_ERROR = 2
@@ -51,7 +51,7 @@ def exact_checks(shortcuts: Shortcuts) -> dict[str, ExactCheck]:
     slices, wrong, checks = shortcuts.slices.codes, shortcuts.wrong, {}
     if shortcuts.slices.n_distinct > 1:
         checks[SLICE] = ExactCheck.within(slices, wrong)
-    if (refused := shortcuts.answers.are(REFUSED)).any():
+    if (refused := shortcuts.answers.is_refusal).any():
         checks[REFUSAL] = ExactCheck.within(crossed(slices, refused), wrong)
     for name, side in shortcuts.sides.items():
         checks[name] = ExactCheck.within(crossed(slices, side.codes), wrong, shortcuts.can_check)

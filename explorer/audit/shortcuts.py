@@ -36,13 +36,21 @@ class Classes:
     def __getitem__(self, rows: Rows | Flags) -> "Classes":
         return Classes(self.codes[rows], self.labels)
 
-    def are(self, label: str) -> Flags:
+    def _are(self, label: str) -> Flags:
         return self.codes == self.labels.index(label) if label in self.labels else np.zeros(len(self.codes), bool)
+
+    @cached_property
+    def is_blank(self) -> Flags:
+        return self._are(BLANK)
+
+    @cached_property
+    def is_refusal(self) -> Flags:
+        return self._are(REFUSED)
 
     @cached_property
     def n_distinct(self) -> int:
         """The number of classes that occur, apart from the blank one."""
-        return int(np.count_nonzero(np.bincount(self.codes[~self.are(BLANK)])))
+        return int(np.count_nonzero(np.bincount(self.codes[~self.is_blank])))
 
 
 # A control is a column of classes, or of numbers with NaN for a blank.
@@ -96,7 +104,7 @@ class Shortcuts:
         """Return which rows have an open-ended answer or truth that few others share."""
         if (self.truths.n_distinct or self.answers.n_distinct) <= MAX_OPTIONS:
             return np.zeros(len(self.wrong), bool)
-        return (np.bincount(side.codes)[side.codes] < MIN_CLASS_ROWS) & ~side.are(REFUSED) & ~side.are(BLANK)
+        return (np.bincount(side.codes)[side.codes] < MIN_CLASS_ROWS) & ~side.is_refusal & ~side.is_blank
 
     def pooled(self, side: Classes) -> Rows:
         """Return the codes of the answer or the truth, with all the rare ones as one class."""
@@ -118,10 +126,15 @@ class Shortcuts:
 
     def never_changes(self, side: Classes) -> Flags:
         """Return which rows are in a slice that has one answer, or one truth, nearly throughout."""
-        known, slices = ~side.are(BLANK), self.slices.codes
+        known, slices = ~side.is_blank, self.slices.codes
         sizes = counts_beside(known, crossed(slices, side.codes))
         fills = known & ~self.is_rare(side) & (sizes >= FIXED_SHARE * counts_beside(known, slices))
         return counts_beside(fills, slices) > 0
+
+    @cached_property
+    def has_fixed_truth(self) -> Flags:
+        """Which rows are in a slice whose truth never changes."""
+        return self.never_changes(self.truths)
 
     @cached_property
     def can_check(self) -> Flags:

@@ -7,7 +7,7 @@ import numpy as np
 from ..audit.findings import Audit, run_audit
 from ..audit.paired import adjusted_difference
 from ..audit.plan import Limit
-from ..audit.shortcuts import ANSWER, REFUSED, SLICE, Shortcuts
+from ..audit.shortcuts import ANSWER, SLICE, Shortcuts
 from ..scores.base import Detector
 from ..scores.evaluation import Evaluation
 from ..stats.arrays import Floats
@@ -74,7 +74,7 @@ def cheap_baselines(evaluation: Evaluation, score: Detector, group: Group, resul
                 shortcuts.wrong.astype(float), classes.codes
             )
     found["knowing only whether it refused"] = class_error_rates(
-        shortcuts.wrong.astype(float), shortcuts.answers.are(REFUSED).astype(np.intp)
+        shortcuts.wrong.astype(float), shortcuts.answers.is_refusal.astype(np.intp)
     )
     if shortcuts.wording is not None:
         found["the answer's wording"] = shortcuts.wording

@@ -27,7 +27,7 @@ def cautions(study: Study, group: Group, result: Audit) -> list[Caution]:
         text = f"{share:.0%} of these answers are ungraded. If those differ from the rest, the finding is biased."
         found.append(Caution("many ungraded", text))
     if result.finding is Finding.SURVIVES:
-        n_fixed, n_wrong = (shortcuts.never_changes(shortcuts.truths) & shortcuts.wrong).sum(), shortcuts.wrong.sum()
+        n_fixed, n_wrong = (shortcuts.has_fixed_truth & shortcuts.wrong).sum(), shortcuts.wrong.sum()
         if 2 * n_fixed > n_wrong:
             text = (
                 f"{n_fixed:,} of the {n_wrong:,} errors are in a task whose right answer never changes. The plain "

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..audit.findings import Audit, Check, Finding
 from ..audit.plan import MAX_CONTROLS, Limit
-from ..audit.shortcuts import ANSWER, ANSWER_SIZE, BALANCED, BLANK, REFUSAL, SLICE, TOGETHER, TRUTH, WORDING, Shortcuts
+from ..audit.shortcuts import ANSWER, ANSWER_SIZE, BALANCED, REFUSAL, SLICE, TOGETHER, TRUTH, WORDING, Shortcuts
 from ..formatting import counted, listed, number, with_bounds
 from ..plots.audit import in_prose
 from ..scores.base import Detector
@@ -91,6 +91,7 @@ def _figure(auroc: Interval) -> str:
     return with_bounds(auroc, ".4f" if 0.5 < auroc.low < 0.5005 else ".3f" if 0.5 < auroc.low < 0.505 else ".2f")
 
 
+@memoized
 def sentence(audit: Audit) -> str:
     """Return the finding, with the plain and the adjusted AUROC, and what to do next if there is anything to do."""
     if (other := audit.if_not_cross_validated) is None:
@@ -166,7 +167,7 @@ def cause(audit: Audit) -> str:
         return ""
     if audit.plain.low <= 0.5:
         return HIDDEN
-    if shortcuts.never_changes(shortcuts.truths).all():
+    if shortcuts.has_fixed_truth.all():
         return FIXED_TRUTH
     return ONE_ANSWER if shortcuts.never_changes(shortcuts.answers).all() else ""
 
@@ -230,7 +231,7 @@ def limits(audit: Audit) -> list[str]:
     """Return what a reader should know about the reach of these checks, beyond what the sentence says."""
     shortcuts, notes = audit.shortcuts, []
     for name, side in shortcuts.sides.items():
-        if n_blank := int(side.are(BLANK).sum()):
+        if n_blank := int(side.is_blank.sum()):
             notes.append(f"The {name} is blank in {counted(n_blank, 'row')}, which count as one class.")
     if constant := [n for n in shortcuts.controls if n not in (*shortcuts.control_codes, *shortcuts.measured_on)]:
         notes.append(f"{listed(constant)} is missing or never changes in these rows, so it was not held fixed.")

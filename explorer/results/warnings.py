@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..audit.shortcuts import BLANK, FIXED_SHARE, Shortcuts
+from ..audit.shortcuts import FIXED_SHARE, Shortcuts
 from ..grading.answers import OTHER
 from ..stats.arrays import Rows, factorize
 from ..stats.classes import class_only_auroc
@@ -45,8 +45,8 @@ def _answer_only(study: Study, rows: Rows) -> tuple[float, float, int]:
 def _fixed_slices(study: Study, rows: Rows) -> list[str]:
     """Return the names of the slices of these rows in which the truth never changes."""
     slices, (answers, truths) = slices_of(study)[rows], (side[rows] for side in answers_and_truths(study))
-    is_fixed = Shortcuts(study.wrong[rows] == 1, slices, answers, truths).never_changes(truths)
-    sizes = np.bincount(slices.codes, is_fixed & ~truths.are(BLANK))
+    is_fixed = Shortcuts(study.wrong[rows] == 1, slices, answers, truths).has_fixed_truth
+    sizes = np.bincount(slices.codes, is_fixed & ~truths.is_blank)
     return [slices.labels[code].rsplit("/", 1)[-1] for code in np.flatnonzero(sizes >= MIN_SLICE_ROWS)]
 
 
@@ -54,7 +54,7 @@ def _fixed_slices(study: Study, rows: Rows) -> list[str]:
 def dataset_facts(study: Study, rows: Rows) -> DatasetFacts:
     """Return the facts about these graded rows."""
     truths = answers_and_truths(study)[1][rows]
-    known = truths.codes[~truths.are(BLANK)]
+    known = truths.codes[~truths.is_blank]
     has_truths = 2 * len(known) > len(rows)
     share = float(np.bincount(known).max() / len(known)) if has_truths else np.nan
     answer_only, p, n_other = _answer_only(study, rows)

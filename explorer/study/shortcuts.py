@@ -9,7 +9,6 @@ from ..audit import shortcuts as names
 from ..audit.exact import is_code
 from ..audit.shortcuts import (
     ANSWER,
-    BLANK,
     MIN_CLASS_ROWS,
     REFUSED,
     SLICE,
@@ -100,8 +99,8 @@ def answers_and_truths(study: Study) -> tuple[Classes, Classes]:
 
 def _with_aliases(answers: Rows, truths: Rows, is_right: Flags, labels: list[str]) -> Rows:
     """Where answers are spelled unlike the truths, such as "Nope" for "no", the labels say which is which."""
-    said, is_known = Classes(answers, labels), ~Classes(truths, labels).are(BLANK)
-    is_right = is_right & is_known & ~np.isin(answers, truths) & ~said.are(REFUSED) & ~said.are(BLANK)
+    said, is_known = Classes(answers, labels), ~Classes(truths, labels).is_blank
+    is_right = is_right & is_known & ~np.isin(answers, truths) & ~said.is_refusal & ~said.is_blank
     n_agreeing = counts_beside(is_right, crossed(answers, truths))
     is_alias = (n_agreeing >= MIN_CLASS_ROWS) & (n_agreeing >= ALIAS_SHARE * counts_beside(is_right, answers))
     meanings = np.arange(len(labels))

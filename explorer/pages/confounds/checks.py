@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...audit.findings import Audit, Check
-from ...audit.shortcuts import ANSWER, BALANCED, REFUSAL, REFUSED, TOGETHER, Classes, Shortcuts
+from ...audit.shortcuts import ANSWER, BALANCED, REFUSAL, TOGETHER, Classes, Shortcuts
 from ...plots.audit import INFORMS, SETS, VOTES, check_label, part_of
 from ...stats.arrays import Rows
 from ...stats.pairs import auroc
@@ -33,7 +33,7 @@ def _stratum_name(shortcuts: Shortcuts, check: str, rows: Rows) -> str:
         parts.append(shortcuts.slices.labels[shortcuts.slices.codes[first]])
     held = {**shortcuts.sides, **shortcuts.controls}.get(ANSWER if check == BALANCED else check)
     if check == REFUSAL:
-        parts.append("refused" if shortcuts.answers.are(REFUSED)[first] else "did not refuse")
+        parts.append("refused" if shortcuts.answers.is_refusal[first] else "did not refuse")
     elif isinstance(held, Classes):
         label = held.labels[held.codes[first]] or "(blank)"
         parts.append(f"answered {label}" if check == BALANCED else label)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...audit.shortcuts import MIN_CLASS_ROWS, REFUSED, Classes, determines
+from ...audit.shortcuts import MIN_CLASS_ROWS, Classes, determines
 from ...errors import UserError
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
@@ -37,7 +37,7 @@ def division(evaluation: Evaluation, name: str) -> Strata:
         return filter_strata(evaluation, name)
     answers, truths = answers_and_truths(study)
     if name == REFUSAL:
-        return Strata(answers.are(REFUSED).astype(np.intp), ["no", "yes"])
+        return Strata(answers.is_refusal.astype(np.intp), ["no", "yes"])
     if name == ANSWER:
         return _with_rare_pooled(study, study.table["answer_class"], answers)
     return _with_rare_pooled(study, study.table["truth"], truths)
