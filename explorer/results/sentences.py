@@ -102,11 +102,19 @@ def sentence(audit: Audit) -> str:
     )
 
 
+def _adjusted(audit: Audit, held: str) -> str:
+    """Return the adjusted AUROC as a clause. It may come from a check that holds only one of these shortcuts fixed."""
+    has_joint_check = any(check.name == TOGETHER for check in audit.checks)
+    if has_joint_check and audit.weakest and audit.weakest.name != TOGETHER:
+        return f"with {held} held fixed, the strictest check gives {_figure(audit.adjusted)}"
+    return f"with {held} held fixed it is {_figure(audit.adjusted)}"
+
+
 def _finding(audit: Audit) -> str:
     if not audit.plain.defined:
         return "There is no AUROC to audit: that needs both wrong and right answers with a score."
     plain = f"AUROC {number(audit.plain.value, '.2f')}"
-    adjusted = f"with {held_in_all([audit])} held fixed it is {_figure(audit.adjusted)}"
+    adjusted = _adjusted(audit, held_in_all([audit]))
     if audit.finding is Finding.SURVIVES:
         return " ".join([f"{plain} survives: {adjusted}.", *_gaps(audit.shortcuts)])
     if audit.finding is Finding.SHORTCUT:
@@ -142,7 +150,7 @@ def _shortcut(audit: Audit, adjusted: str) -> str:
     reading = f"the score is the control itself, {name}" if is_itself else f"the score reads {name}"
     if audit.weakest in (None, check):
         return f"{reading}, and with that held fixed it is {_figure(check.interval)}"
-    return f"{reading}, and with that and the other shortcuts held fixed it is {_figure(audit.adjusted)}"
+    return f"{reading}, and {_adjusted(audit, 'that and the other shortcuts')}"
 
 
 def _gaps(shortcuts: Shortcuts) -> list[str]:
