@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import zipfile
@@ -6,10 +7,12 @@ import numpy as np
 import pytest
 
 from jspace_explorer.explorer.catalog import Catalog
-from jspace_explorer.explorer.data import STARTER_SCORES
+from jspace_explorer.explorer.data import RECORDED, STARTER_SCORES
 from jspace_explorer.explorer.data.__main__ import train_all
 from jspace_explorer.explorer.pages.lesson import frank_summary
 from jspace_explorer.explorer.scores import evaluation
+from jspace_explorer.live.detectors import assess, detector_for
+from jspace_explorer.live.presets import SMOLLM2
 from tests.support.views import render, text_of
 
 
@@ -56,3 +59,12 @@ def test_the_lesson_s_summary_of_frank_equals_a_fresh_audit_of_the_real_files(re
     assert frank_summary.summarise(real.open("frank")) == frank_summary.shipped()
     text = text_of(render(starter, "lesson", step="8"))
     assert "QAGS falls from 0.76 to 0.53 and FEQA falls from 0.73 to 0.50" in text and "Pagnoni" in text
+
+
+def test_the_recorded_readouts_quote_today_s_audit(starter):
+    readouts = json.loads(gzip.decompress(RECORDED.read_bytes())).values()
+    quoting = [own for own in readouts if own["risk"].get("standing")]
+    today = [assess(detector_for(SMOLLM2), own, starter) for own in quoting]
+    assert quoting and [own["risk"]["standing"]["text"] for own in quoting] == [
+        own["standing"]["text"] for own in today
+    ]
