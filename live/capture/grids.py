@@ -20,7 +20,7 @@ def read_grid(loaded: Loaded, answer: Answer) -> Grid:
         hidden = torch.stack(answer.hidden[start : start + TOKENS_PER_READ], dim=1)
         moved = loaded.lens.transport(hidden, decoder.band)
         summary = summarise(decoder, moved, top_k=1, targets=torch.empty(0), not_words=loaded.not_words)
-        entropy += summary.entropy.T.double().numpy().round(2).tolist()
+        entropy += summary.entropy.T.round(2).tolist()
         words += [[vocabulary.texts[word] for word in column] for column in summary.word_ids[..., 0].T.tolist()]
     logprobs = [round(logprob, 3) for logprob in answer.logprobs]
     return Grid(tokens=vocabulary.labels(answer.ids), logprobs=logprobs, entropy=entropy, words=words)

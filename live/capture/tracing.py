@@ -78,7 +78,7 @@ def _reads_of(loaded: Loaded, lens: Lens, answers: Sequence[Answer], protocol: P
     records = []
     for index, answer in enumerate(answers):
         own = [n for n, (i, _) in enumerate(places) if i == index]
-        own_reads = BandReads(reads.entropy[own], reads.top_probs[own], reads.rank[own], reads.hedge_rank[own])
+        own_reads = BandReads._make(values[own] for values in reads)
         records.append(read_records(own_reads, len(answer.ids)) if own else [])
     return records
 

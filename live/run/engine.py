@@ -7,7 +7,7 @@ The methods that compute are coroutines, because the browser's engine answers la
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from ...explorer.stats.arrays import Floats, Rows
 from .vocabulary import Vocabulary
@@ -47,9 +47,8 @@ class Lenses:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Columns:
-    """One lens's reads of some positions. Each array begins [n_positions, n_layers], and ranks count from 0."""
+class Columns(NamedTuple):
+    """One lens's reads of some positions. In a run each array begins [n_positions, n_layers]. Ranks count from 0."""
 
     entropy: Floats
     top_ids: Rows  # [..., GRID_TOP]
@@ -59,8 +58,7 @@ class Columns:
     ranks: Rows  # [..., n_pins]
 
 
-@dataclass(frozen=True)
-class BandReads:
+class BandReads(NamedTuple):
     """What the features are computed from. Each array begins [n_positions, n_band_layers]."""
 
     entropy: Floats

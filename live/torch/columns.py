@@ -8,21 +8,21 @@ A run's speed shows how much it reused. So from another visitor's run it takes o
 nobody typed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from math import prod
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ...explorer.errors import UserError
 from ...explorer.readouts.examples import BRIEF
-from ..run.engine import GRID_TOP
+from ..run.engine import GRID_TOP, Columns
 from ..run.request import MAX_PROMPT_TOKENS, Prompt
 from ..run.tokens import encode
-from .lens import Lens
 from .loading import Loaded
-from .readout import Summary, summarise
+from .readout import summarise
 
 # A new pin needs a column's logits, so each lens keeps those of its opening columns: 27 of them on SmolLM2, which
 # is more than its chat template has. A later column is reused only if the pins are among the previous run's.
@@ -35,33 +35,55 @@ def _n_same(one: list[int], other: list[int]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-@dataclass
-class _Previous:
-    """What one lens read in the last run. `columns[i]` is the read after `ids[i]`, with the ranks of `pins`."""
+class ColumnReader:
+    """Reads a run's positions, in order, through one lens. It keeps what it read, for the next run that it serves."""
 
-    logits: Tensor  # [n_kept_columns, n_layers, vocab_size], filled as far as `ids` go
-    ids: list[int] = field(default_factory=list)
-    pins: list[int] = field(default_factory=list)
-    columns: list[Summary] = field(default_factory=list)
-    visitor: str = ""
+    def __init__(self, loaded: Loaded, kind: str, kept_logits_bytes: int = 0) -> None:
+        self._loaded, self._lens, self._layers = loaded, loaded.lenses[kind], loaded.lens.layers(loaded.decoder)
+        shape = len(self._layers), loaded.decoder.vocab_size
+        # [n_kept_columns, n_layers, vocab_size], filled as far as the columns go.
+        self._logits = torch.empty(kept_logits_bytes // (prod(shape) * torch.float32.itemsize), *shape)
+        # `_columns[i]` is the read after `_ids[i]`, with the ranks of `_pins`.
+        self._ids: list[int] = []
+        self._pins: list[int] = []
+        self._columns: list[Columns] = []
+        self.visitor = ""
 
     def keep_only(self, opening: list[int]) -> None:
         """Forget all but the columns of `opening`, and the pins. If the run opened otherwise, forget everything."""
-        n_kept = len(opening) if self.ids[: len(opening)] == opening else 0
-        self.ids, self.columns, self.pins = self.ids[:n_kept], self.columns[:n_kept], []
+        n_kept = len(opening) if self._ids[: len(opening)] == opening else 0
+        self._ids, self._columns, self._pins = self._ids[:n_kept], self._columns[:n_kept], []
 
-    def start_again(self, prompt: list[int], pins: list[int]) -> None:
+    def _start_again(self, prompt: list[int], pins: list[int]) -> None:
         """Keep the columns that hold for this prompt, and give them the ranks of these pins."""
-        n_same = _n_same(self.ids, prompt)
-        if set(pins) <= set(self.pins):
-            ranks = [column.ranks[:, [self.pins.index(pin) for pin in pins]] for column in self.columns[:n_same]]
+        n_same = _n_same(self._ids, prompt)
+        if set(pins) <= set(self._pins):
+            ranks = [column.ranks[:, [self._pins.index(pin) for pin in pins]] for column in self._columns[:n_same]]
         else:
             ranks = [
-                torch.stack([(logits > logits[:, pin, None]).sum(dim=1, dtype=torch.int32) for pin in pins], 1).long()
-                for logits in self.logits[:n_same]
+                np.stack([(logits > logits[:, pin, None]).sum(dim=1, dtype=torch.int32).numpy() for pin in pins], 1)
+                for logits in self._logits[:n_same]
             ]
-        self.columns = [replace(column, ranks=rank) for column, rank in zip(self.columns, ranks, strict=False)]
-        self.ids, self.pins = prompt[: len(self.columns)], pins
+        self._columns = [column._replace(ranks=rank) for column, rank in zip(self._columns, ranks, strict=False)]
+        self._ids, self._pins = prompt[: len(self._columns)], pins
+
+    def read(self, ids: list[int], positions: range, hidden: Tensor, pins: list[int]) -> Columns:
+        """`ids` are all the run's tokens so far, and `hidden` is [n_layers, n_positions, d_model]."""
+        start, end = positions.start, positions.stop
+        if start == 0:
+            self._start_again(ids, pins)
+        if (n_known := len(self._columns)) < end:
+            fresh = summarise(
+                self._loaded.decoder,
+                self._lens.transport(hidden[:, n_known - start :], self._layers).transpose(0, 1),
+                top_k=GRID_TOP,
+                targets=torch.tensor(pins),
+                not_words=self._loaded.not_words,
+                logits_out=self._logits[n_known:end].flatten(0, 1),
+            )
+            self._columns += [Columns(*column) for column in zip(*fresh, strict=True)]
+            self._ids = ids[:end]
+        return Columns(*map(np.stack, zip(*self._columns[start:end], strict=True)))
 
 
 def page_opening(loaded: Loaded) -> list[int]:
@@ -79,53 +101,16 @@ class PreviousReads:
 
     def __init__(self, shared_opening: list[int]) -> None:
         self._shared_opening = shared_opening
-        self._by_lens: dict[str, _Previous] = {}
+        self._by_lens: dict[str, ColumnReader] = {}
 
     @contextmanager
-    def borrowed(self, loaded: Loaded, kind: str, n_layers: int, visitor: str) -> Iterator[_Previous]:
-        """A run has them to itself until it ends or is cancelled. A simultaneous run starts from nothing."""
-        previous = self._by_lens.pop(kind, None)
-        if previous is None:
-            vocab_size = loaded.decoder.vocab_size
-            n_columns = KEPT_LOGITS_BYTES // (n_layers * vocab_size * torch.float32.itemsize)
-            previous = _Previous(torch.empty(n_columns, n_layers, vocab_size))
-        if previous.visitor != visitor:
-            previous.keep_only(self._shared_opening)
-            previous.visitor = visitor
+    def borrowed(self, loaded: Loaded, kind: str, visitor: str) -> Iterator[ColumnReader]:
+        """A run has the reader to itself until it ends or is cancelled. A simultaneous run starts from nothing."""
+        reader = self._by_lens.pop(kind, None) or ColumnReader(loaded, kind, KEPT_LOGITS_BYTES)
+        if reader.visitor != visitor:
+            reader.keep_only(self._shared_opening)
+            reader.visitor = visitor
         try:
-            yield previous
+            yield reader
         finally:
-            self._by_lens[kind] = previous
-
-
-class ColumnReader:
-    """Reads one run's positions, in order, through one lens."""
-
-    def __init__(self, loaded: Loaded, lens: Lens, pins: list[int], previous: _Previous | None = None) -> None:
-        self.loaded, self.lens, self.pins = loaded, lens, pins
-        self.layers = loaded.lens.layers(loaded.decoder)
-        self._so_far = previous or _Previous(torch.empty(0, len(self.layers), loaded.decoder.vocab_size))
-        self.n_read = 0
-
-    def read(self, ids: Sequence[int], hidden: Tensor) -> Summary:
-        """The next positions, as [n_positions, n_layers, ...].
-
-        `ids` are all the run's tokens so far, and `hidden` is [n_layers, n_positions, d_model].
-        """
-        so_far, start, end = self._so_far, self.n_read, self.n_read + hidden.shape[1]
-        if start == 0:
-            so_far.start_again(list(ids), self.pins)
-        if (n_known := len(so_far.columns)) < end:
-            fresh = summarise(
-                self.loaded.decoder,
-                self.lens.transport(hidden[:, n_known - start :], self.layers).transpose(0, 1),
-                top_k=GRID_TOP,
-                targets=torch.tensor(self.pins),
-                not_words=self.loaded.not_words,
-                logits_out=so_far.logits[n_known:end].flatten(0, 1),
-            )
-            so_far.columns += [Summary(*column) for column in zip(*vars(fresh).values(), strict=True)]
-            so_far.ids = list(ids[:end])
-        self.n_read = end
-        parts = zip(*(vars(column).values() for column in so_far.columns[start:end]), strict=True)
-        return Summary(*map(torch.stack, parts))
+            self._by_lens[kind] = reader

@@ -23,9 +23,8 @@ def read_band(loaded: Loaded, lens: Lens, hidden: Tensor, tokens: Sequence[int],
         return read_as_upstream(loaded.decoder, moved, tokens)
     targets, hedges = torch.tensor(tokens)[:, None], loaded.vocabulary.hedge_ids
     summary = summarise(loaded.decoder, moved, top_k=FEATURES_TOP, targets=targets, best_of=hedges)
-    entropy, top_probs = (values.transpose(0, 1).double().numpy() for values in (summary.entropy, summary.top_probs))
-    rank, hedge_rank = summary.ranks.permute(2, 1, 0).numpy()
-    return BandReads(entropy, top_probs, rank, hedge_rank)
+    rank, hedge_rank = summary.ranks.T
+    return BandReads(summary.entropy.T, summary.top_probs.swapaxes(0, 1), rank, hedge_rank)
 
 
 class TorchEngine:
@@ -78,25 +77,15 @@ class _TorchPass:
     def _hidden(self, positions: Sequence[int]) -> Tensor:
         return torch.stack([self._residuals[position] for position in positions], dim=1)
 
-    def _reader(self, lens: str, pins: list[int]) -> ColumnReader:
-        previous = None
-        if self._engine.previous:
-            loan = self._engine.previous.borrowed(self._loaded, lens, len(self._layers), self._engine.visitor)
-            previous = self._borrowed_reads.enter_context(loan)
-        return ColumnReader(self._loaded, self._loaded.lenses[lens], pins, previous)
+    def _reader(self, lens: str) -> ColumnReader:
+        if previous := self._engine.previous:
+            return self._borrowed_reads.enter_context(previous.borrowed(self._loaded, lens, self._engine.visitor))
+        return ColumnReader(self._loaded, lens)
 
     async def columns(self, lens: str, positions: range, pins: list[int]) -> Columns:
         if lens not in self._readers:
-            self._readers[lens] = self._reader(lens, pins)
-        read = self._readers[lens].read(self._ids[: len(self._residuals)], self._hidden(positions))
-        return Columns(
-            entropy=read.entropy.double().numpy(),
-            top_ids=read.top_ids.numpy(),
-            top_probs=read.top_probs.double().numpy(),
-            word_ids=read.word_ids.numpy(),
-            word_probs=read.word_probs.double().numpy(),
-            ranks=read.ranks.numpy(),
-        )
+            self._readers[lens] = self._reader(lens)
+        return self._readers[lens].read(self._ids[: len(self._residuals)], positions, self._hidden(positions), pins)
 
     async def band_reads(self, positions: Sequence[int], tokens: Sequence[int]) -> BandReads:
         band = [self._layers.index(layer) for layer in self._loaded.decoder.band]

@@ -6,12 +6,12 @@ memory does not depend on the prompt's length. A rank is a count of larger logit
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
+from ..run.engine import Columns
 from .decoder import Decoder
 from .devices import onednn_linear, prefers_onednn
 
@@ -28,18 +28,6 @@ BLOCK = 128
 SAFE_LOGIT = 60
 
 _this_thread = threading.local()
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Statistics of lens reads, as tensors on the CPU. The leading axes of each are those of the reads."""
-
-    entropy: Tensor
-    top_ids: Tensor  # [..., top_k]
-    top_probs: Tensor  # [..., top_k]
-    ranks: Tensor  # [..., n_targets], from 0, then the rank of the best of `best_of` if that is given
-    word_ids: Tensor  # [..., top_k] among word-like tokens, if asked for
-    word_probs: Tensor
 
 
 def _block_maxima(logits: Tensor, out: Tensor | None = None) -> Tensor:
@@ -122,10 +110,11 @@ def summarise(
     best_of: list[int] | None = None,
     not_words: Tensor | None = None,
     logits_out: Tensor | None = None,
-) -> Summary:
+) -> Columns:
     """Summarise the reads of `moved` [..., d_model], residuals that a lens has already transported.
 
-    `targets` are the token ids to rank, broadcast to [..., n_targets]. `not_words` is `Loaded.not_words`.
+    `targets` are the token ids to rank, broadcast to [..., n_targets], and `best_of` adds one more rank: the best of
+    those tokens'. The top words are found only with `not_words`, which is `Loaded.not_words`.
     `logits_out` [n, vocab_size] receives the logits of the first n reads.
     """
     shape, hidden = moved.shape[:-1], moved.flatten(0, -2)
@@ -148,8 +137,9 @@ def summarise(
         words, word_ids = top[:, :0], top_ids[:, :0]
         if not_words is not None:
             words, word_ids = _top(logits, _block_maxima(logits.add_(not_words)), top_k)
-        chunks.append((entropy, top_ids, (top - log_z).exp(), ranks, word_ids, (words - log_z).exp()))
-    return Summary(*(torch.unflatten(torch.cat(parts), 0, shape).cpu() for parts in zip(*chunks, strict=True)))
+        chunks.append((entropy, top_ids, (top - log_z).exp(), word_ids, (words - log_z).exp(), ranks))
+    fields = (torch.unflatten(torch.cat(parts), 0, shape).cpu() for parts in zip(*chunks, strict=True))
+    return Columns(*((field.double() if field.is_floating_point() else field).numpy() for field in fields))
 
 
 @torch.inference_mode()

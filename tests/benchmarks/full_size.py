@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import torch
 import transformers
 
@@ -138,14 +139,14 @@ def against_fp32(size, loaded):
     ours, our_rows = numbers(loaded)
     decoder = Decoder(size, loaded.decoder.model.float(), loaded.decoder.tokenizer)
     exact, exact_rows = numbers(replace(loaded, decoder=decoder))
-    entropy = (ours.entropy - exact.entropy).abs()
-    log_rank = (ours.ranks.log1p() - exact.ranks.log1p()).abs()
-    same_top = (ours.top_ids[..., 0] == exact.top_ids[..., 0]).float().mean()
+    entropy = np.abs(ours.entropy - exact.entropy)
+    log_rank = np.abs(np.log1p(ours.ranks) - np.log1p(exact.ranks))
+    same_top = (ours.top_ids[..., 0] == exact.top_ids[..., 0]).mean()
     print(
-        f"| {size} | bf16 against fp32: entropy, in nats | median {entropy.median():.2g} | most {entropy.max():.2g} |"
+        f"| {size} | bf16 against fp32: entropy, in nats | median {np.median(entropy):.2g} | most {entropy.max():.2g} |"
     )
-    print(f"| {size} | log(1 + rank) | median {log_rank.median():.2g} | most {log_rank.max():.2g} |")
-    print(f"| {size} | the same top token | {same_top:.1%} | of {entropy.numel():,} reads |")
+    print(f"| {size} | log(1 + rank) | median {np.median(log_rank):.2g} | most {log_rank.max():.2g} |")
+    print(f"| {size} | the same top token | {same_top:.1%} | of {entropy.size:,} reads |")
     for rules, rows in exact_rows.items():
         print(f"| {size} | {rules} rows, relative error | {(our_rows[rules] - rows).norm() / rows.norm():.2g} | |")
 

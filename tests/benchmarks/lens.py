@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import cache
 
+import numpy as np
 import torch
 
 from jspace_explorer.live.lens.jacobian import passage_jacobians
@@ -66,9 +67,9 @@ def grid_rival(folder):
     [seconds] = medians(5, ours)
 
     theirs, found = transformer_lens(folder, ids=ids, pinned=PINNED), ours()
-    assert torch.allclose(theirs["entropy"], found.entropy, atol=0.002)
-    assert (theirs["top_ids"] == found.top_ids).float().mean() > 0.999
-    assert torch.allclose(theirs["ranks"].float(), found.ranks[..., 0].float(), rtol=0.002, atol=1)
+    assert np.allclose(theirs["entropy"], found.entropy, atol=0.002)
+    assert (theirs["top_ids"].numpy() == found.top_ids).mean() > 0.999
+    assert np.allclose(theirs["ranks"], found.ranks[..., 0], rtol=0.002, atol=1)
     yield faster("lens grid, 64 tokens by 30 layers", seconds, "TransformerLens 4.5", theirs["seconds"], 1.5)
 
 

@@ -27,7 +27,7 @@ def ranks_of(loaded, item):
     hidden = next(generate(decoder, [encode_raw(decoder, item["prompt"])], 1, layers)).hidden[:, 0, 0, None]
     targets = torch.tensor([loaded.vocabulary.pin(word).id for word in item["intermediates"]])
     moved = torch.stack([loaded.lenses[kind].transport(hidden, layers)[:, 0] for kind in KINDS])
-    return summarise(decoder, moved, top_k=1, targets=targets).ranks.permute(2, 0, 1).numpy()
+    return summarise(decoder, moved, top_k=1, targets=targets).ranks.transpose(2, 0, 1)
 
 
 if __name__ == "__main__":

@@ -55,11 +55,11 @@ def test_the_chunked_readout_equals_a_full_sort(smollm2, monkeypatch, chunk, one
     same = decoder.finish(onednn_linear(decoder.normed(hidden), decoder.head.weight, None)) if onednn else logits
     assert torch.allclose(same, logits, atol=1e-3)
     ranks = same.argsort(descending=True).argsort()
-    assert torch.equal(found.top_ids, order[..., :10])
-    assert torch.allclose(found.top_probs.double(), probs[..., :10], atol=1e-4)
-    assert torch.allclose(found.entropy.double(), torch.special.entr(probs).sum(dim=-1), atol=1e-3)
+    assert np.array_equal(found.top_ids, order[..., :10])
+    assert np.allclose(found.top_probs, probs[..., :10], atol=1e-4)
+    assert np.allclose(found.entropy, torch.special.entr(probs).sum(dim=-1), atol=1e-3)
     expected = torch.cat([ranks[..., [5, 40000]], ranks[..., [7, 8]].amin(dim=-1, keepdim=True)], dim=-1)
-    assert (found.ranks - expected).abs().max() <= 1
+    assert np.abs(found.ranks - expected.numpy()).max() <= 1
 
 
 @pytest.mark.parametrize("offset", [-200, 0, 200])
@@ -71,8 +71,8 @@ def test_entropy_and_top_tokens_hold_for_logits_far_from_zero(offset, vocab_size
     hidden = torch.randn(9, tiny.WIDTH)
     found = readout.summarise(decoder, hidden, top_k=3, targets=torch.tensor([0]))
     probs = decoder.unembed(hidden).double().softmax(dim=-1)
-    assert torch.equal(found.top_ids, probs.topk(3).indices)
-    assert torch.allclose(found.entropy.double(), torch.special.entr(probs).sum(dim=-1), atol=1e-3)
+    assert np.array_equal(found.top_ids, probs.topk(3).indices)
+    assert np.allclose(found.entropy, torch.special.entr(probs).sum(dim=-1), atol=1e-3)
 
 
 @pytest.mark.parametrize("n_tokens", [32, 256])
