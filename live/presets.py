@@ -55,12 +55,10 @@ def best_fit(memory_gb: float, *, can_quantise: bool) -> ModelSpec:
     return next(fitting, SMOLLM2)
 
 
-def spec_for(model: str, lens: str = "", *, four_bit: bool = False) -> ModelSpec:
-    """A preset by its model's id, or any other model."""
-    return with_options(PRESETS.get(model.lower(), ModelSpec(model)), lens, four_bit=four_bit)
+def spec_for(model: str, lens: str = "") -> ModelSpec:
+    """A preset by its model's id, or any other model, with the user's lens if one is given."""
+    return with_lens(PRESETS.get(model.lower(), ModelSpec(model)), lens)
 
 
-def with_options(spec: ModelSpec, lens: str, *, four_bit: bool) -> ModelSpec:
-    """The spec with the user's lens and precision."""
-    spec = replace(spec, four_bit=four_bit or spec.four_bit)
+def with_lens(spec: ModelSpec, lens: str) -> ModelSpec:
     return replace(spec, lens=lens, lens_sha256="", relevance_lens="") if lens and lens != spec.lens else spec

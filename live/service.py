@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..explorer.errors import UserError
 from ..explorer.readouts.schema import Patch
 from .hardware import memory_explained
-from .presets import ModelSpec, spec_for, with_options
+from .presets import ModelSpec, spec_for, with_lens
 from .run.protocols import MAX_NEW_TOKENS
 from .run.request import MAX_PROMPT_TOKENS, PinRequest, Request
 
@@ -39,7 +39,7 @@ def choose_spec(model: str = "", lens: str = "", *, four_bit: bool = False, bf16
         from .torch.loading import default_spec
 
         spec = default_spec()
-    return replace(with_options(spec, lens, four_bit=four_bit), bf16=bf16)
+    return replace(with_lens(spec, lens), four_bit=four_bit or spec.four_bit, bf16=bf16)
 
 
 @dataclass

@@ -23,7 +23,8 @@ def band_of(n_layers: int) -> range:
     return range(int(0.25 * n_layers), int(0.75 * n_layers))
 
 
-class Model(Protocol):
+@dataclass(eq=False)
+class Model:
     """What can be known of a model without running it."""
 
     name: str
@@ -32,8 +33,8 @@ class Model(Protocol):
     # Every token that ends a turn.
     stop_ids: frozenset[int]
     # The most tokens that a prompt and its answer may have together, if the model has such a limit.
-    max_positions: int | None
-    is_gemma: bool
+    max_positions: int | None = None
+    is_gemma: bool = False
 
 
 @dataclass(frozen=True)

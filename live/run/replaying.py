@@ -1,10 +1,9 @@
 """A given answer as a pass of its own. The model runs over it once, and the steps then hand out its tokens in turn."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 
 from ...explorer.readouts.schema import GivenAnswer
-from .engine import BandReads, Columns, Engine, Pass
+from .engine import Engine, Pass
 from .protocols import MAX_NEW_TOKENS
 from .request import Request
 from .responses import could_become, may_spell_otherwise, response_ids
@@ -15,23 +14,14 @@ END = -1
 
 
 class Replay:
-    """A `Pass` whose steps are those of a given answer. `n_steps` of them end the run."""
+    """A pass that has run over a given answer. `step` stands in for the pass's own, and `n_steps` end the run."""
 
     def __init__(self, model_pass: Pass, steps: list[tuple[int, float]], given: GivenAnswer) -> None:
-        self._pass, self._steps = model_pass, iter(steps)
-        self.n_steps, self.given = len(steps), given
+        self.model_pass, self.given, self.n_steps = model_pass, given, len(steps)
+        self._steps = iter(steps)
 
     async def step(self) -> tuple[int, float]:
         return next(self._steps)
-
-    async def columns(self, lens: str, positions: range, pins: list[int]) -> Columns:
-        return await self._pass.columns(lens, positions, pins)
-
-    async def band_reads(self, positions: Sequence[int], tokens: Sequence[int]) -> BandReads:
-        return await self._pass.band_reads(positions, tokens)
-
-    async def logprobs(self, positions: Sequence[int], tokens: Sequence[int]) -> tuple[list[float], list[int]]:
-        return await self._pass.logprobs(positions, tokens)
 
 
 async def _own_spelling(

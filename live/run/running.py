@@ -120,11 +120,13 @@ async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -
         given = None
         if request.response is None:
             model_pass = passes.enter_context(engine.start(prompt))
+            step = model_pass.step
         else:
-            model_pass = replayed = await replay(engine, passes, request, prompt, request.response)
+            replayed = await replay(engine, passes, request, prompt, request.response)
+            model_pass, step = replayed.model_pass, replayed.step
             # A line break does not end a given answer, as it would a base model's own.
             n_new, stop_ids, given = replayed.n_steps, model.stop_ids | {END}, replayed.given
-        token, logprob = await model_pass.step()
+        token, logprob = await step()
         # With nothing pinned, follow the answer's first token.
         pins = pins or [Pin(vocabulary.texts[token], token)]
         grids = _Grids(engine, model_pass, pins)
@@ -147,7 +149,7 @@ async def run(engine: Engine, request: Request, more_pins: Sequence[Pin] = ()) -
             if is_last:
                 break
             fed.append(token)
-            token, logprob = await model_pass.step()
+            token, logprob = await step()
 
         stop = _stop(n_new, n_steps, has_ended=has_ended)
         features: dict[str, float] = {}

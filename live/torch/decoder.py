@@ -14,7 +14,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from ...explorer.errors import UserError, first_line
 from ..hardware import is_out_of_memory
-from ..run.engine import band_of
+from ..run.engine import Model, band_of
 from ..run.vocabulary import Vocabulary
 from .devices import sound_attention
 from .tokenizer import TransformersTokenizer
@@ -65,7 +65,7 @@ def _stop_ids(model: Any, tokenizer: Any) -> frozenset[int]:
     return frozenset(i for i in [*ids, tokenizer.eos_token_id] if i is not None)
 
 
-class Decoder:
+class Decoder(Model):
     """A causal language model and its tokenizer."""
 
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
@@ -82,12 +82,11 @@ class Decoder:
             raise self._refusal("it has no linear head")
         self.n_layers: int = len(self.blocks)
         self.vocab_size, self.d_model = self.head.weight.shape
-        # What a run needs to know: see `Model` in `live.run.engine`.
         self.vocabulary = Vocabulary(TransformersTokenizer(name, tokenizer), self.vocab_size)
         self.stop_ids = _stop_ids(model, tokenizer)
         self.band = band_of(self.n_layers)
-        self.max_positions: int | None = getattr(self.config, "max_position_embeddings", None)
-        self.is_gemma: bool = self.config.model_type.startswith("gemma")
+        self.max_positions = getattr(self.config, "max_position_embeddings", None)
+        self.is_gemma = self.config.model_type.startswith("gemma")
 
     def _refusal(self, reason: str) -> UserError:
         return UserError(

@@ -30,20 +30,6 @@ class Edit(ABC):
 
 
 @dataclass(frozen=True)
-class Chooser:
-    """How each next token is picked. This one is greedy; `sampling.py` has the other."""
-
-    answers_per_prompt: int
-
-    def tokens(self, logprobs: Tensor, rows: list[int], n_generated: int) -> Tensor:
-        """One token for each of the answers `rows`, whose distributions are `logprobs` [len(rows), vocab_size]."""
-        return logprobs.argmax(dim=-1)
-
-
-GREEDY = Chooser(answers_per_prompt=1)
-
-
-@dataclass(frozen=True)
 class Step:
     """One new token for each answer that has not ended."""
 
@@ -72,6 +58,14 @@ def batch_tokens(decoder: Decoder, length: int) -> int:
     return how_many_fit(decoder.device, values + scores, MAX_BATCH_TOKENS)
 
 
+def draw_tokens(logprobs: Tensor, uniforms: Tensor) -> Tensor:
+    """For each row of `logprobs`, the token at which its number in [0, 1) falls in the cumulative distribution."""
+    cumulative = logprobs.exp().cumsum(dim=-1)
+    # Rounding leaves the total a little off 1. Scaling by it keeps every draw on a token that is possible.
+    targets = (1 - uniforms[:, None]).to(cumulative.device) * cumulative[:, -1:]
+    return (cumulative < targets).sum(dim=-1)
+
+
 @torch.inference_mode()
 def generate(
     decoder: Decoder,
@@ -83,12 +77,13 @@ def generate(
     whole_prompt: bool = False,
     edit: Edit | None = None,
     variants: Sequence[int] = (EDITED,),
-    chooser: Chooser = GREEDY,
+    uniforms: Tensor | None = None,
 ) -> Iterator[Step]:
     """One step per new token. The first holds every prompt position if `whole_prompt`, else the last.
 
-    With an edit, each prompt gets one of its `variants`. With several answers to a prompt, they are numbered prompt
-    by prompt, and the first step's `hidden` has one row for each prompt.
+    With an edit, each prompt gets one of its `variants`. Decoding is greedy, unless `uniforms` gives the random numbers
+    to sample with, as [n_prompts, answers_per_prompt, max_new_tokens]. Those answers are numbered prompt by prompt,
+    and the first step's `hidden` has one row for each prompt.
     """
     stop_ids = decoder.stop_ids if stop_ids is None else stop_ids
     rows, edited = list(range(len(prompts))), edit.by_layer if edit else {}
@@ -112,10 +107,13 @@ def generate(
         logits[:, decoder.suppressed_ids] = -torch.inf
         hidden = torch.stack([kept.pop(layer) for layer in layers]) if layers else torch.empty(0, len(rows), 1, 0)
         logprobs, cache_rows = logits.log_softmax(dim=-1), list(range(len(rows)))
-        if n_generated == 0 and chooser.answers_per_prompt > 1:
-            cache_rows = [row for row in cache_rows for _ in range(chooser.answers_per_prompt)]
-            logprobs, rows = logprobs[cache_rows], list(range(len(cache_rows)))
-        tokens = chooser.tokens(logprobs, rows, n_generated)
+        if uniforms is None:
+            tokens = logprobs.argmax(dim=-1)
+        else:
+            if n_generated == 0:
+                cache_rows = [row for row in cache_rows for _ in range(uniforms.shape[1])]
+                logprobs, rows = logprobs[cache_rows], list(range(len(cache_rows)))
+            tokens = draw_tokens(logprobs, uniforms.flatten(0, 1)[rows, n_generated])
         step = Step(rows, tokens.tolist(), logprobs, hidden)
         yield step
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,16 +36,6 @@ class ScriptTokenizer:
         return [(piece, text) for piece, text in json.loads(self._script.tokens())]
 
 
-@dataclass
-class _Model:
-    name: str
-    vocabulary: Vocabulary
-    band: range
-    stop_ids: frozenset[int]
-    max_positions: int | None = None
-    is_gemma: bool = False
-
-
 class BrowserEngine:
     """`script` is the object that `openEngine` in engine.js gives."""
 
@@ -57,7 +46,7 @@ class BrowserEngine:
         sizes = manifest["architecture"]
         vocabulary = Vocabulary(ScriptTokenizer(tokenizer), sizes["vocab_size"])
         stop_ids = frozenset(manifest["stop_ids"])
-        self.model: Model = _Model(manifest["name"], vocabulary, band_of(sizes["n_layers"]), stop_ids)
+        self.model = Model(manifest["name"], vocabulary, band_of(sizes["n_layers"]), stop_ids)
         layers = list(range(sizes["n_layers"]))
         self.lenses = Lenses([*manifest["fitted_lenses"], "logit"], layers, manifest["lens_sha256"])
         self._script = script

@@ -21,7 +21,7 @@ from jspace_explorer.live.run.protocols import Protocol
 from jspace_explorer.live.starter.questions import all_questions
 from jspace_explorer.live.starter.samples import OPEN_ANSWERS
 from jspace_explorer.live.torch import loading
-from jspace_explorer.live.torch.generation import generate
+from jspace_explorer.live.torch.generation import draw_tokens, generate
 from tests.support import ROOT
 from tests.support.synthetic import read_jsonl, write_csv
 
@@ -44,17 +44,17 @@ def field_for(question, answer, *texts, equality=None):
 def test_draws_follow_the_distribution_and_never_take_an_impossible_token():
     probabilities, n = torch.tensor([0, 0.5, 0, 0.3, 0.15, 0.05, 0]), 4000
     uniforms = torch.cat([drawing._uniforms([1, 2], n, 1), torch.tensor([[0.0], [1 - 2**-24]])])
-    tokens = drawing._Draws(1, uniforms).tokens(probabilities.log().expand(n + 2, -1), list(range(n + 2)), 0)
+    tokens = draw_tokens(probabilities.log().expand(n + 2, -1), uniforms[:, 0])
     counts = Counter(tokens[:n].tolist())
     assert set(tokens.tolist()) == {1, 3, 4, 5}
     assert chisquare([counts[i] for i in (1, 3, 4, 5)], [2000, 1200, 600, 200]).pvalue > 0.01
 
 
 def test_each_sample_continues_its_own_prompt_and_tokens(gemma):
-    draws = drawing._Draws(3, torch.rand(9, 6, generator=torch.Generator().manual_seed(0)))
+    uniforms = torch.rand(3, 3, 6, generator=torch.Generator().manual_seed(0))
     fed = [list(prompt) for prompt in PROMPTS for _ in range(3)]
     # So many end tokens that the answers end at different steps.
-    for step in generate(gemma.decoder, PROMPTS, 6, stop_ids=range(0, 262, 4), chooser=draws):
+    for step in generate(gemma.decoder, PROMPTS, 6, stop_ids=range(0, 262, 4), uniforms=uniforms):
         for row, token, logprobs in zip(step.rows, step.tokens, step.logprobs, strict=True):
             assert torch.allclose(logprobs, gemma.decoder.own_logits(fed[row])[-1].log_softmax(dim=0), atol=0.01)
             fed[row].append(token)

@@ -7,11 +7,10 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from string import ascii_lowercase
-from types import SimpleNamespace
 
 import numpy as np
 
-from jspace_explorer.live.run.engine import FEATURES_TOP, GRID_TOP, BandReads, Columns, Lenses, band_of
+from jspace_explorer.live.run.engine import FEATURES_TOP, GRID_TOP, BandReads, Columns, Lenses, Model, band_of
 from jspace_explorer.live.run.running import run
 from jspace_explorer.live.run.vocabulary import Vocabulary
 
@@ -69,14 +68,7 @@ class ToyPass:
 
 
 class ToyEngine:
-    model = SimpleNamespace(
-        name="toy",
-        vocabulary=Vocabulary(ToyTokenizer(), len(LETTERS)),
-        band=band_of(N_LAYERS),
-        stop_ids=frozenset([LETTERS.index(".")]),
-        max_positions=None,
-        is_gemma=False,
-    )
+    model = Model("toy", Vocabulary(ToyTokenizer(), len(LETTERS)), band_of(N_LAYERS), frozenset([LETTERS.index(".")]))
     lenses, precision, columns_per_read = Lenses(["logit"], list(range(N_LAYERS))), "float64", 3
 
     def start(self, ids):
