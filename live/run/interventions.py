@@ -73,6 +73,11 @@ class Swap(_OnWord):
 Intervention = Steer | Ablate | Swap
 
 
+def counts_a_rise(intervention: Intervention) -> bool:
+    """Whether the edit is meant to raise what is measured. Only an effect in the meant direction counts towards p."""
+    return isinstance(intervention, Steer) and intervention.strength >= 0
+
+
 def only_intervention(
     steer: Sequence[str],
     swap: Sequence[tuple[str, str]],

@@ -5,7 +5,7 @@ from math import exp
 
 from ...explorer.formatting import number
 from ...explorer.readouts.schema import InterventionResult
-from .interventions import Intervention, Steer, Swap
+from .interventions import Intervention, Steer, Swap, counts_a_rise
 
 
 def _quoted(token: str) -> str:
@@ -45,7 +45,7 @@ def verdict(intervention: Intervention, result: InterventionResult) -> str:
     controls = (
         f"{len(effects)} random edits of the same size moved it by {_signed(min(effects))} to {_signed(max(effects))}"
     )
-    direction = "rise" if isinstance(intervention, Steer) and intervention.strength >= 0 else "fall"
+    direction = "rise" if counts_a_rise(intervention) else "fall"
     ending = f"(p = {result['p_value']:.2f}). Only a {direction} counts towards p."
     if (plain["answer"], plain["top"]) == (edited["answer"], edited["top"]):
         beats = "beats" if result["stands_out"] else "does not beat"

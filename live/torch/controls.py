@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...explorer.readouts.schema import InterventionFields, InterventionResult, Trial
-from ..run.interventions import Intervention, Steer
+from ..run.interventions import Intervention, counts_a_rise
 from ..run.verdicts import verdict
 from .edits import N_CONTROLS, N_VARIANTS
 from .generation import PLAIN, Edit, batch_tokens, generate
@@ -84,7 +84,7 @@ def compare_with_controls(
         )
         for answer, first, value in zip(answers, firsts, measured, strict=True)
     )
-    sign = 1 if isinstance(intervention, Steer) and intervention.strength >= 0 else -1
+    sign = 1 if counts_a_rise(intervention) else -1
     n_as_large = sum(sign * trial["effect"] >= sign * edited["effect"] - ROUNDING for trial in controls)
     comparison: InterventionResult = {
         "asked": cast(InterventionFields, asdict(intervention)),
