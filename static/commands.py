@@ -27,10 +27,10 @@ def export(
     ] = False,
 ) -> None:
     """Write the explorer as a static site. The starter study always goes along, because the Lesson uses it."""
+    from ..explorer.pages.common.request import PageRequest
     from ..explorer.published import named_studies
     from ..explorer.scores.evaluation import Evaluation
     from .site import write_site
-    from .views import Publication
 
     if any(url and not url.startswith(("https://", "http://")) for url in (app_url, base_url)):
         raise UserError("--app-url and --base-url must start with https:// or http://.")
@@ -44,13 +44,11 @@ def export(
         else:
             names.append(f"file-{len(own) + 1}")
             own[names[-1]] = catalog.open_source(source, columns)
-    selection = Publication(catalog, list(dict.fromkeys([*names, named_studies.STARTER])), own)
-    for warning in write_site(selection, out, app_url=app_url, base_url=base_url, with_weights=with_model):
+    request = PageRequest(catalog, {}, own, exported=list(dict.fromkeys([*names, named_studies.STARTER])))
+    for warning in write_site(request, out, app_url=app_url, base_url=base_url, with_weights=with_model):
         terminal.warn(warning)
-    terminal.say(
-        f"Wrote {', '.join(selection.page_request({}).studies.values())} to {out}. Open {out / 'index.html'}, "
-        "or serve the folder."
-    )
+    titles = ", ".join(request.studies.values())
+    terminal.say(f"Wrote {titles} to {out}. Open {out / 'index.html'}, or serve the folder.")
 
 
 def space(
@@ -60,15 +58,15 @@ def space(
     ] = False,
 ) -> None:
     """Write a folder ready to upload as a Hugging Face Space, with every cached study already scored."""
+    from ..explorer.pages.common.request import PageRequest
     from .site import write_site
     from .space import write_space
-    from .views import Publication
 
     catalog = open_catalog()
-    selection = Publication(catalog, list(catalog.titles()), {})
+    request = PageRequest(catalog, {}, exported=list(catalog.titles()))
     if static:
-        for warning in write_site(selection, out, as_space=True):
+        for warning in write_site(request, out, as_space=True):
             terminal.warn(warning)
     else:
-        write_space(selection, out)
+        write_space(request, out)
     terminal.say(f"Wrote {out}. Upload it with: hf upload OWNER/NAME {out} . --repo-type space")

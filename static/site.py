@@ -16,6 +16,7 @@ from cachetools import LRUCache
 
 from ..explorer.errors import UserError
 from ..explorer.pages.common.blocks import Block, Link, to_json
+from ..explorer.pages.common.request import PageRequest
 from ..explorer.pages.confounds.offer import linked_filters
 from ..explorer.pages.lab.page import claims_for
 from ..explorer.pages.registry import PAGES
@@ -28,7 +29,7 @@ from .folder import replacing_folder
 from .live.export import MODEL_CREDIT, SMOLLM2_IN_BROWSER, write_model
 from .runtime import CREDIT, write_runtime
 from .traces import Store, write_traces
-from .views import Publication
+from .views import every_view
 
 HERE = Path(__file__).parent
 # This file marks a folder as ours, and lists what we wrote in it.
@@ -48,7 +49,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _write_views(selection: Publication, store: Store) -> dict[str, str]:
+def _write_views(request: PageRequest, store: Store) -> dict[str, str]:
     """Store every view, and return for each page the key of its index.
 
     When the same block object comes up a second time it is stored apart, and views from then on hold only its key.
@@ -62,14 +63,14 @@ def _write_views(selection: Publication, store: Store) -> dict[str, str]:
         recent[id(block)] = block, key
         return key or block
 
-    for view in selection.views():
+    for view in every_view(request):
         state = view["state"]
         indexes[state["page"]].append((state, store({**view, "blocks": list(map(key_if_seen, view["blocks"]))})))
     return {page: store(index) for page, index in indexes.items()}
 
 
 def write_site(
-    selection: Publication,
+    request: PageRequest,
     out: Path,
     *,
     app_url: str = "",
@@ -77,7 +78,7 @@ def write_site(
     with_weights: bool = False,
     as_space: bool = False,
 ) -> list[str]:
-    """Replace the site in `out`, and return a warning to show for anything that had to be left out.
+    """Replace the site in `out` with the request's studies, and return a warning for anything that was left out.
 
     Pyodide is downloaded unless it is cached. `app_url` is a running app for the site to link to. `base_url` is where
     the site will be hosted, which link previews need. `with_weights` puts the model's weights in the site, and
@@ -93,25 +94,17 @@ def write_site(
             (folder / "data" / f"{key}.js").write_bytes(f'JSpace.receive("{key}",{text});\n'.encode())
             return key
 
-        evaluations = {name: selection.page_request({}).open(name) for name in selection.names}
+        evaluations = {name: request.open(name) for name in request.studies}
+        runtime, live, warnings = None, None, []
         try:
-            (folder / EXAMPLE_NAME).write_bytes(example_csv(selection.catalog))
-            runtime, left_out = write_runtime(folder, selection.catalog.cache), []
+            (folder / EXAMPLE_NAME).write_bytes(example_csv(request.catalog))
+            runtime = write_runtime(folder, request.catalog.cache)
+            live = write_model(folder, request.catalog, SMOLLM2_IN_BROWSER, with_weights=with_weights)
         except UserError as error:
             if with_weights:
                 raise UserError(f"The model cannot be put in the site: {error}.") from error
-            runtime, left_out = (
-                None,
-                [f"Visitors cannot audit a file, use the lab or run a prompt here: {error}. The rest is whole."],
-            )
-        live = None
-        try:
-            if runtime:
-                live = write_model(folder, selection.catalog, SMOLLM2_IN_BROWSER, with_weights=with_weights)
-        except UserError as error:
-            if with_weights:
-                raise UserError(f"The model cannot be put in the site: {error}.") from error
-            left_out.append(f"Visitors cannot run a new prompt on this site: {error}. The rest is whole.")
+            left_out = "run a new prompt on this site" if runtime else "audit a file, use the lab or run a prompt here"
+            warnings.append(f"Visitors cannot {left_out}: {error}. The rest is whole.")
         config = {
             "pages": [page.tab for page in PAGES],
             "plotly": "plotly.min.js",
@@ -119,11 +112,11 @@ def write_site(
             "runtime": runtime,
             "live": live,
             "upload": UPLOAD,
-            "studies": selection.page_request({}).studies,
-            "claims": store(packed(claims_for(selection.page_request({})), FEATURES)),
-            "views": _write_views(selection, store),
+            "studies": request.studies,
+            "claims": store(packed(claims_for(request), FEATURES)),
+            "views": _write_views(request, store),
             "traces": {
-                name: write_traces(evaluation, store, linked_filters(selection.page_request({}), name))
+                name: write_traces(evaluation, store, linked_filters(request, name))
                 for name, evaluation in evaluations.items()
             },
         }
@@ -148,4 +141,4 @@ def write_site(
         shutil.copyfile(HERE / "preview.png", folder / "preview.png")
         if as_space:
             shutil.copyfile(HERE / "static_space_card.md", folder / "README.md")
-    return left_out
+    return warnings

@@ -11,9 +11,9 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from jspace_explorer.explorer.catalog import Catalog
+from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.live.presets import SMOLLM2
-from jspace_explorer.static.views import Publication
 from tests.benchmarks import Figure, at_most, medians, size, timed, under
 from tests.benchmarks.studies import warm_cache
 from tests.support import processes
@@ -49,7 +49,7 @@ def startup(folder):
 def campaign_requests(cache):
     """A seeded sample of every page's declared choices, and parts and cards."""
     catalog, rng = Catalog(cache), random.Random(0)
-    request, requests = Publication(catalog, ["campaign"], {}).page_request({}), []
+    request, requests = PageRequest(catalog, {}, exported=["campaign"]), []
     for page in (page for page in PAGES if page.id in ("datasets", "confounds", "traces", "gates")):
         choices = list(page.exported_choices(request))
         requests += [("view", {"page": page.id} | choice) for choice in rng.sample(choices, 40)]
