@@ -55,7 +55,7 @@ def serve(
         os.environ["HF_HUB_OFFLINE"] = "1"
     from jspace_explorer.explorer.catalog import Catalog
     from jspace_explorer.explorer.store.cache import cache_dir
-    from jspace_explorer.live.service import LiveService, is_installed
+    from jspace_explorer.live.service import INSTALL, LiveService, is_installed
 
     catalog = Catalog(cache_dir(), patience=PATIENCE_SECONDS)
     shared = {"file": catalog.open_source(str(file.absolute()), columns)} if file else {}
@@ -64,11 +64,13 @@ def serve(
     service = LiveService(model or [""], lens or [], four_bit, max_prompt_tokens)
     # Gradio takes seconds to import, so it comes after all that can be refused.
     from jspace_explorer.explorer.ui import server
-    from jspace_explorer.live.ui.form import live_form, not_installed
+    from jspace_explorer.live.ui.events import add_events, offer_of
     from jspace_explorer.live.ui.handlers import Handlers
 
-    form = partial(live_form, Handlers(service, catalog)) if is_installed() else not_installed
-    app = server.build(catalog, shared, form, can_run=is_installed())
+    if is_installed():
+        app = server.build(catalog, shared, offer_of(service), partial(add_events, Handlers(service, catalog)))
+    else:
+        app = server.build(catalog, shared, f"These readouts are recorded. {INSTALL}")
     if not offline:
         catalog.fetch_in_background()
     try:

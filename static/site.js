@@ -4,11 +4,12 @@
 /** @import { FileHost } from "../explorer/web/upload.js" */
 import { needsApp } from "../explorer/web/blocks.js";
 import { all, h } from "../explorer/web/dom.js";
+import { withModel } from "../explorer/web/live/viewer.js";
 import { STUDY_PAGES } from "../explorer/web/router.js";
 import { start } from "../explorer/web/shell.js";
 import { uploadForm, uploadSection } from "../explorer/web/upload.js";
 import { load } from "./data.js";
-import { liveInBrowser } from "./live/model.js";
+import { browserModel } from "./live/model.js";
 import { pythonHost } from "./python.js";
 import { cardOf, partsOf, toAudit } from "./traces.js";
 
@@ -112,6 +113,7 @@ export function mount(config) {
       return python.ask("audit", { ...query, ...study });
     },
   };
-  start({ ...config, ...requests, ...liveInBrowser(config) }, top, body);
+  const live = config.runtime && config.live && withModel(browserModel(config.runtime, config.live));
+  start({ ...config, ...requests, ...live }, top, body);
   body.prepend(ownFileForm(config, python));
 }

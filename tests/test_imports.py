@@ -162,4 +162,4 @@ def test_help_and_a_small_report_import_only_what_they_use(cache, tmp_path):
 def test_the_whole_app_is_built_without_importing_torch(cache):
     stop = "from jspace_explorer.explorer.ui import server; server.launch = lambda app, *_: sys.exit(not app.fns)"
     modules = modules_after(f"import app; {stop}; app.cli(['--offline'])", cache)
-    assert "jspace_explorer.live.ui.form" in modules and "torch" not in modules
+    assert "jspace_explorer.live.ui.events" in modules and "torch" not in modules

@@ -2,9 +2,10 @@
 
 /** @import { Source, State } from "../web/source.js" */
 /** @import { Trigger } from "./live.js" */
+import { withModel } from "../web/live/viewer.js";
 import { start } from "../web/shell.js";
 import { uploadForm } from "../web/upload.js";
-import { formCallbacks, liveRequests } from "./live.js";
+import { appModel, eventCallbacks } from "./live.js";
 
 const STEP_EVERY_MS = 400;
 
@@ -85,11 +86,11 @@ async function element(selector) {
 /**
  * @param {{ answer: (request: object) => Promise<string> }} server
  * @param {Trigger} trigger
- * @param {Pick<Source, "pages" | "plotly" | "home"> & { live: boolean, upload: Py.FormSettings }} config
+ * @param {Pick<Source, "pages" | "plotly" | "home"> & { live: Py.Offer | string, upload: Py.FormSettings }} config
  */
 export async function mount(server, trigger, config) {
-  // The forms' events are snippets of script, which cannot import.
-  Object.assign(window, { JSpace: formCallbacks });
+  // The Live page's events are snippets of script, which cannot import.
+  Object.assign(window, { JSpace: eventCallbacks });
   /** @type {(action: string) => (params?: State) => Promise<any>} */
   const call =
     (action) =>
@@ -103,8 +104,8 @@ export async function mount(server, trigger, config) {
     lab: call("lab"),
     status: call("status"),
   };
-  const offer = config.live && (await element("#j-offer")).getAttribute("data-offer");
-  const live = offer ? liveRequests(trigger, JSON.parse(offer)) : {};
+  const live =
+    typeof config.live === "string" ? { whyNoModel: config.live } : withModel(appModel(trigger, config.live));
   const [top, body] = [await element("#j-top"), await element("#j-body")];
   start({ isApp: true, ...config, ...requests, ...live }, top, body);
   top.append(

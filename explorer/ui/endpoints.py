@@ -1,18 +1,29 @@
 """The named endpoints `report` and `audit`, which return what the commands print with --json."""
 
+import html
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import gradio as gr
 from gradio.events import api
 
 from ..errors import UserError
+from ..formatting import to_json
 from ..pages.answering import Requests
-from ..pages.common.blocks import to_json
 from ..results.selection import Selection
 from ..results.views import audit_records, report_records
 from ..store.jobs import waiting_for
-from .forms import api_error
+
+
+@contextmanager
+def refusing_by_message() -> Iterator[None]:
+    """Send a UserError's message to the client. Gradio hides the text of any error but its own."""
+    try:
+        yield
+    except UserError as error:
+        raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from error
 
 
 def add_endpoints(requests: Requests) -> None:
@@ -22,12 +33,10 @@ def add_endpoints(requests: Requests) -> None:
         """A study is a name from the list on offer, never a path."""
         request = requests.page_request({})
         scorers = [scorer] if scorer else []
-        try:
+        with refusing_by_message():
             if study not in request.studies:
                 raise UserError(f"There is no study {study!r} here. The studies are {', '.join(request.studies)}.")
             records = waiting_for(lambda: records_of(Selection.of(request.open(study), by, scorers)))
-        except UserError as error:
-            raise api_error(error) from error
         return {"results": json.loads(to_json(records))}
 
     def report(study: str, by: str = "", scorer: str = "") -> dict[str, Any]:

@@ -1,8 +1,6 @@
-// The app's model, as the Live page calls it: through the events of live/ui/form.py, and so through Gradio's queue.
+// The app's model, as the Live page calls it: through the events of live/ui/events.py, and so through Gradio's queue.
 
 /** @import { Model, Offer } from "../web/live/model.js" */
-/** @import { Source } from "../web/source.js" */
-import { runTrace } from "../web/live/viewer.js";
 
 /** @typedef {(event: string, data: object) => void} Trigger */
 
@@ -10,7 +8,7 @@ import { runTrace } from "../web/live/viewer.js";
 let current;
 
 // What the events call, as `JSpace.name`.
-export const formCallbacks = {
+export const eventCallbacks = {
   feedCall: (/** @type {string} */ stream) => current?.feed(stream),
   failCall: () => current?.fail(),
 };
@@ -57,14 +55,9 @@ function send(trigger, ...[call, onpatch, signal]) {
 /**
  * @param {Trigger} trigger Fires an event of the page's component. Give its name as a literal, for server.py to find.
  * @param {Offer} offer
- * @returns {Pick<Source, "runLive" | "model">}
+ * @returns {Model}
  */
-export function liveRequests(trigger, offer) {
+export function appModel(trigger, offer) {
   let previous = Promise.resolve();
-  /** @type {Model} */
-  const model = {
-    offer,
-    call: (...asked) => (previous = previous.catch(() => {}).then(() => send(trigger, ...asked))),
-  };
-  return { model, runLive: (card, response) => runTrace(model, card, response) };
+  return { offer, call: (...asked) => (previous = previous.catch(() => {}).then(() => send(trigger, ...asked))) };
 }

@@ -17,6 +17,7 @@ from ..catalog import Catalog
 from ..errors import UserError, first_line
 from ..pages.answering import Requests
 from ..pages.registry import PAGES
+from ..readouts.schema import Offer
 from ..scores.evaluation import Evaluation
 from ..web import bundle
 from .endpoints import add_endpoints
@@ -32,9 +33,6 @@ MODULES = bundle.modules(HERE / "app.js")
 MODULES_PATH = f"jspace/{hashlib.sha256(json.dumps(MODULES).encode()).hexdigest()[:12]}"
 CACHED = {"Cache-Control": "max-age=86400"}
 BARE: dict[str, Any] = {"apply_default_css": False, "elem_classes": "j-bare"}
-
-# Given the component that hosts the page's script, it adds the Live page's form and events.
-LiveForm = Callable[[gr.HTML], None]
 
 
 class App(gr.Blocks):
@@ -52,29 +50,32 @@ def _mount(config: dict[str, Any]) -> str:
     )
 
 
-def build(catalog: Catalog, shared: Mapping[str, Evaluation], live_form: LiveForm, *, can_run: bool) -> App:
-    """`shared` holds the files that the operator opened for every visitor."""
+def build(
+    catalog: Catalog,
+    shared: Mapping[str, Evaluation],
+    live: Offer | str,
+    add_live_events: Callable[[gr.HTML], None] | None = None,
+) -> App:
+    """`shared` holds the files that the operator opened for every visitor.
+
+    `live` is what the Live page may ask of a model, or the reason that it has none. `add_live_events` is given the
+    component that hosts the page's script.
+    """
     visitors = Visitors()
     requests = Requests(catalog, PAGES, shared, visitors.upload_of)
 
     def answer(request: dict[str, Any]) -> str:
         return requests.answer(request)
 
-    config = {
-        "pages": [page.tab for page in requests.pages],
-        "plotly": PLOTLY_PATH,
-        "live": can_run,
-        "upload": SETTINGS,
-    }
+    config = {"pages": [page.tab for page in requests.pages], "plotly": PLOTLY_PATH, "live": live, "upload": SETTINGS}
     config |= {"home": "datasets"} if requests.shared else {}
     app = App(title="J-space Explorer", analytics_enabled=False, fill_width=True)
     app.own_routes = [*_script_routes(), *Uploads(visitors, catalog).routes()]
     with app:
         gr.HTML('<div id="j-top"></div>', js_on_load=None, **BARE)
-        forms = gr.Column()
         body = gr.HTML('<div id="j-body"></div>', js_on_load=_mount(config), server_functions=[answer], **BARE)
-        with forms:
-            live_form(body)
+        if add_live_events:
+            add_live_events(body)
         add_endpoints(requests)
     app.queue(max_size=MAX_QUEUE)
     return app

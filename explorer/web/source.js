@@ -22,6 +22,7 @@
  * @property {() => Promise<Status>} [status] How the background downloads are going.
  * @property {(card: Py.Card, response: string) => void} [runLive] With an empty response, the model answers afresh.
  * @property {import("./live/model.js").Model} [model]
+ * @property {string} [whyNoModel] What the Live page says in place of its prompt, if the app has no model.
  */
 
 /** @type {Source} */

@@ -1,1 +1,1 @@
-"""The Live page's form and events."""
+"""The Live page's events in the app."""

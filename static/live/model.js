@@ -1,9 +1,7 @@
 // The site's model, as the Live page calls it. Nothing of it is loaded until the visitor runs a prompt and agrees.
 
 /** @import { Model } from "../../explorer/web/live/model.js" */
-/** @import { Source } from "../../explorer/web/source.js" */
 import { button, fill, h, messageOf, progress } from "../../explorer/web/dom.js";
-import { runTrace } from "../../explorer/web/live/viewer.js";
 import { deleteButton, downloadOffer, explained, notStored, requireAbility } from "./notices.js";
 import { startThread } from "./thread.js";
 import { deleteWeights, storedWeights } from "./weights.js";
@@ -24,21 +22,11 @@ const whenAborted = (signal) =>
 const absolute = (path) => new URL(path, location.href).href;
 
 /**
- * @param {{ runtime: Py.Runtime | null, live: Py.SiteModel | null }} config
- * @returns {Pick<Source, "runLive" | "model">}
- */
-export function liveInBrowser({ runtime, live }) {
-  if (!runtime || !live) return {};
-  const model = browserModel(runtime, live);
-  return { model, runLive: (card, response) => runTrace(model, card, response) };
-}
-
-/**
  * @param {Py.Runtime} runtime
  * @param {Py.SiteModel} site
  * @returns {Model}
  */
-function browserModel(runtime, site) {
+export function browserModel(runtime, site) {
   const [notice, storage] = [h("div.j-notice"), h("span")];
   /** @type {{ thread: Thread, ready: Promise<Thread> } | undefined} Set from when the model begins to load. */
   let started;

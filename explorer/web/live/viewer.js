@@ -1,6 +1,7 @@
 // The Live page. It shows a recorded example, or the reader's own readout: a run, or an opened file.
 
 /** @import { BlockOf } from "../draw.js" */
+/** @import { Source } from "../source.js" */
 /** @import { Call, Model, RunCall, RunRequest } from "./model.js" */
 import { discardCharts } from "../charts.js";
 import { button, fill, h, messageOf, problem, progress, select } from "../dom.js";
@@ -309,7 +310,7 @@ function formsFor(model) {
  * @param {Py.Card} card
  * @param {string} response The stored answer, to read it. Empty to have the model answer afresh.
  */
-export async function runTrace(model, card, response) {
+async function runTrace(model, card, response) {
   const { prompt = "", system = "", context = "", made_with: made } = card;
   const name = offered(model, made.model ?? "");
   const protocol = name && model.offer.protocols.find((each) => each === made.protocol);
@@ -330,6 +331,13 @@ export async function runTrace(model, card, response) {
   putAside(originOf(card));
   await runPrompt(model, form);
 }
+
+/**
+ * What a host that has a model adds to its source.
+ * @param {Model} model
+ * @returns {Pick<Source, "runLive" | "model">}
+ */
+export const withModel = (model) => ({ model, runLive: (card, response) => runTrace(model, card, response) });
 
 /** @param {{ target: HTMLInputElement }} event */
 async function openSaved({ target }) {
@@ -361,7 +369,8 @@ export function readout(block) {
   const files = h("span.j-files", {}, open, file, save, source.model?.storage);
   // Without a model, opening a file is the only way to a readout of one's own, so it comes first.
   const row = h("div.j-sources", {}, menu, forms ? forms.prompt.settings : files);
-  const hasNoModel = !source.isApp && !source.model;
-  const prompt = hasNoModel ? draw([{ type: "needsApp", what: "Running a new prompt" }]) : forms?.prompt.row;
+  const prompt =
+    forms?.prompt.row ??
+    (source.whyNoModel ? problem(source.whyNoModel) : draw([{ type: "needsApp", what: "Running a new prompt" }]));
   return h("div.j-stack.j-live", {}, prompt, row, source.model?.notice, status, viewer, forms && files);
 }

@@ -1,6 +1,5 @@
 """The events behind the Live page, whose controls are drawn by its script, and the named endpoint `read`."""
 
-import html
 import json
 from collections.abc import Iterator
 from secrets import token_hex
@@ -9,28 +8,23 @@ from typing import Any
 import gradio as gr
 from gradio.events import api
 
-from ...explorer.errors import UserError
 from ...explorer.formatting import to_json
 from ...explorer.readouts.examples import BRIEF
 from ...explorer.readouts.schema import Offer
-from ...explorer.ui.forms import PRIVATE, api_error, hidden_text, message
+from ...explorer.ui.endpoints import refusing_by_message
 from ..presets import GEMMA_12B, GEMMA_E4B, SMOLLM2, spec_for
 from ..run.interventions import Steer
 from ..run.protocols import DEFAULT_NEW_TOKENS, MAX_NEW_TOKENS, Protocol
 from ..run.request import Prompt, Request
 from ..run.results import collect, read_result
-from ..service import INSTALL, LiveService
+from ..service import LiveService
 from .handlers import Handlers
 
 # All model calls wait in one line, apart from the offline pages.
 MODEL_QUEUE: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
+# Keeps an internal handler out of the public API.
+PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 FROM_SCRIPT: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "multiple", **PRIVATE}
-
-
-def not_installed(_: gr.HTML) -> None:
-    """Show how to install the live libraries. It is called in place of `live_form` where torch is missing."""
-    with gr.Column(elem_id="j-live", elem_classes="j-form"):
-        message(f"These readouts are recorded. {INSTALL}", "warning")
 
 
 def _about(service: LiveService) -> str:
@@ -48,20 +42,23 @@ def _about(service: LiveService) -> str:
     )
 
 
-def live_form(handlers: Handlers, page: gr.HTML) -> None:
-    """Add the events to the component that hosts the script. Tell that script what is on offer."""
-    offer: Offer = {
-        "models": list(handlers.service.models),
-        "about": _about(handlers.service),
+def offer_of(service: LiveService) -> Offer:
+    """What the page's script may ask of these models."""
+    return {
+        "models": list(service.models),
+        "about": _about(service),
         "protocols": list(Protocol),
         "system": BRIEF,
         "newTokens": DEFAULT_NEW_TOKENS,
         "maxNewTokens": MAX_NEW_TOKENS,
         "strength": Steer.strength,
     }
-    marker = f'<div id="j-offer" data-offer="{html.escape(to_json(offer))}"></div>'
-    gr.HTML(marker, js_on_load=None, elem_classes="j-hidden")
-    stream = hidden_text()
+
+
+def add_events(handlers: Handlers, page: gr.HTML) -> None:
+    """Add the events to the component that hosts the script."""
+    # It carries a call's patches to the script.
+    stream = gr.Textbox(visible=False)
 
     def call_model(event: gr.EventData, request: gr.Request) -> Iterator[str]:
         yield from handlers.stream(str(event.ticket), str(event.call), request.session_hash or token_hex())
@@ -90,7 +87,7 @@ def _add_read_endpoint(handlers: Handlers) -> None:
         response: str | None = None,
     ) -> dict[str, Any]:
         """One live readout, as `read --json` prints it."""
-        try:
+        with refusing_by_message():
             request = Request(
                 Prompt(prompt, system, raw=raw),
                 max_new_tokens,
@@ -102,8 +99,6 @@ def _add_read_endpoint(handlers: Handlers) -> None:
                 response=response,
             )
             readout = collect(handlers.patches(model or service.models[0], request))
-        except UserError as error:
-            raise api_error(error) from error
         plain: dict[str, Any] = json.loads(to_json(read_result(readout)))
         return plain
 
