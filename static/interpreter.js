@@ -1,4 +1,24 @@
-// Starts Pyodide in a worker. Progress goes to the page as `step` messages, and a broken .wasm as a `failure`.
+// A worker's side of thread.js: it starts Pyodide, and answers the page's messages.
+
+/** @type {(message: import("./thread.js").FromWorker) => void} */
+export const send = (message) => postMessage(message);
+
+/** @param {(message: any) => Promise<string | void>} answer Is given every message but a stop, which gets no reply. */
+export function answerMessages(answer) {
+  self.onmessage = async ({ data }) => {
+    if (data.stop) return;
+    try {
+      send({ done: true, reply: (await answer(data)) ?? undefined });
+    } catch (error) {
+      // The libraries also throw strings, and plain objects such as the errors of Pyodide's file system.
+      const { name, message } = Object(error);
+      const lines = String(message || name || error)
+        .trim()
+        .split("\n");
+      send({ failure: lines.at(-1) || "no cause was given" });
+    }
+  };
+}
 
 /**
  * Pyodide makes its own requests, so they are counted here.
@@ -14,7 +34,7 @@ function reportDownloads(total) {
       transform(chunk, output) {
         const percent = Math.floor((100 * (received += chunk.length)) / total);
         const step = percent < 100 ? `Loading Python into your browser: ${percent}%` : "Starting Python";
-        if (step !== shown) postMessage({ step: (shown = step) });
+        if (step !== shown) send({ step: (shown = step) });
         output.enqueue(chunk);
       },
     });
@@ -27,7 +47,7 @@ function reportFailedWasm() {
   const instantiate = WebAssembly.instantiateStreaming;
   WebAssembly.instantiateStreaming = (...request) =>
     instantiate(...request).catch((error) => {
-      postMessage({ failure: String(error) });
+      send({ failure: String(error) });
       throw error;
     });
 }

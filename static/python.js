@@ -1,6 +1,8 @@
 // The page's side of worker.js. Nothing of the runtime is loaded until the visitor asks for something that needs it.
 
 /** @import { FileHost } from "../explorer/web/upload.js" */
+import { messageOf } from "../explorer/web/dom.js";
+import { startThread } from "./thread.js";
 
 const NO_FILE = "Your file is held only by the tab that opened it, and only until a reload. It has to be chosen again.";
 
@@ -10,40 +12,28 @@ const NO_FILE = "Your file is held only by the tab that opened it, and only unti
  * @returns {FileHost & { ask: (action: string, params: object) => Promise<any>, start: (onstep: (step: string) => void) => void }}
  */
 export function pythonHost(runtime, studies) {
-  /** @type {Worker | undefined} */
-  let worker;
-  /** @type {Map<number, { resolve: (reply: any) => void, reject: (error: Error) => void }>} */
-  const waiting = new Map();
+  /** @type {ReturnType<typeof startThread> | undefined} */
+  let thread;
   /** @type {(step: string) => void} */
   let report = () => {};
-  let [count, hasAnswered] = [0, false];
-
-  /** @param {string} cause */
-  function giveUp(cause) {
-    worker?.terminate();
-    worker = undefined;
-    waiting.forEach(({ reject }) => reject(new Error(`Python could not start in this browser (${cause}). Try again.`)));
-    waiting.clear();
-  }
-
-  /** @param {MessageEvent<{ id: number, step?: string, reply?: string, failure?: string }>} event */
-  function receive({ data }) {
-    if (data.step) return report(data.step);
-    if (data.failure && !hasAnswered) return giveUp(data.failure);
-    hasAnswered = true;
-    const reply = data.reply ? JSON.parse(data.reply) : { error: `Python failed in this browser (${data.failure}).` };
-    if (reply.error && !reply.blocks) waiting.get(data.id)?.reject(new Error(reply.error));
-    else waiting.get(data.id)?.resolve(reply);
-    waiting.delete(data.id);
-  }
+  /** @param {{ step?: string }} part */
+  const onpart = ({ step = "" }) => report(step);
+  let hasAnswered = false;
 
   /** @type {(action: string, params: object, file?: File) => Promise<any>} */
-  const ask = (action, params, file) =>
-    new Promise((resolve, reject) => {
-      if (!worker) return reject(new Error(NO_FILE));
-      waiting.set(++count, { resolve, reject });
-      worker.postMessage({ id: count, action, params, file });
+  async function ask(action, params, file) {
+    if (!thread) throw new Error(NO_FILE);
+    const text = await thread.ask({ action, params, file }, onpart).catch((error) => {
+      if (hasAnswered) throw new Error(`Python failed in this browser (${messageOf(error)}).`);
+      thread?.end();
+      thread = undefined;
+      throw new Error(`Python could not start in this browser (${messageOf(error)}). Try again.`);
     });
+    hasAnswered = true;
+    const reply = JSON.parse(String(text));
+    if (reply.error && !reply.blocks) throw new Error(reply.error);
+    return reply;
+  }
 
   /** @param {(step: string) => void} onstep Is told how far the loading has got. */
   function start(onstep) {
@@ -54,11 +44,7 @@ export function pythonHost(runtime, studies) {
         "A page opened from disk may not load Python. Serve the site's folder with: python -m http.server",
       );
     report = onstep;
-    if (worker) return;
-    worker = new Worker(`${runtime.folder}/worker.js`, { type: "module" });
-    worker.onmessage = receive;
-    worker.onerror = (event) => giveUp(event.message ?? "its script did not load");
-    worker.postMessage({ ...runtime, studies });
+    thread ??= startThread(`${runtime.folder}/worker.js`, { runtime, studies }, onpart);
   }
 
   return {

@@ -1,27 +1,14 @@
 // The Web Worker in which the model runs. It joins worker.py to the engine and the tokenizer, and sends no prompt on.
 
-import { startPython } from "../interpreter.js";
+import { answerMessages, send, startPython } from "../interpreter.js";
 import { openEngine } from "./engine.js";
 import { openTokenizer } from "./tokenizer.js";
 import { downloadWeights, storedWeights, storeWeights } from "./weights.js";
 
-/**
- * The first message is the setup, whose addresses are absolute. Each later one is a call, or stops the current call.
- * @typedef {{ runtime: Py.Runtime, folder: string, weights: Py.Weights }} Setup
- * @typedef {{ setup?: Setup, call?: string, stop?: boolean }} ToWorker
- */
-
-/**
- * The setup and each call are answered by any number of steps or patches, and then by `done` or a `failure`.
- * @typedef {{ step?: string, patch?: string, done?: boolean, failure?: string }} FromWorker
- */
-
-/** @type {(message: FromWorker) => void} */
-const send = (message) => postMessage(message);
-
 /** @type {{ answer: (call: string, onpatch: (patch: string) => void) => Promise<void> }} */
 let python;
 let isStopped = false;
+self.addEventListener("message", ({ data }) => (isStopped = Boolean(data.stop)));
 
 // A run never gives way by itself, so no message could reach it. A timer would add 4 ms each time.
 const { port1, port2 } = new MessageChannel();
@@ -48,7 +35,7 @@ async function weightsFile(weights, pyodide) {
   return file;
 }
 
-/** @param {Setup} setup */
+/** @param {{ runtime: Py.Runtime, folder: string, weights: Py.Weights }} setup Its addresses are absolute. */
 async function start({ runtime, folder, weights }) {
   const pyodide = await startPython(runtime);
   const file = await weightsFile(weights, pyodide);
@@ -59,16 +46,14 @@ async function start({ runtime, folder, weights }) {
   python = pyodide.pyimport("jspace_explorer.static.live.worker").LiveWorker(manifest, engine, tokenizer);
 }
 
-/** @param {MessageEvent<ToWorker>} event */
-self.onmessage = async ({ data: { setup, call, stop } }) => {
-  isStopped = Boolean(stop);
-  if (stop) return;
+/** @param {string} call */
+async function answer(call) {
+  send({ step: "Reading the prompt" });
   try {
-    if (setup) await start(setup);
-    if (call) await python.answer(call, (patch) => send({ patch }));
-    send({ done: true });
+    await python.answer(call, (patch) => send({ patch }));
   } catch (error) {
-    const text = error instanceof Error ? error.message : String(error);
-    send(isStopped ? { done: true } : { failure: text.trim().split("\n").at(-1) || "no reason was given" });
+    if (!isStopped) throw error;
   }
-};
+}
+
+answerMessages(({ setup, call }) => (setup ? start(setup) : answer(call)));
