@@ -128,8 +128,6 @@ def _write_graphs(model: BrowserModel, catalog: Catalog, folder: Path) -> ModelM
         "fitted_lenses": list(lenses),
         "lens_sha256": sha256(Path(model.spec.lens)),
         "detector": asdict(model.detector.load(catalog)),
-        "study": model.detector.study,
-        "study_new_tokens": model.detector.new_tokens,
     }
 
 

@@ -51,6 +51,3 @@ class ModelManifest(TypedDict):
     lens_sha256: str
     # A `LoadedDetector`.
     detector: dict[str, Any]
-    # The study that the detector was trained on, and the most tokens that its answers could have.
-    study: str
-    study_new_tokens: int

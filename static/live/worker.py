@@ -32,20 +32,19 @@ class LiveWorker:
     """The model of the site's Live page. `script` and `tokenizer` come from engine.js and tokenizer.js."""
 
     def __init__(self, manifest: str, script: Any, tokenizer: Any) -> None:
-        self._manifest: ModelManifest = json.loads(manifest)
-        self._engine = BrowserEngine(self._manifest, script, tokenizer)
-        self._detector = LoadedDetector.from_dict(self._manifest["detector"])
+        fields: ModelManifest = json.loads(manifest)
+        self._engine = BrowserEngine(fields, script, tokenizer)
+        self._detector = LoadedDetector.from_dict(fields["detector"])
 
     async def answer(self, call: str, send: Callable[[str], None]) -> None:
         """Send each patch as JSON. `call` is a `Call` of explorer/web/live/model.js."""
         try:
-            async for patch in self._patches(json.loads(call)):
+            async for patch in self._patches(json.loads(call)["request"]):
                 send(json.dumps(patch))
         except UserError as error:
             send(json.dumps({"set": {"error": str(error)}}))
 
-    async def _patches(self, call: dict[str, Any]) -> AsyncIterator[Patch]:
-        asked = call["request"]
+    async def _patches(self, asked: dict[str, Any]) -> AsyncIterator[Patch]:
         if asked.get("intervention"):
             raise UserError("An edited run can be repeated only in the app.")
         if "word" in asked:
@@ -55,22 +54,22 @@ class LiveWorker:
                 yield patch
             return
         sent = []
-        async for patch in run(self._engine, self._request(asked, call.get("study"))):
+        async for patch in run(self._engine, _request(asked)):
             sent.append(patch)
             yield patch
             if "stop" in patch["set"]:
                 yield {"set": {"risk": risk_of(assemble(sent), lambda: self._detector)}}
 
-    def _request(self, asked: dict[str, Any], study: str | None) -> Request:
-        """A run that repeats a trace of the detector's own study gets that study's token limit."""
-        history = tuple(map(tuple, asked["prompt"]["history"]))
-        return Request(
-            Prompt(**asked["prompt"] | {"history": history}),
-            self._manifest["study_new_tokens"] if study == self._manifest["study"] else asked["max_new_tokens"],
-            asked["pins"],
-            Protocol(asked["protocol"]),
-            lenses=PAGE_LENSES,
-            max_prompt_tokens=MAX_PROMPT_TOKENS,
-            answer_first=True,
-            response=asked.get("response"),
-        )
+
+def _request(asked: dict[str, Any]) -> Request:
+    history = tuple(map(tuple, asked["prompt"]["history"]))
+    return Request(
+        Prompt(**asked["prompt"] | {"history": history}),
+        asked["max_new_tokens"],
+        asked["pins"],
+        Protocol(asked["protocol"]),
+        lenses=PAGE_LENSES,
+        max_prompt_tokens=MAX_PROMPT_TOKENS,
+        answer_first=True,
+        response=asked.get("response"),
+    )

@@ -56,7 +56,7 @@ function fromVersion1({ steered, steering, notes, ...run }) {
  * @param {Py.Run} run
  * @param {number} nLayers
  */
-function isWhole({ lenses, tokens }, nLayers) {
+function hasEveryCell({ lenses, tokens }, nLayers) {
   /** @param {unknown[][]} grid */
   const fits = (grid) => grid.length === tokens.length && grid.every((column) => column.length === nLayers);
   const grids = Object.values(lenses).flatMap((l) => [l.entropy, l.top_ids, l.top_probs, l.word_ids, l.word_probs]);
@@ -84,7 +84,7 @@ export async function readSavedReadout(file, tryOut) {
     const others = [readout.edited, readout.compared, readout.compared?.edited].flatMap((run) =>
       run?.tokens ? run : [],
     );
-    if (![readout, ...others].every((run) => isWhole(run, readout.layers.length))) throw new RangeError();
+    if (![readout, ...others].every((run) => hasEveryCell(run, readout.layers.length))) throw new RangeError();
     tryOut(readout);
     return readout;
   } catch (cause) {
