@@ -4,13 +4,17 @@ import json
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
+from importlib.metadata import distributions
+from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 from gradio_client import Client
 from gradio_client.exceptions import AppError
+from packaging.requirements import Requirement
 
 from tests.support import ROOT, processes
 
@@ -21,10 +25,59 @@ def call(*command, **options):
     return done.stdout
 
 
-def new_environment(folder, *requirements):
-    call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
+def pip(venv, *arguments):
+    return call(venv / "bin/python", "-m", "pip", *arguments)
+
+
+def own_copy(name):
+    """The tests' own copy of a package, or None."""
+    return next(iter(distributions(name=name, path=[sysconfig.get_path("purelib")])), None)
+
+
+def lend(package, venv):
+    """Put one of the tests' own packages in the environment. Unpacking and compiling them all again takes minutes."""
+    folder = Path(sysconfig.get_path("purelib", vars={"base": venv}))
+    for file in package.files:
+        source, target = file.locate(), folder / file
+        # Scripts lie outside that folder, and name the tests' own Python.
+        if file.parts[0] == ".." or target.exists() or not source.exists():
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            target.hardlink_to(source)
+        except OSError:
+            shutil.copy2(source, target)
+
+
+def new_environment(folder):
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    lend(own_copy("pip"), folder)
     return folder
+
+
+def install_newest(venv, wheel):
+    """Install the wheel with the releases that pip chooses for it in an empty environment."""
+    for chosen in json.loads(pip(venv, "install", "--quiet", "--dry-run", "--report", "-", wheel))["install"]:
+        package = None if chosen["is_direct"] else own_copy(chosen["metadata"]["name"])
+        if package and package.version == chosen["metadata"]["version"]:
+            lend(package, venv)
+    pip(venv, "install", "--quiet", wheel)
+
+
+def install_pinned(venv, file, *more):
+    """The tests run on the same pins, so they lend all that those need. pip checks them, and installs the rest."""
+    lines = [line for line in file.read_text().splitlines() if line[:1].isalpha()]
+    pending, seen = [(Requirement(line), "") for line in (*lines, *more)], set()
+    for requirement, extra in pending:
+        if requirement.marker and not requirement.marker.evaluate({"extra": extra}):
+            continue
+        for own_extra in ("", *requirement.extras):
+            if (requirement.name, own_extra) not in seen and (package := own_copy(requirement.name)):
+                seen.add((requirement.name, own_extra))
+                pending += [(Requirement(line), own_extra) for line in package.requires or []]
+    for name in {name for name, _ in seen}:
+        lend(own_copy(name), venv)
+    pip(venv, "install", "--quiet", "-r", file, *more)
 
 
 @pytest.fixture(scope="module")
@@ -46,15 +99,16 @@ def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository,
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"jspace_explorer"}
     assert "jspace_explorer/live/assets/smollm2_135m_lens.pt" in names
-    venv = new_environment(tmp_path / "venv", wheel)
+    venv = new_environment(tmp_path / "venv")
+    install_newest(venv, wheel)
     installed = {"program": [venv / "bin/jspace-explorer"], "cwd": tmp_path}
-    assert "torch" not in call(venv / "bin/pip", "list")
+    assert "torch" not in pip(venv, "list")
     assert ".[live]" in processes.run(["read", "Hi"], cache, **installed).stderr
     with processes.serving(cache, "--offline", **installed) as (url, _):
         assert "These readouts are recorded" in httpx.get(url + "config").text
         assert Client(url, verbose=False).predict("starter", scorer="single", api_name="/report")["results"]
 
-    call(venv / "bin/pip", "install", "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}")
+    pip(venv, "install", "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}")
     report = processes.run(["report", "starter", "--scorer", "single", "--json"], cache, **installed)
     assert json.loads(report.stdout)["results"][0]["n"] > 100
     assert processes.run(["export", "site"], cache, **installed).returncode == 0
@@ -72,7 +126,8 @@ def test_the_space_starts_from_its_own_requirements_and_trains_nothing(
     assert len(front["short_description"]) <= 60
     # A Space adds these two to the same command.
     host = (f"gradio[oauth,mcp]=={front['sdk_version']}", "spaces")
-    venv = new_environment(tmp_path / "venv", "-r", space / "requirements.txt", *host)
+    venv = new_environment(tmp_path / "venv")
+    install_pinned(venv, space / "requirements.txt", *host)
     fits = sorted(space.glob("data_cache/*/fits/*"))
     env = {"JSPACE_CACHE": "", "CUDA_VISIBLE_DEVICES": ""}
     with processes.serving("", "--offline", env=env, program=[venv / "bin/python", "app.py"], cwd=space) as (url, _):
