@@ -11,6 +11,7 @@ import torch
 from playwright.sync_api import expect
 
 from jspace_explorer.explorer.errors import UserError
+from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.live.detectors import Starter
 from jspace_explorer.live.presets import SMOLLM2
 from jspace_explorer.live.run.request import PAGE_LENSES
@@ -26,10 +27,9 @@ from tests.support.browser_model import (
     with_another_model,
 )
 from tests.support.browsing import Visitor
-from tests.support.live_work import no_work_is_lost
+from tests.support.live_work import MODEL_MS, STOP_WHEN_SHOWN, ask, finished, no_work_is_lost, saved
 
 SECRET = "Is 猫 my password?"
-MODEL_MS = 240_000
 
 
 @pytest.fixture(scope="module")
@@ -75,23 +75,9 @@ def tiny_visit(browser, tiny_site, weights_hub):
     assert all(request.startswith(("GET", "HEAD")) for request in requests)
 
 
-def ask(visitor, prompt=SECRET, button="Run"):
-    visitor.page.get_by_label("Prompt", exact=True).fill(prompt)
-    return visitor.click(button, "button")
-
-
 def agree(visitor):
     visitor.page.locator(".j-download button").click()
     return visitor
-
-
-def finished(visitor):
-    expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
-    return visitor
-
-
-def saved(visitor):
-    return json.loads(finished(visitor).download("Save this readout").read_text(encoding="utf-8"))
 
 
 def is_told(visitor, message, typed=SECRET):
@@ -118,7 +104,7 @@ def test_a_visitor_agrees_runs_pins_follows_up_and_compares_with_the_server_s_nu
     tiny_visit, weights_hub, llama, starter
 ):
     loaded = load(replace(llama.spec, model=str(llama.file("config.json").parent)))
-    visitor = ask(tiny_visit())
+    visitor = ask(tiny_visit(), SECRET)
     page = visitor.page
     visitor.sees(f"MB from {weights_hub.url.removeprefix('http://')} and run", ".j-download button")
     assert not weights_hub.requests and not any("/model-" in one or "/python-" in one for one in visitor.requests)
@@ -143,17 +129,17 @@ def test_a_visitor_agrees_runs_pins_follows_up_and_compares_with_the_server_s_nu
 
     page.locator(".j-settings summary").click()
     page.get_by_label("An answer to read").fill("It is not.")
-    given = saved(ask(visitor))
+    given = saved(ask(visitor, SECRET))
     in_the_app = in_torch(loaded, given, starter)
     assert_agrees(given, in_the_app)
     assert given["answer"] == "It is not." and not given["given"]["is_own"]
     assert given["given"]["logprobs"] == pytest.approx(in_the_app["given"]["logprobs"], abs=0.002)
 
     # On a second visit the model starts with no question and no download, until it is deleted.
-    assert saved(ask(visitor.open("live")))["answer"] == first["answer"] and len(weights_hub.requests) == 1
+    assert saved(ask(visitor.open("live"), SECRET))["answer"] == first["answer"] and len(weights_hub.requests) == 1
     visitor.click("Delete the stored model", "button", exact=False)
     expect(page.get_by_role("button", name="Delete the stored model")).to_have_count(0)
-    ask(visitor).sees("Download", ".j-download")
+    ask(visitor, SECRET).sees("Download", ".j-download")
 
 
 def test_a_bad_download_is_never_kept_and_a_trace_then_runs_with_its_study_s_limit(tiny_visit, weights_hub, starter):
@@ -163,7 +149,7 @@ def test_a_bad_download_is_never_kept_and_a_trace_then_runs_with_its_study_s_lim
         (whole[:-1] + bytes([whole[-1] ^ 1]), None, "the download is damaged"),
     ):
         weights_hub.content, weights_hub.cut_at = content, cut_at
-        is_told(agree(ask(visitor)), message)
+        is_told(agree(ask(visitor, SECRET)), message)
         assert visitor.page.evaluate("caches.keys()") == []
     weights_hub.content = whole
     trace = starter.open("starter").study.to_frame().query("context == ''").iloc[0]
@@ -182,23 +168,15 @@ def test_a_full_cache_a_long_prompt_and_stop_leave_the_model_usable(tiny_visit):
 
     visitor.page.locator(".j-settings summary").click()
     visitor.page.get_by_label("New tokens").fill("256")
-    # Stop is pressed as soon as the answer shows, within the page, so that the run cannot end first.
-    visitor.page.evaluate("""() => {
-        const watcher = new MutationObserver(() => {
-            if (!document.querySelector(".j-early-answer")) return;
-            watcher.disconnect();
-            [...document.querySelectorAll(".j-ask button")].find((button) => button.textContent == "Stop").click();
-        });
-        watcher.observe(document.body, { childList: true, subtree: true });
-    }""")
-    is_told(ask(visitor), "Stopped before the grid was ready.")
+    visitor.page.evaluate(STOP_WHEN_SHOWN, SECRET)
+    is_told(ask(visitor, SECRET), "Stopped before the grid was ready.")
     expect(visitor.page.locator(".j-early-answer")).to_be_visible()
     visitor.page.get_by_label("New tokens").fill("2")
     assert saved(ask(visitor, "Hi"))["prompt"]["text"] == "Hi"
 
 
 def test_stop_enter_and_a_reload_lose_no_work(tiny_visit):
-    no_work_is_lost(agree(ask(tiny_visit())))
+    no_work_is_lost(agree(ask(tiny_visit(), SECRET)))
 
 
 @pytest.mark.parametrize(
@@ -210,14 +188,14 @@ def test_stop_enter_and_a_reload_lose_no_work(tiny_visit):
     ids=["says so", "cannot allocate"],
 )
 def test_a_device_with_too_little_memory_is_told_before_any_download(tiny_visit, weights_hub, device):
-    visitor = ask(tiny_visit(device))
+    visitor = ask(tiny_visit(device), SECRET)
     is_told(visitor, "this device cannot spare that")
     expect(visitor.page.locator(".j-grid")).to_have_count(1)
     assert not weights_hub.requests
 
 
 def test_a_page_opened_from_disk_says_that_it_must_be_served(visit, site_folder):
-    is_told(ask(visit((site_folder / "index.html").as_uri()).open("live")), "needs to be served")
+    is_told(ask(visit((site_folder / "index.html").as_uri()).open("live"), SECRET), "needs to be served")
 
 
 def test_smollm2_takes_a_trace_and_a_new_prompt_to_their_risks_with_no_network(visit, site_folder, starter, tmp_path):
@@ -246,11 +224,14 @@ def test_smollm2_takes_a_trace_and_a_new_prompt_to_their_risks_with_no_network(v
 
 def test_the_static_space_runs_the_model_on_threads(cli, browser, starter, llama, weights_hub, tmp_path, monkeypatch):
     monkeypatch.setattr("jspace_explorer.static.site.SMOLLM2_IN_BROWSER", llama)
+    # The other pages and the traces take most of an export's time, and are written as for any site.
+    monkeypatch.setattr("jspace_explorer.static.views.PAGES", [page for page in PAGES if page.id == "live"])
+    monkeypatch.setattr("jspace_explorer.static.site.write_traces", lambda *_: "")
     assert cli("space", tmp_path / "space", "--static", catalog=starter).code == 0
     assert "sdk: static\n" in (tmp_path / "space/README.md").read_text(encoding="utf-8")
     with serving_site(tmp_path / "space", space_headers(tmp_path / "space/README.md")) as (url, _):
         visitor = Visitor(browser, url).open("live")
-        assert saved(agree(ask(visitor)))["risk"]["score"] is not None
+        assert saved(agree(ask(visitor, SECRET)))["risk"]["score"] is not None
         assert visitor.page.evaluate("crossOriginIsolated")
         visitor.page.context.close()
     assert [fault for fault in visitor.faults if weights_hub.url not in fault] == []

@@ -12,27 +12,14 @@ from jspace_explorer.live.run.results import collect, save_readout
 from jspace_explorer.live.torch.loading import load
 from jspace_explorer.live.torch.running import run
 from tests.support import ROOT
-from tests.support.live_work import STOP_WHEN_SHOWN, no_work_is_lost
+from tests.support.live_work import MODEL_MS, STOP_WHEN_SHOWN, ask, finished, no_work_is_lost, saved
 
 EIFFEL = recorded()["swap"]["prompt"]["text"]
-# The first run also loads the model, which takes minutes on a busy machine.
-MODEL_MS = 400_000
 
 
 @pytest.fixture(scope="module")
 def smollm2():
     return load(SMOLLM2)
-
-
-def ask(visitor, prompt, button="Run"):
-    visitor.page.get_by_label("Prompt", exact=True).fill(prompt)
-    return visitor.click(button, "button")
-
-
-def finished(visitor):
-    expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
-    expect(visitor.page.locator(".j-live .j-waiting")).to_have_count(0, timeout=MODEL_MS)
-    return visitor
 
 
 def choose(visitor, n_new, form="chat"):
@@ -74,10 +61,6 @@ def press(page, *names):
         return document.querySelector(".j-live [role=alert]")?.innerText;
     }).findLast(Boolean)"""
     return page.evaluate(script, names)
-
-
-def saved(visitor):
-    return json.loads(visitor.download("Save this readout").read_text())
 
 
 def open_file(visitor, path):

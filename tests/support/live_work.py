@@ -1,10 +1,11 @@
-"""What a reader must never lose on the Live page, whichever engine runs the model."""
+"""Using the Live page, and what a reader must never lose there, whichever engine runs the model."""
 
 import json
 
 from playwright.sync_api import expect
 
-MODEL_MS = 300_000
+# The first run also loads the model, which takes minutes on a busy machine.
+MODEL_MS = 400_000
 # Stop is pressed from within the page as soon as the turn shows, so that the run cannot end first.
 STOP_WHEN_SHOWN = """(question) => {
     const watcher = new MutationObserver(() => {
@@ -24,9 +25,19 @@ PIN_AND_FOLLOW_UP = """(word) => {
 }"""
 
 
-def saved(visitor):
+def ask(visitor, prompt, button="Run"):
+    visitor.page.get_by_label("Prompt", exact=True).fill(prompt)
+    return visitor.click(button, "button")
+
+
+def finished(visitor):
     expect(visitor.page.get_by_role("button", name="Stop")).to_be_hidden(timeout=MODEL_MS)
-    return json.loads(visitor.download("Save this readout").read_text(encoding="utf-8"))
+    expect(visitor.page.locator(".j-live .j-waiting")).to_have_count(0, timeout=MODEL_MS)
+    return visitor
+
+
+def saved(visitor):
+    return json.loads(finished(visitor).download("Save this readout").read_text(encoding="utf-8"))
 
 
 def no_work_is_lost(visitor):
