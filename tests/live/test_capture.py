@@ -9,6 +9,7 @@ from jspace_explorer.live.run.request import Prompt, Request
 from jspace_explorer.live.run.results import collect
 from jspace_explorer.live.run.tokens import encode
 from jspace_explorer.live.torch import loading
+from jspace_explorer.live.torch.columns import PreviousReads
 from jspace_explorer.live.torch.running import run
 from tests.support import processes
 from tests.support.synthetic import read_jsonl, write_csv, write_jsonl
@@ -52,8 +53,13 @@ def test_capture_gives_upstream_s_answers_logprobs_and_entropies(cli, shared, re
 
 
 def check_batched_alone_and_live_agree(loaded):
+    # The runs share the columns of their chat template, as the page's do.
+    previous = PreviousReads([])
     for prompt, batched in zip(PROMPTS, traces_of(loaded, PROMPTS), strict=True):
-        [alone], live = traces_of(loaded, [prompt]), collect(run(loaded, Request(prompt, 12, lenses=("jacobian",))))
+        [alone], live = (
+            traces_of(loaded, [prompt]),
+            collect(run(loaded, Request(prompt, 12, lenses=("jacobian",)), previous)),
+        )
         assert batched["answer"] == alone["answer"] == live["answer"]
         assert [trace_features(batched)[name] for name in CONTINUOUS] == some_features(trace_features(alone))
         assert [live["features"][name] for name in CONTINUOUS] == some_features(trace_features(alone))
@@ -82,10 +88,8 @@ def test_a_capture_survives_a_full_disk_and_a_kill_with_no_row_lost_or_doubled(
 ):
     flags, out = ("--max-new-tokens", 8, "--batch-size", 1, *tiny_flags), tmp_path / "out.jsonl"
     cli("capture", questions, tmp_path / "whole.jsonl", *flags)
-    assert (
-        "could not be read or written"
-        in processes.run(["capture", questions, out, *flags], cache, max_file_bytes=20_000).stderr
-    )
+    with processes.full_disk(20_000):
+        assert "could not be read or written" in cli("capture", questions, out, *flags).err
     assert not out.read_bytes().endswith(b"\n")
     running = processes.start(["capture", questions, out, *flags], cache)
     processes.kill_when(lambda: out.stat().st_size > 40_000, running)

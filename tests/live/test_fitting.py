@@ -43,7 +43,8 @@ def test_a_fit_of_the_last_layers_matches_the_reference_lens(cli, shared, tmp_pa
     passages = json.loads((shared / "data/prompts/fitting_corpus.json").read_text())[1:5]
     (tmp_path / "corpus.json").write_text(json.dumps(passages))
     flags = ("--corpus", tmp_path / "corpus.json", "--tokens", 48, "--layers", "27-28", "--model", SMOLLM2.model)
-    assert cli("fit-lens", tmp_path / "lens.pt", *flags).code == 0
+    # Every row of a batch repeats the forward pass through all 30 blocks, which a fit of the last two hardly needs.
+    assert cli("fit-lens", tmp_path / "lens.pt", *flags, "--dim-batch", 4).code == 0
     ours, theirs = (
         torch.load(p, weights_only=True) for p in (tmp_path / "lens.pt", shared / "reference/smollm2_135m_lens.pt")
     )
@@ -67,7 +68,8 @@ def test_a_killed_fit_survives_a_full_disk_and_resumes_to_the_same_lens(cli, cac
     saved = checkpoint.read_bytes()
     assert not out.exists()
     assert "other settings (n_tokens" in cli("fit-lens", out, *flags, "--tokens", 20).refusal
-    assert "could not be read or written" in processes.run(["fit-lens", out, *flags], cache, max_file_bytes=5000).stderr
+    with processes.full_disk(5000):
+        assert "could not be read or written" in cli("fit-lens", out, *flags).err
     assert checkpoint.read_bytes() == saved
     assert cli("fit-lens", out, *flags).code == 0
     assert torch.equal(jacobians(out), jacobians(tmp_path / "whole.pt"))

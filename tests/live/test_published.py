@@ -1,15 +1,14 @@
 """Given only a model, a lens that is published under its name is found on a loopback Hub."""
 
-import json
-
 import pytest
 import torch
+import transformers
+from huggingface_hub import constants, hf_api
 
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.live.lens import published
 from jspace_explorer.live.presets import SOLARKYLE_LENSES, ModelSpec
 from jspace_explorer.live.torch import loading
-from tests.support import processes
 from tests.support.hub import Hub
 from tests.support.synthetic import read_jsonl, write_csv
 
@@ -18,58 +17,67 @@ LENS = "tiny-it/jlens/Salesforce-wikitext/Tiny-IT_jacobian_lens.pt"
 
 
 @pytest.fixture
-def hub(tiny_dir, tmp_path):
+def hub(tiny_dir, tmp_path, monkeypatch):
+    """The libraries read the Hub's address once, on import, so it is changed wherever they have kept it."""
     server = Hub(tmp_path / "hf")
     files = {path.name: path.read_bytes() for path in tiny_dir.iterdir()}
     server.lens = files.pop("lens.pt")
     server.models = {"someone/tiny-it": files} | {repo: {"README.md": b"Lenses."} for repo in (NEURONPEDIA, SOLARKYLE)}
+    url = server.env["HF_ENDPOINT"]
+    for client in (hf_api.api, transformers.utils.hub.hf_api()):
+        monkeypatch.setattr(client, "endpoint", url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(constants, "ENDPOINT", url)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(server.home))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     yield server
     server.close()
 
 
-def run_read(hub, cache, *flags, **env):
-    arguments = ["read", "Hi", "--model", "someone/tiny-it", "--max-new-tokens", 1, "--json", *flags]
-    return processes.run(arguments, cache, hub.env | env)
+@pytest.fixture
+def read(hub, cli, monkeypatch):
+    def run(*flags, offline=False):
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+        return cli("read", "Hi", "--model", "someone/tiny-it", "--max-new-tokens", 1, "--json", *flags)
+
+    return run
 
 
-def read(hub, cache, **env):
-    return json.loads(run_read(hub, cache, **env).stdout)
-
-
-def test_it_is_found_and_credited_and_offline_it_comes_from_the_cache_or_is_an_error(hub, cache, cli, tiny_flags):
+def test_it_is_found_and_credited_and_offline_it_comes_from_the_cache_or_is_an_error(hub, read, cli, tiny_flags):
     base_model_s = LENS.replace("-it", "").replace("-IT", "")
     hub.models[NEURONPEDIA] = {base_model_s: b"Not this one.", LENS: hub.lens}
-    assert json.loads(run_read(hub, cache, "--lens", "none").stdout)["lens"] == "logit"
-    refused = run_read(hub, cache, HF_HUB_OFFLINE="1")
-    assert refused.returncode == 1 and "--lens none" in refused.stderr
+    assert read("--lens", "none").json["lens"] == "logit"
+    refused = read(offline=True)
+    assert refused.code == 1 and "--lens none" in refused.err
 
-    found = read(hub, cache)
+    found = read().json
     assert f"Neuronpedia's lens, {NEURONPEDIA}/{LENS}" in found["notes"][0]
     assert found["entropy"] == cli("read", "Hi", "--max-new-tokens", 1, "--json", *tiny_flags).json["entropy"]
     assert not any(path.endswith(base_model_s) for path in hub.requests)
-    assert read(hub, cache, HF_HUB_OFFLINE="1") == found
+    assert read(offline=True).json == found
 
 
-def test_a_model_with_no_published_lens_gets_the_logit_lens_and_from_then_on_offline_too(hub, cache):
-    assert read(hub, cache)["lens"] == read(hub, cache, HF_HUB_OFFLINE="1")["lens"] == "logit"
+def test_a_model_with_no_published_lens_gets_the_logit_lens_and_from_then_on_offline_too(read):
+    assert read().json["lens"] == read(offline=True).json["lens"] == "logit"
 
 
-def test_a_lens_from_1000_passages_is_found_and_a_failed_download_of_it_is_an_error(hub, cache):
+def test_a_lens_from_1000_passages_is_found_and_a_failed_download_of_it_is_an_error(hub, read):
     name = LENS.replace(".pt", "_n1000.pt")
     hub.models[NEURONPEDIA], hub.refused = {name: hub.lens}, {name.rpartition("/")[2]}
-    refused = run_read(hub, cache)
-    assert refused.returncode == 1 and "Could not get a lens" in refused.stderr
+    refused = read()
+    assert refused.code == 1 and "Could not get a lens" in refused.err
     hub.refused = set()
-    assert name in read(hub, cache)["notes"][0]
+    assert name in read().json["notes"][0]
 
 
-def test_a_capture_through_the_logit_lens_resumes_so_and_a_new_one_takes_the_published_lens(hub, cache, tmp_path):
+def test_a_capture_through_the_logit_lens_resumes_so_and_a_new_one_takes_the_published_lens(hub, cli, tmp_path):
     hub.models[SOLARKYLE] = {"tiny-it/lens.pt": hub.lens}
     questions = write_csv(tmp_path / "questions.csv", ["question", "answer"], [("Why?", "So"), ("How?", "Thus")])
 
     def capture(name, *flags):
-        arguments = ["capture", questions, tmp_path / name, "--model", "someone/tiny-it", "--max-new-tokens", 1]
-        said = processes.run([*arguments, *flags], cache, hub.env).stderr
+        said = cli(
+            "capture", questions, tmp_path / name, "--model", "someone/tiny-it", "--max-new-tokens", 1, *flags
+        ).err
         return "solarkyle's lens" in said, [trace["capture"]["lens"] for trace in read_jsonl(tmp_path / name)]
 
     assert capture("old.jsonl", "--first", 1, "--lens", "none") == (False, ["logit"])

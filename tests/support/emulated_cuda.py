@@ -2,7 +2,7 @@
 
 Its tensors say that they are on the card, and an operation that mixes them with the CPU's fails as it would there. So
 this tests where tensors are placed. The arithmetic is still the CPU's, and no kernel is tested.
-The one argument is a JSON list of commands, each a list of arguments.
+The one argument is a JSON object of lists of commands, and each command is a list of arguments.
 """
 
 import io
@@ -38,7 +38,7 @@ def mixing_devices_fails():
 def outcome_of(command):
     from jspace_explorer import app
 
-    sys.argv = ["app.py", *command]
+    sys.argv = ["app.py", *map(str, command)]
     with redirect_stdout(io.StringIO()) as printed:
         try:
             app.main()
@@ -49,4 +49,5 @@ def outcome_of(command):
 if __name__ == "__main__":
     commands = json.loads(sys.argv[1])
     emulate_a_card()
-    print(json.dumps({"mixing_devices_fails": mixing_devices_fails(), "outcomes": list(map(outcome_of, commands))}))
+    outcomes = {name: list(map(outcome_of, some)) for name, some in commands.items()}
+    print(json.dumps({"mixing_devices_fails": mixing_devices_fails(), "outcomes": outcomes}))

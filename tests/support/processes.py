@@ -44,6 +44,19 @@ def run(args, cache, env=None, **options):
     return subprocess.CompletedProcess(args, process.returncode, out, err)
 
 
+@contextmanager
+def full_disk(max_file_bytes):
+    """Within the block, a write of this process past that many bytes of a file fails."""
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
 def wait_until(condition, process, seconds=300):
     deadline = time.monotonic() + seconds
     while not condition():
