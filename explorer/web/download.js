@@ -20,8 +20,12 @@ export const fileName = (title) =>
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 60);
 
-/** @param {unknown} value */
+/**
+ * @param {unknown} value
+ * @returns {unknown}
+ */
 function csvCell(value) {
+  if (Array.isArray(value)) return csvCell(value.join(" "));
   if (typeof value !== "string") return value ?? "";
   // A leading apostrophe stops a spreadsheet from running the text as a formula.
   const guarded = /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value;

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from jspace_explorer.explorer.results.rows import result_rows
+from jspace_explorer.explorer.results.selection import Selection
 from jspace_explorer.static.runtime import fetch_packages
 from tests.support import processes
 from tests.support.browsing import serving_folder
@@ -107,3 +109,16 @@ def test_an_added_control_reaches_the_table_under_the_finding(visit, app_url):
     visitor.page.get_by_label("Add a control").select_option("bl_first_token_logprob")
     visitor.sees("held fixed where a dataset has that")
     expect(row).to_contain_text("shortcut")
+
+
+def test_the_csv_of_every_dataset_has_the_table_s_figures_under_their_own_headings(visit, site_url, starter):
+    visitor = visit(site_url).open("confounds", study="starter")
+    visitor.page.get_by_text("Every dataset and slice").click()
+    saved = visitor.download_csv("Download as CSV: In-domain: workspace")
+    evaluation = starter.open("starter")
+    scores = {"in_domain:workspace": evaluation.scores["in_domain:workspace"]}
+    rows = result_rows(Selection(evaluation, scores, evaluation.study.listed_groups))
+    assert max(len(row["warnings"]) for row in rows) > 1
+    assert [line["warnings"].split() for line in saved] == [row["warnings"] for row in rows]
+    for key in ("adjusted_auroc", "adjusted_p_holm"):
+        assert [float(line[key] or "nan") for line in saved] == pytest.approx([row[key] for row in rows], nan_ok=True)

@@ -2,7 +2,8 @@
 
 from ...formatting import listed
 from ...results.audits import audit
-from ...results.rows import row_of
+from ...results.rows import result_rows
+from ...results.selection import Selection
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
@@ -38,7 +39,7 @@ def overview(request: PageRequest, score: Detector, group: Group, added: tuple[s
 @memoized
 def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str, ...], *groups: Group) -> Block:
     rows: list[list[Text]] = []
-    csv, control = [], SEPARATOR.join(added)
+    control = SEPARATOR.join(added)
     for group in groups:
         result, estimate = audit(evaluation, score, group, added), evaluation.estimate(score, group)
         here = to("confounds", group=group.name, score=score.id, control=control, at="top")
@@ -54,10 +55,10 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
                 b.interval_cell(result.adjusted),
             ]
         )
-        csv.append(row_of(evaluation, score, group, added))
     title = (
         f"{score.label}, with {listed(list(map(label_of, added)))} held fixed where a dataset has that"
         if added
         else score.label
     )
+    csv = result_rows(Selection(evaluation, {score.id: score}, list(groups), added=added))
     return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, csv)
