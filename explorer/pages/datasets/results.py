@@ -85,7 +85,7 @@ class Overview:
     sentences: list[Block]
     plot: list[Block]
     rest: list[Block]
-    # The group and the score of each row that survives alone, but not after Holm's correction.
+    # The group and the score of each row that survives alone under the first label, but not after Holm's correction.
     lucky: set[tuple[str, str]]
 
 
@@ -106,6 +106,7 @@ def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: 
     downloads = [
         b.download_on_request(f"Download {label}", link | {"download": end}) for end, (label, _) in DOWNLOADS.items()
     ]
+    main = [row for row in table if row["label"] == table.rows[0]["label"]]
     return Overview(
         [b.columns(*(b.paragraph(badges.on_a_page(text)) for text in _in_two(table) if text))],
         [forest_figure(table.title, table.forest_rows(rows), links), b.note(" ".join(key))],
@@ -113,7 +114,7 @@ def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: 
             {"type": "row", "blocks": downloads},
             b.fold("The results as a table", _cells(whole, link, ids), is_open=bool(chosen.baseline)),
         ],
-        {(row["group"], row["score"]) for row in table if summary.finding_in_table(row) != row["finding"]},
+        {(row["group"], row["score"]) for row in main if summary.finding_in_table(row) != row["finding"]},
     )
 
 

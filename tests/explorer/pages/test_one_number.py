@@ -9,6 +9,9 @@ from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.confounds import page as confounds
 from jspace_explorer.explorer.pages.datasets import page as datasets
 from jspace_explorer.explorer.plots import figures, palette
+from jspace_explorer.explorer.results.selection import Selection
+from jspace_explorer.explorer.results.summary import finding_in_table
+from jspace_explorer.explorer.results.table import ResultTable
 from jspace_explorer.explorer.web import bundle
 from tests.support.synthetic import write_csv
 from tests.support.views import ask, blocks_of, render, text_of
@@ -83,3 +86,17 @@ def test_a_warning_stands_beside_the_finding_wherever_it_is_shown(starter, tmp_p
         text = text_of(blocks_of(page.render(PageRequest(starter, {}, own)), "text"))
         assert all(words in text for words in ("survives", "most errors unchecked", "many ungraded")), page.id
     assert "20% of these answers are ungraded" in jx.evaluate(own["file"].study).rows[0]["note"]
+
+
+def test_luck_under_a_second_label_is_not_credited_to_the_first(starter, tmp_path):
+    """The score is noise to the first label. To the second it survives in one dataset, until the others count."""
+    rng = np.random.default_rng(0)
+    first, second, task = rng.integers(2, size=(3, 1600))
+    columns = first, second, rng.normal(size=1600) + 0.35 * second, task, np.arange(1600) // 200
+    path = write_csv(tmp_path / "a.csv", ["first", "second", "risk", "task", "set"], zip(*columns, strict=True))
+    roles = ColumnRoles(["first", "second"], scores="risk", slice="task", by="set", cross_validated=False)
+    own = {"file": starter.open_source(str(path), roles)}
+    rows = ResultTable.of(Selection.of(own["file"])).rows
+    lucky = next(row for row in rows if row["label"] == "second" and finding_in_table(row) != row["finding"])
+    headline = text_of(blocks_of(datasets.PAGE.render(PageRequest(starter, {"group": lucky["group"]}, own)), "text")[0])
+    assert "no signal" in headline and "survives" not in headline
