@@ -15,6 +15,7 @@ from ..common.shapes import Choice
 from . import results
 from .breakdowns import breakdowns
 from .detail import curve_panel, headline, offered_fallbacks, worth_fold
+from .gain import gain_section
 from .glossary import glossary
 from .layers import by_layer
 
@@ -77,16 +78,22 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
             b.stack(*curve_panel(request, scorer, score, group), *worth_fold(evaluation, score, group)),
             b.stack(*overview.plot),
         ),
-        b.note(
-            [*map(sentences.what_it_sees, scorer.detectors), scorer.how, *_not_covered(evaluation, scorer, datasets)]
-        ),
+        b.note([*_how_scored(scorer), *_not_covered(evaluation, scorer, datasets)]),
         *by_layer(evaluation, group),
         table_menus,
         *overview.rest,
+        *gain_section(evaluation, scorer, *datasets),
         *breakdowns(request, group),
         b.fold("Glossary", glossary(has_features=study.has(ENTROPY))),
         *request.credit(),
     ]
+
+
+def _how_scored(scorer: Scorer) -> list[str]:
+    """Return what the scores see, how they were scored, and what any of them costs beyond the first."""
+    dearer = [score for score in scorer.detectors if score.cost != scorer.detectors[0].cost]
+    costs = [f" {score.short} costs {score.cost}." for score in dearer if score.cost not in scorer.how]
+    return [*map(sentences.what_it_sees, scorer.detectors), scorer.how, *costs]
 
 
 def _not_covered(evaluation: Evaluation, scorer: Scorer, covered: list[Group]) -> list[str]:

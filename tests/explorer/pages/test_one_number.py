@@ -100,3 +100,14 @@ def test_luck_under_a_second_label_is_not_credited_to_the_first(starter, tmp_pat
     lucky = next(row for row in rows if row["label"] == "second" and finding_in_table(row) != row["finding"])
     headline = text_of(blocks_of(datasets.PAGE.render(PageRequest(starter, {"group": lucky["group"]}, own)), "text")[0])
     assert "no signal" in headline and "survives" not in headline
+
+
+def test_datasets_has_the_combined_probe_s_gain_on_the_site_too_and_says_when_its_baseline_is_weak(starter, real):
+    view = datasets.PAGE.render(PageRequest(starter, {}, exported=["starter"]))
+    [chart] = (figure for figure in blocks_of(view, "figure") if figure["title"].startswith("Combined less Logprob"))
+    rows = jx.evaluate("starter", scorer="in_domain", baseline="in_domain:logprob")
+    expected = {row["group"]: row["difference"] for row in rows if row["score"] == "in_domain:combined"}
+    drawn = dict(zip(chart["layout"]["yaxis"]["ticktext"], chart["data"][0]["x"], strict=True))
+    assert drawn == pytest.approx(expected, abs=1e-4)
+    assert "That baseline is weak here" in text_of(render(real, "datasets"))
+    assert "P(True) costs one more forward pass" in text_of(render(starter, "datasets", scorer="rivals"))
