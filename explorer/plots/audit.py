@@ -13,11 +13,11 @@ from .figures import Figure, Link
 TITLE = "AUROC, from plain through each check"
 PLAIN, NOTHING = "Plain", "nothing to compare"
 # How a check is drawn, by its part in the finding: the key's words, a colour and a Plotly marker.
-SETS, VOTES, INFORMS = "Sets the adjusted AUROC", "Votes", "Only informs"
+SETS, REQUIRED, INFORMS = "Sets the adjusted AUROC", "Must be passed", "Only informs"
 STYLES = {
     PLAIN: (palette.WORKSPACE, "circle"),
     SETS: (palette.INK, "diamond"),
-    VOTES: (palette.INK, "circle"),
+    REQUIRED: (palette.INK, "circle"),
     INFORMS: (palette.MUTED, "circle-open"),
 }
 LABELS = {
@@ -42,7 +42,7 @@ def check_label(audit: Audit, name: str) -> str:
 
 def part_of(audit: Audit, check: Check) -> str:
     """Return the check's part in the finding, in the words of the chart's key."""
-    return SETS if check == audit.weakest else VOTES if check.decides else INFORMS
+    return SETS if check == audit.weakest else REQUIRED if check.decides else INFORMS
 
 
 def _has_slice_row(audit: Audit) -> bool:
@@ -63,7 +63,7 @@ def _rows(audit: Audit, *, has_key: bool = True) -> tuple[list[str], list[Interv
     labels += [
         ("" if check.name in (SLICE, TOGETHER) else added) + check_label(audit, check.name) for check in audit.checks
     ]
-    parts = [PLAIN, *(part_of(audit, check) if has_key else VOTES for check in audit.checks)]
+    parts = [PLAIN, *(part_of(audit, check) if has_key else REQUIRED for check in audit.checks)]
     aurocs, series = [audit.plain, *(check.interval for check in audit.checks)], []
     for part, style in STYLES.items():
         own = [auroc if own_part == part else Interval() for auroc, own_part in zip(aurocs, parts, strict=True)]

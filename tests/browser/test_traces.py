@@ -155,7 +155,7 @@ def test_a_tap_moves_the_threshold_and_a_facet_on_a_phone(browser, site_url):
 def test_a_split_gives_the_auroc_within_classes_and_one_click_audits_the_selection(visit, url, frame, starter):
     visitor = visit(url).open("traces", study="starter", group="answerability", score="in_domain:workspace")
     visitor.page.get_by_label("Split by").select_option("answer")
-    visitor.sees("Within the same answer it is", ".j-finding")
+    visitor.sees("Among answers alike in \u201canswer\u201d it is", ".j-finding")
     assert "survives" not in visitor.view.inner_text() and visitor.page.locator(".j-class-curve").count() > 0
     [row] = (
         row

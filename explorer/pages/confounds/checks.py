@@ -4,7 +4,7 @@ import numpy as np
 
 from ...audit.findings import Audit, Check
 from ...audit.shortcuts import ANSWER, BALANCED, REFUSAL, TOGETHER, Classes, Shortcuts
-from ...plots.audit import INFORMS, SETS, VOTES, check_label, part_of
+from ...plots.audit import INFORMS, REQUIRED, SETS, check_label, part_of
 from ...stats.arrays import Rows
 from ...stats.pairs import auroc
 from ..common import blocks as b
@@ -12,9 +12,9 @@ from ..common.blocks import Block, Link, Text
 from ..common.filters import largest_strata
 
 PARTS = {
-    SETS: "This check votes, and sets the adjusted AUROC, as it has the lowest lower bound.",
-    VOTES: "This check votes.",
-    INFORMS: "This check does not vote: it has too few pairs, or another check takes its place.",
+    SETS: "The score must pass this check, which sets the adjusted AUROC, as it has the lowest lower bound.",
+    REQUIRED: "The score must pass this check.",
+    INFORMS: "This check only informs: it has too few pairs, or another check takes its place.",
 }
 JOINT = (
     "A flexible model predicts the score and the error from all of the shortcuts at once. The figure is how well what "

@@ -106,8 +106,8 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
     whose = f" of {evaluation.study.name_of(group)}" if group.name != UNDIVIDED else ""
     how = (
         f"{whose}{left_out}; {score.label}, {evaluation.how_scored(score, group)}. {sentences.what_it_sees(score)}"
-        "Each check compares only wrong and right answers that agree on something. A check votes if it has enough "
-        "pairs, and the score must pass every one that votes."
+        "Each check compares only wrong and right answers that agree on something. The score must pass every check "
+        "that has enough pairs, by staying above chance."
     )
     document = report.document(evaluation.study.about, [section_of(evaluation, score, group, added)])
     where = evaluation.study.name_of(group)

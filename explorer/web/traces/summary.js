@@ -24,10 +24,10 @@ export function headline({ selected, chosen, curve, interval, split }, splitLabe
   const title = "You chose these rows, and no shortcut is ruled out. Audit them for a finding.";
   const mark = [" ", h("span.j-chip", { title }, "exploratory")];
   if (!split) return [pooled, mark];
-  if (!split.nClasses) return [pooled, ` No ${splitLabel} has both a wrong and a right answer to compare.`, mark];
+  if (!split.nClasses) return [pooled, ` No wrong and right answer are alike in “${splitLabel}”.`, mark];
   return [
     pooled,
-    ` Within the same ${splitLabel} it is `,
+    ` Among answers alike in “${splitLabel}” it is `,
     h("span.j-strong.j-within", {}, split.within.toFixed(2)),
     ".",
     mark,

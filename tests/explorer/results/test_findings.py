@@ -103,7 +103,7 @@ def test_the_command_line_and_python_agree(cli, table):
     assert (found["finding"], found["sentence"], len(result.checks)) == ("survives", result.sentence, 6)
     assert found["checks"] == [pytest.approx(row) for row in result.to_frame().to_dict("records")]
     assert found["adjusted_auroc"] == min((c["ci_low"], c["auroc"]) for c in found["checks"] if c["decides"])[1]
-    assert {"Votes", "Sets the adjusted AUROC"} < {trace.name for trace in result.plot().data}
+    assert {"Must be passed", "Sets the adjusted AUROC"} < {trace.name for trace in result.plot().data}
     assert "<svg" in result._repr_html_()
 
 
