@@ -191,14 +191,10 @@ def forest(
     reference: float,
     links: Sequence[Link] = (),
     flags: Sequence[Flag | None] = (),
-    room_for: int = 0,
 ) -> Figure:
-    """One row per label, with a point and its interval for each series. `flags` are short warnings by row.
-
-    `room_for` makes the rows as tall as those of a forest with that many series, to stand beside it.
-    """
+    """One row per label, with a point and its interval for each series. `flags` are short warnings by row."""
     data = [points(one, labels, 0.7 * ((i + 0.5) / len(series) - 0.5)) for i, one in enumerate(series)]
-    row_height = max(30, 6 + 11 * (room_for or len(series)))
+    row_height = max(30, 6 + 11 * len(series))
     return by_rows(title, labels, data, x, reference=reference, row_height=row_height, links=links, flags=flags)
 
 

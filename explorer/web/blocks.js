@@ -2,7 +2,7 @@
 
 /** @import { BlockOf } from "./draw.js" */
 /** @import { State } from "./source.js" */
-import { moveCursor } from "./charts.js";
+import { figure, moveCursor } from "./charts.js";
 import { onClicker } from "./clicker.js";
 import { button, field, fill, h, messageOf, problem, progress, scroller, select } from "./dom.js";
 import { download as saveFile, downloadCsv } from "./download.js";
@@ -21,7 +21,7 @@ export function text(block) {
 
 /** @param {BlockOf<"heading">} block */
 export function heading(block) {
-  return h("h2", { "data-anchor": block.anchor || null }, spans(block.text));
+  return h("h2", {}, spans(block.text));
 }
 
 /** @param {BlockOf<"list">} block */
@@ -172,7 +172,7 @@ export function table(block) {
 
 /** @param {BlockOf<"slider">} block */
 export function slider(block) {
-  const figures = draw(block.figures);
+  const chart = figure(block.figure);
   const [shown, output] = [h("div.j-stack", { "aria-live": "polite" }), h("output")];
   /** @param {number} index */
   const show = (index) => {
@@ -180,11 +180,11 @@ export function slider(block) {
     fill(output, `${frame.value}%`);
     input.setAttribute("aria-valuetext", `${frame.value}%`);
     fill(shown, draw(frame.blocks));
-    figures.forEach((figure, i) => moveCursor(figure, frame.points[i]));
+    moveCursor(chart, frame.points);
   };
   /** @param {unknown} value */
   const indexOf = (value) => block.frames.findIndex((frame) => String(frame.value) === String(value));
-  const start = indexOf(state[block.name]) < 0 ? indexOf(block.value) : indexOf(state[block.name]);
+  const start = indexOf(state[block.name]) < 0 ? indexOf(block.stops[0]) : indexOf(state[block.name]);
   /** @type {HTMLInputElement} */
   const input = h("input", {
     type: "range",
@@ -198,7 +198,7 @@ export function slider(block) {
   });
   show(start);
   // The stops run from the start of the slider's story to its end, which may be from right to left.
-  const stops = (block.stops ?? []).map(indexOf);
+  const stops = block.stops.map(indexOf);
   onClicker(input, (direction) => {
     const sign = direction * Math.sign(stops[stops.length - 1] - stops[0]);
     const ahead = stops.filter((stop) => sign * (stop - input.valueAsNumber) > 0);
@@ -208,11 +208,5 @@ export function slider(block) {
       for (const name of ["input", "change"]) input.dispatchEvent(new Event(name));
     };
   });
-  return h(
-    "div.j-stack",
-    {},
-    h("label.j-slider", {}, h("span", {}, block.label, ": ", output), input),
-    shown,
-    h("div.j-columns", {}, figures),
-  );
+  return h("div.j-stack", {}, h("label.j-slider", {}, h("span", {}, block.label, ": ", output), input), shown, chart);
 }

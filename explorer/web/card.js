@@ -1,4 +1,4 @@
-// The trace card, and the small drawings that it shares with the Lesson and the Live page.
+// The trace card, and the small parts that it shares with the Live page.
 
 /** @import { Child } from "./dom.js" */
 import { button, h } from "./dom.js";
@@ -12,7 +12,8 @@ const NOT_FOR_GIVEN = " It was trained only on the model's own answers, and this
  * @param {number[]} profile
  * @param {{ right?: number[], wrong?: number[] }} typical
  */
-export function profileChart(profile, typical, title = "Entropy by layer at answer onset") {
+function profileChart(profile, typical) {
+  const title = "Entropy by layer at answer onset";
   /** @type {[colour: string, values: number[], name: string][]} */
   const profiles = [
     ["right", typical.right ?? [], "Typical right"],

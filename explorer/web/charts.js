@@ -177,11 +177,11 @@ export function figure(block) {
 
 /**
  * Put a figure's last trace at these points.
- * @param {Element | null} drawn
+ * @param {Element} drawn
  * @param {unknown[]} points
  */
 export function moveCursor(drawn, [x, y]) {
-  const plot = /** @type {Plot} */ (drawn?.querySelector(".j-plot"));
+  const plot = /** @type {Plot} */ (drawn.querySelector(".j-plot"));
   Object.assign(chartData.get(plot)?.data.at(-1) ?? {}, { x, y });
   if (plot.data) Plotly.restyle(plot, { x: [x], y: [y] }, plot.data.length - 1);
 }

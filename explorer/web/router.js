@@ -85,7 +85,7 @@ export const withoutScoreUnits = (wanted) => ({
  * @param {State} link
  * @returns {State}
  */
-export function withChoices(link) {
+function withChoices(link) {
   if (!STUDY_PAGES.includes(link.page ?? "") || (link.study ?? choices.study) !== choices.study) return link;
   const isCounted = link.page === "traces" && Boolean(link.group);
   const carried = Object.entries(choices).filter(

@@ -9,12 +9,11 @@ from ...formatting import counted as counted
 from ...formatting import number as number
 from ...formatting import to_json as to_json
 from ...formatting import with_bounds as with_bounds
-from ...plots.figures import Figure
 from ...plots.figures import Link as Link
 from ...stats.intervals import Interval
 from ...store.jobs import Pending
 from .shapes import Block as Block
-from .shapes import Choice, Frame, Record, Slider, TableBlock
+from .shapes import Choice, Record, TableBlock
 from .shapes import Span as Span
 from .shapes import Text as Text
 
@@ -78,8 +77,8 @@ def warning(text: Text) -> Block:
     return {"type": "text", "style": "warning", "text": text}
 
 
-def heading(text: Text, anchor: str = "") -> Block:
-    return {"type": "heading", "text": text, "anchor": anchor}
+def heading(text: Text) -> Block:
+    return {"type": "heading", "text": text}
 
 
 def bullets(items: Sequence[Text]) -> Block:
@@ -127,11 +126,6 @@ def table(
     return block | {"prose": True} if prose else block
 
 
-def slider(name: str, label: str, value: int, frames: Sequence[Frame], figures: Sequence[Figure]) -> Slider:
-    """Return a slider that steps through frames, and moves a marker on each figure."""
-    return {"type": "slider", "name": name, "label": label, "value": value, "frames": frames, "figures": figures}
-
-
 def download(label: str, name: str, content: str, mime: str = "text/html") -> Block:
     return {"type": "download", "label": label, "name": name, "content": content, "mime": mime}
 
@@ -139,11 +133,6 @@ def download(label: str, name: str, content: str, mime: str = "text/html") -> Bl
 def download_on_request(label: str, view: Link) -> Block:
     """Return a button that saves the file which that view holds. The file is made only when it is asked for."""
     return {"type": "download", "label": label, "name": "", "content": "", "mime": "", "view": view}
-
-
-def needs_app(what: str) -> Block:
-    """Return the site's notice that this needs Python, with a link to the app."""
-    return {"type": "needsApp", "what": what}
 
 
 def waiting(message: str) -> Block:

@@ -40,7 +40,6 @@ class Paragraph(TypedDict):
 class Heading(TypedDict):
     type: Literal["heading"]
     text: Text
-    anchor: str
 
 
 class Bullets(TypedDict):
@@ -101,7 +100,7 @@ class TableBlock(TypedDict):
 
 
 class Frame(TypedDict):
-    """One position of a slider, with the x and y of the last trace of each of its figures."""
+    """One position of a slider, with the x and y of the markers that it moves."""
 
     value: int
     points: Any
@@ -109,14 +108,15 @@ class Frame(TypedDict):
 
 
 class Slider(TypedDict):
+    """It steps through frames, and moves the last trace of its figure. `name` is its parameter in the URL."""
+
     type: Literal["slider"]
     name: str
     label: str
-    value: int
     frames: Sequence[Frame]
-    figures: Sequence[Figure]
-    # The values that a clicker steps through.
-    stops: NotRequired[Sequence[int]]
+    figure: Figure
+    # The values that a clicker steps through. The slider starts at the first.
+    stops: Sequence[int]
 
 
 class Download(TypedDict):
@@ -131,6 +131,8 @@ class Download(TypedDict):
 
 
 class NeedsApp(TypedDict):
+    """The site's notice that something needs Python, with a link to the app."""
+
     type: Literal["needsApp"]
     what: str
 
@@ -332,13 +334,6 @@ class ThresholdControl(TypedDict):
     fallback: str
     # The division of the traces by the fallback's outcome.
     fallback_column: str
-
-
-class Division(TypedDict):
-    """Each row's class, as a position in `labels`."""
-
-    codes: Sequence[int]
-    labels: Sequence[str]
 
 
 class Facet(TypedDict):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ...published.upstream import published
 from ...stats.intervals import Interval
-from . import gates
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,6 @@ class Registered:
     stage: str
     unit: str
     spec: str
-    threshold: float
 
     @property
     def scorer(self) -> str:
@@ -41,7 +39,6 @@ REGISTERED = (
         "stage1",
         "AUROC gained",
         "+.3f",
-        gates.MIN_INCREMENT,
     ),
     Registered(
         "B",
@@ -51,7 +48,6 @@ REGISTERED = (
         "stage1",
         "Percentage points of errors gained",
         "+.2f",
-        gates.B_MIN_POINTS,
     ),
     Registered(
         "D",
@@ -61,6 +57,5 @@ REGISTERED = (
         "stage2",
         "AUROC gained",
         "+.3f",
-        gates.MIN_INCREMENT,
     ),
 )

@@ -208,14 +208,14 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     frames: list[Frame] = []
     for index, share in enumerate(SHARES):
         now = {name: points[index] for name, (points, _) in lines.items()}
-        marks = [[[share] * len(now), figures.rounded([point.value for point in now.values()])]]
+        marks = [[share] * len(now), figures.rounded([point.value for point in now.values()])]
         frames.append(
             {"value": share, "points": marks, "blocks": [b.stats(*(tile(name, point) for name, point in now.items()))]}
         )
-    slider = b.slider("share", "Share of the claims that are true", 100, frames, [chart]) | {"stops": [100, 50, 0]}
+    label = "Share of the claims that are true"
     return [
         b.paragraph(["Swap true claims for false ones, and leave the probe as it is. ", b.strong("Drag to 0%.")]),
-        slider,
+        {"type": "slider", "name": "share", "label": label, "frames": frames, "figure": chart, "stops": [100, 50, 0]},
         b.bullets(
             [
                 [

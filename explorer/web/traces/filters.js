@@ -7,7 +7,7 @@ import { curveOf, intervalOf, pairsByClass } from "./statistics.js";
 export const OUTCOMES = ["right", "wrong", "ungraded"];
 export const LABEL_QUALITY = "label quality";
 // The classes that pool unlike rows, within which nothing is held fixed.
-export const NO_CLASS = ["(rare)", "(blank)"];
+const NO_CLASS = ["(rare)", "(blank)"];
 const MAX_SPLIT_CURVES = 6;
 
 /** @type {Record<string, { words: string, holds: (score: number, bound: number) => boolean }>} In the score's own units. */
@@ -33,7 +33,7 @@ export function classFilters(state) {
  * A phrase in quotes counts as one term. Any other word is taken without the punctuation around it.
  * @param {string} search
  */
-export function termsOf(search) {
+function termsOf(search) {
   const parts = [...search.toLowerCase().matchAll(/["“„]([^"“”„]+)["”“]|\S+/g)];
   const terms = parts.map(([word, phrase]) => (phrase ?? word).replace(/^["'“”‘’„,;(]+|["'“”‘’,;:.!?)]+$/g, ""));
   return terms.some(Boolean) ? terms.filter(Boolean) : parts.map(([word]) => word);
