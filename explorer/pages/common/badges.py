@@ -9,7 +9,6 @@ from ...results.cautions import cautions
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...study.study import Group
-from . import blocks as b
 from .blocks import Link, Span
 from .shapes import StyledText
 
@@ -62,11 +61,3 @@ def flag(evaluation: Evaluation, score: Detector, group: Group) -> Flag:
         return Flag(f"\u26a0 survives; {warnings[0]}")
     mark, colour = MARKS.get(result.finding, ("\u26a0 ", palette.WRONG))
     return Flag(mark + sentences.label(result), colour)
-
-
-def audited_cell(evaluation: Evaluation, score: Detector, group: Group, to: Link | None = None) -> list[Span]:
-    """Return a table cell with the AUROC, its bounds and its finding."""
-    estimate = evaluation.estimate(score, group)
-    if not estimate.auroc.defined:
-        return b.interval_cell(estimate.auroc, reason=estimate.reason)
-    return b.interval_cell(estimate.auroc) + badge(evaluation, score, group, to)[1:]

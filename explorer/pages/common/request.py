@@ -30,13 +30,13 @@ class Links:
     def __call__(self, page: str, **params: str) -> Link:
         return {"page": page, "study": self.study, **params}
 
+    def audit(self, score: Detector, group: Group, **params: str) -> Link:
+        """Return the link to this score's audit on this group."""
+        return self("confounds", group=group.name, score=score.id, **params)
 
-@dataclass
-class _Outcome:
-    """What one rendering settled on. `Page.render` makes it, and turns it into the view's state and notices."""
-
-    state: Link = field(default_factory=dict)
-    notices: list[Block] = field(default_factory=list)
+    def traces(self, score: Detector, group: Group, **filters: str) -> Link:
+        """Return the link to the traces that this score's AUROC counts."""
+        return self("traces", group=group.name, score=score.id, scored="1", **filters)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class PageRequest:
     own: Mapping[str, Evaluation] = field(default_factory=dict)
     # The site's studies, when the view is being exported. Open-ended choices are then not offered.
     exported: Sequence[str] | None = None
-    _outcome: _Outcome = field(default_factory=_Outcome, init=False)
+    # The choices that this rendering has settled on, and a warning for each that could not be met.
+    state: Link = field(default_factory=dict, init=False)
+    notices: list[Block] = field(default_factory=list, init=False)
 
     @cached_property
     def studies(self) -> dict[str, str]:
@@ -91,8 +93,8 @@ class PageRequest:
             value = wanted
         elif wanted not in elsewhere:
             notice = f"{label}: there is no {wanted!r} here, so this shows {options[value]}."
-            self._outcome.notices.append(b.warning(notice))
-        self._outcome.state[name] = value
+            self.notices.append(b.warning(notice))
+        self.state[name] = value
         return {"name": name, "label": label, "value": value, "options": list(options.items()), "resets": resets}
 
     def choose_several(self, name: str, offered: Iterable[str], separator: str, refusal: str = "") -> tuple[str, ...]:
@@ -100,8 +102,8 @@ class PageRequest:
         asked, offered = dict.fromkeys(filter(None, self.params.get(name, "").split(separator))), set(offered)
         chosen = tuple(option for option in asked if option in offered)
         if refusal and (unknown := [option for option in asked if option not in offered]):
-            self._outcome.notices.append(b.warning(f"{unknown[0]!r} {refusal}"))
-        self._outcome.state[name] = separator.join(chosen)
+            self.notices.append(b.warning(f"{unknown[0]!r} {refusal}"))
+        self.state[name] = separator.join(chosen)
         return chosen
 
     def choose_controls(self, offered: Iterable[str]) -> tuple[str, ...]:
@@ -114,8 +116,8 @@ class PageRequest:
             notice = (
                 f"At most {MAX_CONTROLS} columns can be held fixed, so {added[room]!r} is not. Remove another first."
             )
-            self._outcome.notices.append(b.warning(notice))
-            self._outcome.state["control"] = SEPARATOR.join(added[:room])
+            self.notices.append(b.warning(notice))
+            self.state["control"] = SEPARATOR.join(added[:room])
         return added[:room]
 
     def choose_group(
@@ -132,10 +134,6 @@ class PageRequest:
         }
         choice = self.choose("group", "Dataset or slice", options, default, elsewhere=known)
         return choice, known[choice["value"]]
-
-    def chosen(self, name: str) -> str:
-        """Return the value that an earlier `choose` settled on."""
-        return self._outcome.state[name]
 
     def choose_score(self, default: Detector, resets: Sequence[str] = ()) -> tuple[Choice, Detector]:
         scores = self.evaluation.scores if self.exported is None else self.evaluation.headline_scores
@@ -174,13 +172,12 @@ class Page:
     def render(self, request: PageRequest) -> View:
         """Return the view for a request, which is left as it was."""
         request = replace(request)
-        outcome = request._outcome
-        outcome.state["page"] = self.id
+        request.state["page"] = self.id
         try:
             blocks = self.view(request)
         except Pending as pending:
             blocks = [b.waiting(str(pending))]
         except UserError as error:
             blocks = [b.warning(for_a_page(error)), b.buttons([("Back to this page's default", {"page": self.id})])]
-            return {"state": outcome.state, "blocks": blocks, "error": for_a_page(error)}
-        return {"state": outcome.state, "blocks": outcome.notices + blocks}
+            return {"state": request.state, "blocks": blocks, "error": for_a_page(error)}
+        return {"state": request.state, "blocks": request.notices + blocks}

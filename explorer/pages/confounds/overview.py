@@ -42,7 +42,7 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
     control = SEPARATOR.join(added)
     for group in groups:
         result, estimate = audit(evaluation, score, group, added), evaluation.estimate(score, group)
-        here = to("confounds", group=group.name, score=score.id, control=control, at="top")
+        here = to.audit(score, group, control=control, at="top")
         name: list[b.Span] = [b.link(evaluation.study.name_of(group), here)]
         if missing := [label_of(one) for one in added if not result.shortcuts.holds(one)]:
             name.append(b.under(f"{listed(missing)} not held fixed: missing or constant here"))
@@ -50,7 +50,7 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
             [
                 name,
                 badges.badge(evaluation, score, group, added=added)[1:],
-                b.link(f"{estimate.n:,}", to("traces", group=group.name, score=score.id, scored="1", control=control)),
+                b.link(f"{estimate.n:,}", to.traces(score, group, control=control)),
                 b.interval_cell(estimate.auroc, reason=estimate.reason),
                 b.interval_cell(result.adjusted),
             ]

@@ -99,8 +99,8 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
         return [b.finding(f"{score.label} has no AUROC on {group.name}: {estimate.reason}."), *warnings]
 
     result = audit(evaluation, score, group, added)
-    here = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
-    traces = request.to("traces", group=group.name, score=score.id, scored="1", control=here["control"])
+    here = request.to.audit(score, group, control=SEPARATOR.join(added))
+    traces = request.to.traces(score, group, control=here["control"])
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
     left_out = f", {estimate.n_left_out:,} left out" if estimate.n_left_out else ""
     whose = f" of {evaluation.study.name_of(group)}" if group.name != UNDIVIDED else ""
@@ -144,7 +144,7 @@ def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tu
     rows: list[list[Text]] = []
     for score in own[:MAX_OTHER_SCORES]:
         result = audit(evaluation, score, group, added)
-        to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
+        to = request.to.audit(score, group, control=SEPARATOR.join(added))
         rows.append([b.link(score.label, to), badges.finding_badge(result), b.number(result.plain.value, ".2f")])
     blocks: list[Block] = [b.table("", ["Score", "Finding", "AUROC"], rows)]
     if len(own) > MAX_OTHER_SCORES:

@@ -46,7 +46,7 @@ def _quadrants(request: PageRequest, group: Group, confidence: Detector, entropy
     for code, label in enumerate(LABELS):
         n, n_wrong = int((codes == code).sum()), int(wrong[codes == code].sum())
         rates.append(rate := share_interval(n_wrong, n))
-        to = request.to("traces", group=group.name, score=entropy.id, scored="1", column=QUADRANT, value=label)
+        to = request.to.traces(entropy, group, column=QUADRANT, value=label)
         counts = [b.link(f"{n:,}", to), b.link(f"{n_wrong:,}", to | {"outcome": "wrong"})]
         rows.append([label.capitalize(), *counts, b.interval_cell(rate, ".1%", "no rows")])
         csv.append({"quadrant": label, "n": n, "n_wrong": n_wrong, **b.interval_fields("error_rate", rate)})
@@ -66,13 +66,9 @@ def _quadrants(request: PageRequest, group: Group, confidence: Detector, entropy
         f"Among confident answers in {group.name}, {b.number(rates[0].value, '.0%')} are wrong when {entropy.label} "
         f"is low and {b.number(rates[1].value, '.0%')} when it is high."
     )
+    finding = badges.badge(evaluation, entropy, group, request.to.audit(entropy, group))
     return [
-        b.paragraph(
-            [
-                sentence,
-                *badges.badge(evaluation, entropy, group, request.to("confounds", group=group.name, score=entropy.id)),
-            ]
-        ),
+        b.paragraph([sentence, *finding]),
         b.columns(
             figures.figure(title, data, figures.axis(confidence.label), figures.axis(entropy.label), shapes=medians),
             b.table("Error rate by quadrant", ["Quadrant", "Answers", "Wrong", "Error rate"], rows, csv),
@@ -100,15 +96,8 @@ def _traps(request: PageRequest) -> list[Block]:
         n, n_wrong, n_trapped = trap_counts(evaluation, group)
         if n:
             rates = [b.interval_cell(share_interval(n_trapped, total), ".1%") for total in (n, n_wrong)]
-            rows.append(
-                [
-                    b.link(group.name, request.to("traces", group=group.name)),
-                    f"{n:,}",
-                    f"{n_wrong:,}",
-                    f"{n_trapped:,}",
-                    *rates,
-                ]
-            )
+            name = b.link(group.name, request.to("traces", group=group.name))
+            rows.append([name, f"{n:,}", f"{n_wrong:,}", f"{n_trapped:,}", *rates])
             csv.append({"group": group.name, "n": n, "n_wrong": n_wrong, "n_trapped": n_trapped})
     header = ["Dataset", "Questions", "Wrong", "Took the trap", "Of all answers", "Of wrong answers"]
     explanation = (
@@ -119,8 +108,8 @@ def _traps(request: PageRequest) -> list[Block]:
 
 def _leaderboard(request: PageRequest) -> list[Block]:
     evaluation, study = request.evaluation, request.evaluation.study
-    scorer = evaluation.scorers.get("in_domain")
-    if not (scorer and scorer.challenger and scorer.baseline and CONFIDENCE in evaluation.scores):
+    scorer, confidence = evaluation.scorers["in_domain"], evaluation.scores.get(CONFIDENCE)
+    if not (scorer.challenger and scorer.baseline and confidence):
         return [b.note("A leaderboard needs both logprob and workspace features.")]
     tasks: dict[str, list[Group]] = {}
     for group in study.datasets:
@@ -130,20 +119,13 @@ def _leaderboard(request: PageRequest) -> list[Block]:
     for task, groups in tasks.items():
         rows, csv = [], []
         for group in sorted(groups, key=lambda g: np.nanmean(study.wrong[g.rows])):
-            own = evaluation.estimate(evaluation.scores[CONFIDENCE], group)
+            own = evaluation.estimate(confidence, group)
             accuracy = share_interval(own.n - own.n_wrong, own.n)
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
-            over_own = evaluation.increment(scorer.challenger, evaluation.scores[CONFIDENCE], group)
+            over_own = evaluation.increment(scorer.challenger, confidence, group)
             name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="top"))
-            cells = [
-                b.interval_cell(accuracy, ".1%"),
-                badges.audited_cell(
-                    evaluation,
-                    evaluation.scores[CONFIDENCE],
-                    group,
-                    request.to("confounds", group=group.name, score=CONFIDENCE),
-                ),
-            ]
+            finding = badges.badge(evaluation, confidence, group, request.to.audit(confidence, group))[1:]
+            cells = [b.interval_cell(accuracy, ".1%"), b.interval_cell(own.auroc, reason=own.reason) + finding]
             rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
             record: dict[str, object] = {"group": group.name, "n": own.n}
             gains = {"workspace_gain": gain, "gain_over_confidence": over_own}

@@ -37,7 +37,7 @@ def headline(
             b.finding(f"{score.label} has no AUROC on {where}: {estimate.reason}. Choose another dataset or score."),
             *warnings,
         ]
-    to = request.to("confounds", group=group.name, score=score.id, control=SEPARATOR.join(added))
+    to = request.to.audit(score, group, control=SEPARATOR.join(added))
     text: list[Span] = [
         f"On {where}, {score.label} finds wrong answers with AUROC ",
         b.strong(b.with_bounds(estimate.auroc, ".2f")),
@@ -84,9 +84,7 @@ def _routing(request: PageRequest, score: Detector, group: Group, fallback: str)
         return [b.warning("The fallback answered too few of the questions that have this score.")]
     text: list[Span] = [f"With no routing, {routing.own_accuracy:.1%} of these {routing.n:,} answers are right."]
     if len(unanswered):
-        to = request.to(
-            "traces", group=group.name, score=score.id, scored="1", column=FALLBACK + fallback, value=UNANSWERED
-        )
+        to = request.to.traces(score, group, column=FALLBACK + fallback, value=UNANSWERED)
         overall = 1 - study.wrong[request.evaluation.scored_rows(group, score)].mean()
         text += [" That leaves out ", b.link(b.counted(len(unanswered), "question"), to)]
         text.append(f" which the fallback did not answer. With those it is {overall:.1%}.")

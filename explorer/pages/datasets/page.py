@@ -65,7 +65,7 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
     here = request.to(
         "datasets",
         scorer=scorer.id,
-        look=request.chosen("look"),
+        look=request.state["look"],
         baseline=chosen.baseline,
         control=SEPARATOR.join(added),
     )

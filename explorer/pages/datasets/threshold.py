@@ -135,7 +135,7 @@ def threshold_control(
         "figure": roc.roc_figure(title, [*lines, figures.cursor([styles[focus][0]])]),
         "n_wrong": estimate.n_wrong,
         "n_right": estimate.n - estimate.n_wrong,
-        "traces": to("traces", group=group.name, score=focus.id, scored="1"),
+        "traces": to.traces(focus, group),
         "aims": _with_routing(aims, evaluation, focus, group, fallback) if fallback else aims,
         "fallback": evaluation.study.info(fallback).title or fallback,
         "fallback_column": FALLBACK + fallback,

@@ -125,7 +125,7 @@ def _drop_buttons(request: PageRequest, names: list[str], dropped: list[str]) ->
     def toggled(name: str) -> Link:
         others = [other for other in dropped if other != name and request.exported is None]
         drop = others if name in dropped else [*others, name]
-        return {"page": "gates", "budget": request.chosen("budget"), "drop": ",".join(drop)}
+        return {"page": "gates", "budget": request.state["budget"], "drop": ",".join(drop)}
 
     items = [(f"{'Restore' if name in dropped else 'Drop'} {name}", toggled(name)) for name in names]
     limit = "" if request.exported is None else " The site drops one at a time; the app drops any set."

@@ -178,7 +178,7 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
         "datasets, and the table gives its 95% interval."
     )
     probe = evaluation.scorers["in_domain"].focus
-    badge = badges.badge(evaluation, probe, target, request.to("confounds", group=target.name, score=probe.id))
+    badge = badges.badge(evaluation, probe, target, request.to.audit(probe, target))
     return [
         b.columns(
             figures.figure(
