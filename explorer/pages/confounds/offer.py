@@ -1,7 +1,7 @@
 """What a reader may choose on the Confounds page. The app offers everything, and the site what was exported."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...audit.shortcuts import TOGETHER, Classes, codes_of
 from ...errors import UserError
@@ -19,15 +19,6 @@ from ..common.request import SEPARATOR, PageRequest
 # Reading every column of a larger study, to see whether it varies, would hold up the page.
 MAX_ROWS_READ = 50_000
 MAX_EXPORTED_CONTROLS = 12
-
-
-@dataclass(frozen=True)
-class Offer:
-    """The choices on offer for one score and group."""
-
-    controls: list[str]
-    # True if a control may be added to others. Otherwise it takes their place.
-    combines_controls: bool
 
 
 def default_score(evaluation: Evaluation) -> Detector:
@@ -57,20 +48,22 @@ def _varying_columns(evaluation: Evaluation, group: Group) -> list[str]:
     return names if len(study) > MAX_ROWS_READ else list(filter(varies, names))
 
 
-def offer_for(request: PageRequest, score: Detector, group: Group) -> Offer:
-    """The site has one added control at a time, and only for the default score and the untrained entropy."""
+def offered_controls(request: PageRequest, score: Detector, group: Group) -> list[str]:
+    """The site has only the score's rivals as controls, and only for the default score and the untrained entropy."""
     evaluation = request.evaluation
     if request.exported is None:
-        return Offer(_varying_columns(evaluation, group), combines_controls=True)
-    is_default, rivals = (
-        score == default_score(evaluation),
-        (CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns),
-    )
-    controls = [name for name in _varying_columns(evaluation, group) if name in rivals and name != score.label]
-    return Offer(
-        controls[:MAX_EXPORTED_CONTROLS] if is_default or score.id == ENTROPY else [],
-        combines_controls=False,
-    )
+        return _varying_columns(evaluation, group)
+    if score != default_score(evaluation) and score.id != ENTROPY:
+        return []
+    rivals = {CONFIDENCE, "prompt_cut", *evaluation.study.about.score_columns} - {score.label}
+    return [name for name in _varying_columns(evaluation, group) if name in rivals][:MAX_EXPORTED_CONTROLS]
+
+
+def additions(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> dict[str, str]:
+    """Return, for each control that can still be added, the URL's `control` with it. The site has one at a time."""
+    kept = added if request.exported is None else ()
+    names = (name for name in offered_controls(request, score, group) if name not in added)
+    return {name: SEPARATOR.join([*kept, name]) for name in names}
 
 
 def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detector, tuple[str, ...]]]:
@@ -78,7 +71,7 @@ def _exported(request: PageRequest, study: str) -> Iterator[tuple[Group, Detecto
     for group in listed_groups(request.evaluation):
         for score in dict.fromkeys([default_score(request.evaluation), *request.evaluation.headline_scores.values()]):
             yield group, score, ()
-            yield from ((group, score, (name,)) for name in offer_for(request, score, group).controls)
+            yield from ((group, score, (name,)) for name in offered_controls(request, score, group))
 
 
 def linked_filters(request: PageRequest, study: str) -> Iterator[str]:

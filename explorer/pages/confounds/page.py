@@ -24,7 +24,7 @@ from ..common.request import SEPARATOR, Page, PageRequest
 from .answers import answers_fold
 from .checks import check_fold
 from .curves import curves_figure
-from .offer import Offer, default_score, exported_choices, listed_groups, offer_for
+from .offer import additions, default_score, exported_choices, listed_groups, offered_controls
 from .overview import overview
 
 MAX_OTHER_SCORES = 12
@@ -65,14 +65,9 @@ def view(request: PageRequest) -> list[Block]:
     ]
 
 
-def _with_control(offer: Offer, added: tuple[str, ...], name: str) -> str:
-    """Return the value of the URL's `control` once the reader adds this one."""
-    return SEPARATOR.join([*added, name]) if offer.combines_controls else name
-
-
-def _control_blocks(offer: Offer, added: tuple[str, ...], here: Link) -> list[Block]:
+def _control_blocks(addable: dict[str, str], added: tuple[str, ...], here: Link) -> list[Block]:
     """Return a menu that adds a control, and a button to remove each added one."""
-    options = [(_with_control(offer, added, name), label_of(name)) for name in offer.controls if name not in added]
+    options = [(control, label_of(name)) for name, control in addable.items()]
     options.insert(0, (here["control"], "Choose a column"))
     menu = b.controls(
         {"name": "control", "label": "Add a control", "value": here["control"], "options": options, "resets": []}
@@ -86,19 +81,18 @@ def _control_blocks(offer: Offer, added: tuple[str, ...], here: Link) -> list[Bl
 
 def _audited(request: PageRequest, score: Detector, group: Group) -> list[Block]:
     """Return the audit of the chosen group, and then the same for every other."""
-    offer = offer_for(request, score, group)
-    added = request.choose_controls(offer.controls)
-    return [*_finding(request, score, group, offer, added), *overview(request, score, group, added)]
+    added = request.choose_controls(offered_controls(request, score, group))
+    return [*_finding(request, score, group, added), *overview(request, score, group, added)]
 
 
-def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, added: tuple[str, ...]) -> list[Block]:
+def _finding(request: PageRequest, score: Detector, group: Group, added: tuple[str, ...]) -> list[Block]:
     evaluation, info = request.evaluation, request.evaluation.study.info(group.dataset)
     estimate = evaluation.estimate(score, group)
     warnings = [b.warning(info.caveat)] if info.caveat else []
     if not estimate.auroc.defined:
         return [b.finding(f"{score.label} has no AUROC on {group.name}: {estimate.reason}."), *warnings]
 
-    result = audit(evaluation, score, group, added)
+    result, addable = audit(evaluation, score, group, added), additions(request, score, group, added)
     here = request.to.audit(score, group, control=SEPARATOR.join(added))
     traces = request.to.traces(score, group, control=here["control"])
     links = [traces, *(here | {"at": f"check {check.name}"} for check in result.checks)]
@@ -127,9 +121,9 @@ def _finding(request: PageRequest, score: Detector, group: Group, offer: Offer, 
         b.columns(curves_figure(result), checks_figure(result, links, title=f"{score.label} on {where}: {TITLE}")),
         *map(b.paragraph, about_the_data),
         b.note([b.link(b.counted(estimate.n, "row"), traces), how, *(f" {text}" for text in sentences.limits(result))]),
-        {"type": "row", "blocks": [*_control_blocks(offer, added, here), save]},
+        {"type": "row", "blocks": [*_control_blocks(addable, added, here), save]},
         *_other_scores(request, score, group, added),
-        *_leads(leads(evaluation, score, group, added), offer, added, here),
+        *_leads(leads(evaluation, score, group, added), addable, here),
         *(check_fold(result, check, traces, check_filter(score, group, check.name, added)) for check in result.checks),
         *answers_fold(evaluation, score, group, traces),
     ]
@@ -152,13 +146,14 @@ def _other_scores(request: PageRequest, shown: Detector, group: Group, added: tu
     return [b.fold("Other scores", *blocks, is_open=len(own) <= MAX_UNFOLDED_SCORES)]
 
 
-def _leads(found: list[Check], offer: Offer, added: tuple[str, ...], here: Link) -> list[Block]:
+def _leads(found: list[Check], addable: dict[str, str], here: Link) -> list[Block]:
     if not found:
         return []
 
     def name_of(lead: Check) -> Text:
-        to = here | {"control": _with_control(offer, added, lead.name), "at": "top"}
-        return b.link(label_of(lead.name), to) if lead.name in offer.controls else label_of(lead.name)
+        if lead.name not in addable:
+            return label_of(lead.name)
+        return b.link(label_of(lead.name), here | {"control": addable[lead.name], "at": "top"})
 
     rows = [[name_of(lead), b.interval_cell(lead.interval)] for lead in found]
     title = f"Leads: {b.counted(len(found), 'other column')} might explain it"
