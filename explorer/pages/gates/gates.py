@@ -38,11 +38,17 @@ class Gate:
     figures: dict[str, Interval]
     counted: list[str]
     left_out: dict[str, str]
+    # The share of answers flagged, which only Gate B lets the reader change.
+    budget: float = B_BUDGET
 
     @property
     def dropped(self) -> list[str]:
         """The datasets that the registered test counts, and that the reader took out."""
         return [name for name in self.figures if name not in self.counted and name not in self.left_out]
+
+    @property
+    def is_as_registered(self) -> bool:
+        return not self.dropped and self.budget == B_BUDGET
 
     @property
     def n_positive(self) -> int:
@@ -112,14 +118,9 @@ def resampled_share_caught(weights: Weights, units: Rows, wrong: Floats, score: 
 
 
 @background
-def _routing_gain(evaluation: Evaluation, group: Group, budget: float, seed: int) -> tuple[float, list[float]]:
-    """The gain, and its resamples."""
-    gain, draws = _resample(evaluation, group.name, budget, seed)
-    return gain, draws
-
-
 @on_disk
-def _resample(evaluation: Evaluation, name: str, budget: float, seed: int) -> tuple[float, list[float]]:
+def _routing_gain(evaluation: Evaluation, name: str, budget: float, seed: int) -> tuple[float, list[float]]:
+    """The gain on the dataset of that name, and its resamples."""
     evaluation.jobs.report(f"Gate B: resampling {name}")
     group = evaluation.study.group(name)
     scores = [evaluation.scores["lodo:combined"], evaluation.scores["lodo:logprob"]]
@@ -146,17 +147,18 @@ def _with_percentiles(value: float, draws: list[float]) -> Interval:
 def gate_b(evaluation: Evaluation, dropped: Collection[str] = (), budget: float = B_BUDGET) -> Gate:
     """The percentage points of errors that combined gains among the riskiest answers. It uses Gate A's fits."""
     gains = {
-        name: _routing_gain(evaluation, group, budget, seed)
+        name: _routing_gain(evaluation, group.name, budget, seed)
         for seed, (name, group) in enumerate(sources(evaluation, "stage1").items())
     }
     figures = {name: _with_percentiles(*gain) for name, gain in gains.items()}
     left_out = _undefined(figures)
     counted = [name for name in figures if name not in left_out and name not in dropped]
     if not counted:
-        return Gate(NO_VERDICT, Interval(), figures, counted, left_out)
+        return Gate(NO_VERDICT, Interval(), figures, counted, left_out, budget)
     values, draws = zip(*(gains[name] for name in counted), strict=True)
     mean = _with_percentiles(float(np.mean(values)), np.mean(draws, axis=0).tolist())
-    return Gate("HIT" if mean.value >= B_MIN_POINTS and mean.low > 0 else "MISS", mean, figures, counted, left_out)
+    verdict = "HIT" if mean.value >= B_MIN_POINTS and mean.low > 0 else "MISS"
+    return Gate(verdict, mean, figures, counted, left_out, budget)
 
 
 def gate_d(evaluation: Evaluation, dropped: Collection[str] = ()) -> Gate:

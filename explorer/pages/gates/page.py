@@ -1,7 +1,6 @@
 """The Gates page: each preregistered test, recomputed beside its published figure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,8 +20,9 @@ from .early_reads import ADDED, EarlyReads, early_reads
 from .gates import Gate
 from .registered import REGISTERED, Registered
 
-# The percentage of answers that Gate B flags: as registered, and the others on offer.
-BUDGET, BUDGETS = "20", (5, 10, 20, 30, 50)
+# The percentages of answers that Gate B can flag, by their value in a URL.
+BUDGETS = {str(percent): f"{percent}%" for percent in (5, 10, 20, 30, 50)}
+REGISTERED_BUDGET = f"{100 * gates.B_BUDGET:.0f}"
 INTRODUCTION = (
     "The campaign is a study of Gemma's wrong answers. Its authors preregistered these tests, or gates: they wrote "
     "down the pass marks before seeing the results. HIT is a pass and MISS a failure. Each compares two probes. "
@@ -33,19 +33,6 @@ SECTIONS = [
     ("Preregistered gates", {"page": "gates"}),
     ("Where does a detector transfer?", {"page": "gates", "section": "transfer"}),
 ]
-
-
-@dataclass(frozen=True)
-class _Recomputed:
-    """A gate as the reader has it, perhaps with datasets dropped or with another budget."""
-
-    registered: Registered
-    gate: Gate
-    budget: str = BUDGET
-
-    @property
-    def is_changed(self) -> bool:
-        return bool(self.gate.dropped) or self.budget != BUDGET
 
 
 def view(request: PageRequest) -> list[Block]:
@@ -76,26 +63,25 @@ def _recomputed(request: PageRequest) -> list[Block]:
     gates.verify_classifiers(evaluation)
     names = [group.name for group in evaluation.study.datasets]
     dropped = list(request.choose_several("drop", names, ","))
-    budget = request.choose("budget", "Share of answers that Gate B flags", {str(n): f"{n}%" for n in BUDGETS}, BUDGET)
+    budget = request.choose("budget", "Share of answers that Gate B flags", BUDGETS, REGISTERED_BUDGET)
     first, second = (
         [source for source, group in gates.sources(evaluation, stage).items() if group.name in dropped]
         for stage in ("stage1", "stage2")
     )
-    results = [
-        _Recomputed(REGISTERED[0], gates.gate_a(evaluation, first)),
-        _Recomputed(REGISTERED[1], gates.gate_b(evaluation, first, int(budget["value"]) / 100), budget["value"]),
-        _Recomputed(REGISTERED[2], gates.gate_d(evaluation, second)),
-    ]
+    results = {
+        "A": gates.gate_a(evaluation, first),
+        "B": gates.gate_b(evaluation, first, int(budget["value"]) / 100),
+        "D": gates.gate_d(evaluation, second),
+    }
     blocks = [
         _headline(evaluation, results, dropped),
         b.note(INTRODUCTION),
         b.fold("How fragile is a verdict?", b.controls(budget), *_drop_buttons(request, names, dropped)),
     ]
-    for result in results:
-        combined = evaluation.scores[f"{result.registered.scorer}:combined"]
-        groups = gates.sources(evaluation, result.registered.stage)
-        flags = [badges.flag(evaluation, combined, groups[name]) for name in result.gate.figures]
-        blocks += _gate(result.registered, result, flags)
+    for registered in REGISTERED:
+        gate, groups = results[registered.letter], gates.sources(evaluation, registered.stage)
+        combined = evaluation.scores[f"{registered.scorer}:combined"]
+        blocks += _gate(registered, gate, [badges.flag(evaluation, combined, groups[name]) for name in gate.figures])
     return [
         *blocks,
         *b.when_ready(lambda: _gate_c(early_reads(evaluation, first), first)),
@@ -103,10 +89,12 @@ def _recomputed(request: PageRequest) -> list[Block]:
     ]
 
 
-def _headline(evaluation: Evaluation, results: list[_Recomputed], dropped: list[str]) -> Block:
+def _headline(evaluation: Evaluation, results: dict[str, Gate], dropped: list[str]) -> Block:
     """The verdicts. A warning instead, if the reader's changes touch a gate."""
-    changed, unchanged = (
-        ", ".join(f"Gate {one.registered.letter} {one.gate.verdict}" for one in results if one.is_changed == wanted)
+    unchanged, changed = (
+        ", ".join(
+            f"Gate {letter} {gate.verdict}" for letter, gate in results.items() if gate.is_as_registered == wanted
+        )
         for wanted in (True, False)
     )
     if not changed:
@@ -115,7 +103,8 @@ def _headline(evaluation: Evaluation, results: list[_Recomputed], dropped: list[
         no_effect = f" No gate counts {listed(dropped, 'or')}, so dropping that changes nothing." if dropped else ""
         return b.finding(["Recomputed: ", b.strong(unchanged), f". Gate D's figures {match}.{no_effect}"])
     changes = [f"without {', '.join(dropped)}"] if dropped else []
-    changes += [f"at a {one.budget}% budget" for one in results if one.budget != BUDGET]
+    if results["B"].budget != gates.B_BUDGET:
+        changes.append(f"at a {results['B'].budget:.0%} budget")
     rest = f"Still as registered: {unchanged}. " if unchanged else ""
     back = b.link("Back to the registered test", {"page": "gates"})
     return b.warning([b.strong("Not preregistered."), f" Recomputed {' and '.join(changes)}: {changed}. {rest}", back])
@@ -135,14 +124,14 @@ def _drop_buttons(request: PageRequest, names: list[str], dropped: list[str]) ->
     ]
 
 
-def _gate(registered: Registered, ours: _Recomputed | None, flags: list[figures.Flag]) -> list[Block]:
-    """One gate's rule, verdicts, chart and table. Without `ours`, only what was published."""
+def _gate(registered: Registered, gate: Gate | None, flags: list[figures.Flag]) -> list[Block]:
+    """One gate's rule, verdicts, chart and table. Without a recomputed `gate`, only what was published."""
     verdict, mean, theirs = registered.published()
-    gate, is_changed, budget = (ours.gate, ours.is_changed, ours.budget) if ours else (None, False, BUDGET)
+    is_changed, budget = (not gate.is_as_registered, gate.budget) if gate else (False, gates.B_BUDGET)
     spec, names = registered.spec, list(gate.figures if gate else theirs)
     published_points = [Interval(theirs.get(name, np.nan)) for name in names]
     # The published figure is always the registered test's, whatever the reader changed.
-    at, published_at = (f" at {budget}%", f" at {BUDGET}%") if registered.letter == "B" else ("", "")
+    at, published_at = (f" at {budget:.0%}", f" at {gates.B_BUDGET:.0%}") if registered.letter == "B" else ("", "")
     scope = ", all datasets" if is_changed else ""
     series = [figures.Series(f"Published{published_at}", (palette.MUTED, "circle-open"), published_points)]
     tiles = [(f"Published{published_at}{scope}: {verdict}", b.number(mean.value, spec), b.bounds(mean, spec))]
@@ -177,7 +166,7 @@ def _gate(registered: Registered, ours: _Recomputed | None, flags: list[figures.
             "preregistered": not is_changed,
         }
         if registered.letter == "B":
-            csv[-1] |= {"published_budget": int(BUDGET) / 100, "budget": int(budget) / 100}
+            csv[-1] |= {"published_budget": gates.B_BUDGET, "budget": budget}
     table = b.table(f"Gate {registered.letter}", ["Dataset", *(one.name for one in series)], rows, csv)
     numbers = b.fold(f"Gate {registered.letter}'s numbers", table)
     return [
@@ -248,7 +237,7 @@ def _choices(request: PageRequest) -> Iterator[Link]:
     yield {}
     if campaign.NAME in request.studies:
         for drop in ["", *(group.name for group in request.open(campaign.NAME).study.datasets)]:
-            yield from ({"drop": drop, "budget": str(budget)} for budget in (20, *BUDGETS))
+            yield from ({"drop": drop, "budget": budget} for budget in (REGISTERED_BUDGET, *BUDGETS))
     yield from transfer.choices(request)
 
 
