@@ -64,12 +64,8 @@ def _rows(audit: Audit, *, has_key: bool = True) -> tuple[list[str], list[Interv
         ("" if check.name in (SLICE, TOGETHER) else added) + check_label(audit, check.name) for check in audit.checks
     ]
     parts = [PLAIN, *(part_of(audit, check) if has_key else REQUIRED for check in audit.checks)]
-    aurocs, series = [audit.plain, *(check.interval for check in audit.checks)], []
-    for part, style in STYLES.items():
-        own = [auroc if own_part == part else Interval() for auroc, own_part in zip(aurocs, parts, strict=True)]
-        if any(auroc.defined for auroc in own):
-            series.append(figures.Series(part, style, own))
-    return labels, aurocs, series
+    aurocs = [audit.plain, *(check.interval for check in audit.checks)]
+    return labels, aurocs, figures.series_by_kind(aurocs, parts, STYLES)
 
 
 def checks_svg(audit: Audit) -> str:

@@ -2,7 +2,7 @@
 
 import html
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, zip_longest
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
@@ -83,6 +83,11 @@ def rounded(values: ArrayLike) -> Floats:
     return np.round(np.asarray(values, dtype=float), 4)
 
 
+def _values_and_bounds(intervals: Sequence[Interval]) -> Floats:
+    """Return the values, the lower bounds and the upper bounds, rounded, as [3, n_intervals]."""
+    return rounded([(one.value, one.low, one.high) for one in intervals]).reshape(-1, 3).T
+
+
 def axis(title: str, **more: Any) -> Layout:
     return {"title": {"text": literal(title)}, **more}
 
@@ -115,19 +120,19 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **more: Any) -> Tra
     return {"type": "scatter", "mode": "lines", "name": literal(name), **points, "line": style, **more}
 
 
-def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> Trace:
-    """Return a shaded area between two curves."""
-    known = ~np.isnan(rounded(low))
-    xs, lows, highs = (rounded(values)[known] for values in (x, low, high))
+def line_with_band(name: str, x: ArrayLike, intervals: Sequence[Interval], colour: str, **more: Any) -> list[Trace]:
+    """Return the shaded area between these intervals' bounds, and a line through their values."""
+    value, low, high = _values_and_bounds(intervals)
+    xs, lows, highs = (part[~np.isnan(low)] for part in (rounded(x), low, high))
     outline = {"x": np.r_[xs, xs[::-1]], "y": np.r_[lows, highs[::-1]], "mode": "none", "fill": "toself"}
-    return {
-        "type": "scatter",
-        **outline,
-        "fillcolor": colour,
-        "opacity": 0.16,
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    shading = {"fillcolor": colour, "opacity": 0.16, "hoverinfo": "skip", "showlegend": False}
+    return [{"type": "scatter", **outline, **shading}, line(name, x, value, colour, **more)]
+
+
+def error_bars(intervals: Sequence[Interval], colour: str, thickness: float) -> dict[str, Any]:
+    value, low, high = _values_and_bounds(intervals)
+    reach = {"array": rounded(high - value), "arrayminus": rounded(value - low)}
+    return {**reach, "width": 0, "thickness": thickness, "color": colour}
 
 
 def cursor(colours: Sequence[str]) -> Trace:
@@ -158,25 +163,33 @@ class Series:
     name: str
     style: tuple[str, str]
     intervals: Sequence[Interval]
-    # Added to each point's tooltip.
-    notes: Sequence[str] = ()
 
 
-def points(series: Series, labels: Sequence[str], offset: float, size: int = 8) -> Trace:
-    """A point with its interval in each row, `offset` from the row's middle."""
-    value, low, high = (rounded([getattr(i, part) for i in series.intervals]) for part in ("value", "low", "high"))
+def series_by_kind(
+    intervals: Sequence[Interval], kinds: Sequence[str], styles: Mapping[str, tuple[str, str]]
+) -> list[Series]:
+    """Return a series for each kind in `styles` that has a figure. It is blank in the rows of the other kinds."""
+    found = []
+    for name, style in styles.items():
+        own = [interval if kind == name else Interval() for interval, kind in zip(intervals, kinds, strict=True)]
+        if any(interval.defined for interval in own):
+            found.append(Series(name, style, own))
+    return found
+
+
+def points(series: Series, labels: Sequence[str], offset: float, size: int = 8, notes: Sequence[str] = ()) -> Trace:
+    """A point with its interval in each row, `offset` from the row's middle. `notes` add to the tooltips."""
     colour, symbol = series.style
-    errors = {"array": rounded(high - value), "arrayminus": rounded(value - low), "width": 0, "thickness": 1.5}
     hover = (f"{label}: {series.name} {with_bounds(i)}" for label, i in zip(labels, series.intervals, strict=True))
     return {
         "type": "scatter",
         "mode": "markers",
         "name": literal(series.name),
-        "x": value,
+        "x": rounded([interval.value for interval in series.intervals]),
         "y": rounded(np.arange(len(labels)) + offset),
-        "error_x": {**errors, "color": colour},
+        "error_x": error_bars(series.intervals, colour, 1.5),
         "marker": {"color": colour, "symbol": symbol, "size": size},
-        "hovertext": [literal(", ".join(filter(None, parts))) for parts in zip_longest(hover, series.notes)],
+        "hovertext": [literal(", ".join(filter(None, parts))) for parts in zip_longest(hover, notes)],
         "hoverinfo": "text",
         "customdata": list(range(len(labels))),
     }
@@ -254,8 +267,8 @@ def layer_profiles(dataset: str, wrong: Floats, profiles: Floats) -> Figure:
     layers = np.arange(1, profiles.shape[1] + 1)
     for label, name, colour in OUTCOMES:
         if (wrong == label).any():
-            low, middle, high = np.percentile(profiles[wrong == label], [25, 50, 75], axis=0)
-            data += [band(layers, low, high, colour), line(name, layers, middle, colour)]
+            quartiles = np.percentile(profiles[wrong == label], [50, 25, 75], axis=0).T
+            data += line_with_band(name, layers, [Interval(*layer) for layer in quartiles], colour)
     title = f"Entropy by layer as the answer starts, on {dataset}: median and middle half"
     return figure(title, data, axis("Layer within the band"), axis("Entropy (nats)"))
 

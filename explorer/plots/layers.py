@@ -8,11 +8,8 @@ from . import figures, palette
 
 def auroc_by_layer(by_layer: Sequence[Interval], chosen: Interval, layers: list[int]) -> figures.Figure:
     """`chosen` is the AUROC with the layer chosen on training rows, which the best point of the curve overstates."""
-    colour = palette.RIVAL_2
-    values, lows, highs = ([getattr(one, part) for one in by_layer] for part in ("value", "low", "high"))
     data = [
-        figures.band(layers, lows, highs, colour),
-        figures.line("Each layer", layers, values, colour, mode="lines+markers"),
+        *figures.line_with_band("Each layer", layers, by_layer, palette.RIVAL_2, mode="lines+markers"),
         figures.line("Layer chosen in training", [layers[0], layers[-1]], [chosen.value] * 2, palette.INK, dash="dash"),
     ]
     x = figures.axis("Layer", tickvals=layers[:: max(1, len(layers) // 8)])

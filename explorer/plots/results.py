@@ -33,13 +33,9 @@ class ForestRow:
 
 
 def _series(rows: Sequence[ForestRow]) -> list[tuple[figures.Series, float]]:
-    found = [(figures.Series(*PLAIN, [row.plain for row in rows]), -OFFSET)]
-    styles = [LUCKY if row.is_lucky else ADJUSTED[row.finding] for row in rows]
-    for name, style in (*ADJUSTED.values(), LUCKY):
-        points = [row.adjusted if own[0] == name else Interval() for row, own in zip(rows, styles, strict=True)]
-        if any(point.defined for point in points):
-            found.append((figures.Series(name, style, points), OFFSET))
-    return found
+    kinds = [(LUCKY if row.is_lucky else ADJUSTED[row.finding])[0] for row in rows]
+    adjusted = figures.series_by_kind([row.adjusted for row in rows], kinds, dict([*ADJUSTED.values(), LUCKY]))
+    return [(figures.Series(*PLAIN, [row.plain for row in rows]), -OFFSET), *((one, OFFSET) for one in adjusted)]
 
 
 def forest_figure(title: str, rows: Sequence[ForestRow], links: Sequence[Link] = (), row_height: int = 30) -> Figure:

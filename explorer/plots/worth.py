@@ -48,20 +48,14 @@ def routing_figure(title: str, outcomes: Sequence[Routed]) -> Figure:
 
 def reliability_figure(title: str, found: Calibration) -> Figure:
     shares = [share_interval(n_right, n) for n_right, n in zip(found.n_right.tolist(), found.n.tolist(), strict=True)]
-    value, low, high = np.array([(share.value, share.low, share.high) for share in shares]).T
-    errors = {
-        "array": figures.rounded(high - value),
-        "arrayminus": figures.rounded(value - low),
-        "width": 0,
-        "thickness": 1,
-    }
+    value, errors = [share.value for share in shares], figures.error_bars(shares, palette.WORKSPACE, 1)
     hover = [f"{n:,} answers" for n in found.n.tolist()]
     data = [
         figures.line("Perfectly calibrated", [0, 1], [0, 1], palette.MUTED, dash="dot"),
         figures.line(
             "Ten bins, with 95% intervals", found.stated, value, palette.WORKSPACE, mode="markers", hovertext=hover
         )
-        | {"error_y": errors | {"color": palette.WORKSPACE}, "marker": {"color": palette.WORKSPACE, "size": 8}},
+        | {"error_y": errors, "marker": {"color": palette.WORKSPACE, "size": 8}},
     ]
     x, y = figures.axis("Stated chance of being right", **SHARES), figures.axis("Share that are right", **SHARES)
     return figures.figure(title, data, x, y)

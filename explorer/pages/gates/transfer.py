@@ -150,12 +150,8 @@ def _curve(request: PageRequest, target: Group) -> list[Block]:
         curve, borrowed = learning_curve(evaluation, target, family), without_labels(evaluation, target, family)
         colour, counts = figures.FAMILY_STYLES[family][0], list(curve)
         if curve:
-            data.append(figures.band(counts, [c.low for c in curve.values()], [c.high for c in curve.values()], colour))
-            data.append(
-                figures.line(
-                    FAMILY_NAMES[family], counts, [c.value for c in curve.values()], colour, mode="lines+markers"
-                )
-            )
+            points = list(curve.values())
+            data += figures.line_with_band(FAMILY_NAMES[family], counts, points, colour, mode="lines+markers")
         if curve and borrowed.defined:
             name = f"{FAMILY_NAMES[family]}, other datasets only"
             data.append(figures.line(name, [counts[0], counts[-1]], [borrowed.value] * 2, colour, dash="dash"))

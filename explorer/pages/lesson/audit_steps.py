@@ -185,22 +185,17 @@ def _tasks(label: str, rows: list[tuple[str, Interval, str, str, Link]], source:
         return " to ".join(dict.fromkeys(f"{end(values):.2f}" for end in (min, max))) if values else b.UNDEFINED
 
     def chart(series: list[figures.Series]) -> Block:
-        data, x = [figures.points(one, names, 0, size=10) for one in series], figures.axis("AUROC", range=[0.2, 1.03])
-        title = f"{label}: a probe's AUROC on each task"
+        data = [figures.points(one, names, 0, size=10, notes=notes) for one in series]
+        title, x = f"{label}: a probe's AUROC on each task", figures.axis("AUROC", range=[0.2, 1.03])
         return figures.by_rows(title, names, data, x, reference=0.5, row_height=24, links=[*filter(None, links)])
 
-    by_truth = [
-        figures.Series(
-            name, style, [p if own == truth else Interval() for p, own in zip(points, truths, strict=True)], notes
-        )
-        for truth, (name, style) in TRUTHS.items()
-    ]
+    by_truth = figures.series_by_kind(points, [TRUTHS[truth][0] for truth in truths], dict(TRUTHS.values()))
     opening = (
         f"A study that had published its plan in advance ran such probes on {campaign.N_TRACES:,} answers by Gemma."
     )
     opening += " Some look superb."
     moral = f"Where the right answer never changes, they score {spread('fixed')}. Where it varies, {spread('varying')}."
-    plain = figures.Series("Each task", (palette.MUTED, "circle"), points, notes)
+    plain = figures.Series("Each task", (palette.MUTED, "circle"), points)
     options: list[Option] = [
         {"label": "The scores", "blocks": [b.paragraph(opening), chart([plain])]},
         {

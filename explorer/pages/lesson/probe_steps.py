@@ -187,12 +187,8 @@ def mixture(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     }
     traces = []
     for name, (points, colour) in lines.items():
-        traces.append(figures.band(SHARES, [p.low for p in points], [p.high for p in points], colour))
-        traces.append(
-            figures.line(
-                name, SHARES, [p.value for p in points], colour, dash="solid" if name == "The probe" else "dash"
-            )
-        )
+        dash = "solid" if name == "The probe" else "dash"
+        traces += figures.line_with_band(name, SHARES, points, colour, dash=dash)
     traces.append(figures.cursor([colour for _, colour in lines.values()]))
     x, y = (
         figures.axis("Share of claims that are true", ticksuffix="%", range=[-3, 103]),
