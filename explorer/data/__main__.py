@@ -10,7 +10,7 @@ import numpy as np
 
 from ..catalog import Catalog
 from ..pages.gates.transfer_probes import CURVE_FAMILIES, learning_curve, trainable, transfer_matrix, without_labels
-from ..pages.lesson.claims import claims
+from ..pages.lesson.claims import scored_claims
 from ..pages.lesson.frank_summary import summarise
 from ..published import frank
 from ..scores.evaluation import Evaluation
@@ -31,7 +31,7 @@ def train_all(folder: Path) -> set[Path]:
     for score in evaluation.headline_scores.values():
         for partition in ("dataset", "slice"):
             evaluation.values(score, partition)
-    claims(evaluation)
+    scored_claims(evaluation)
     for family in FAMILIES:
         transfer_matrix(evaluation, family)
     for target in trainable(evaluation):

@@ -7,8 +7,8 @@ from playwright.sync_api import sync_playwright
 
 from jspace_explorer.explorer.catalog import Catalog
 from jspace_explorer.explorer.formatting import to_json
-from jspace_explorer.explorer.pages.lab.cells import claims_of
 from jspace_explorer.explorer.pages.lab.page import result_of
+from jspace_explorer.explorer.pages.lesson.claims import claims_of
 from tests.benchmarks import at_most, medians
 from tests.support import processes
 from tests.support.browsing import Visitor, launch, serving_folder

@@ -5,7 +5,7 @@ import numpy as np
 from ...readouts.schema import recorded
 from ...scores.evaluation import Evaluation
 from ..common.shapes import Mark
-from ..lesson.claims import claims
+from ..lesson.claims import is_true, scored_claims
 
 DATASET, EXAMPLE = "arithmetic", "true-claim"
 N_BINS, N_COLUMNS, N_LAYERS = 22, 5, 6
@@ -47,8 +47,8 @@ def heatmap() -> list[Mark]:
 
 def dots(starter: Evaluation) -> list[Mark]:
     """Return the Lesson's answers by score: true claims above, where the probe is perfect, and false ones below."""
-    data = claims(starter)
-    log_odds = np.log(data.scores / (1 - data.scores))
+    data = scored_claims(starter)
+    log_odds, wrong = data.log_odds, data.claims.wrong
     x = 97 * (log_odds - log_odds.min()) / np.ptp(log_odds)
-    y = 38 * np.random.default_rng(0).uniform(size=len(x)) + np.where(data.is_true, 0, 57)
-    return [_mark((x[i], y[i], 1.6, 3.4), "wrong" if data.wrong[i] else "right", 0.85) for i in range(len(x))]
+    y = 38 * np.random.default_rng(0).uniform(size=len(x)) + np.where(is_true(data.claims), 0, 57)
+    return [_mark((x[i], y[i], 1.6, 3.4), "wrong" if wrong[i] else "right", 0.85) for i in range(len(x))]

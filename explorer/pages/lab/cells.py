@@ -1,55 +1,13 @@
-"""The lab's data: the Lesson's claims about capitals, in four cells by their truth and the model's answer."""
-
-from collections.abc import Iterable
-from typing import NamedTuple
+"""The claims that a student picks: the cells that a URL names, in the half for training or the half for testing."""
 
 import numpy as np
 
 from ...stats.arrays import Flags, renumbered
-from ...store.memo import memoized
-from ...study.strata import classes
 from ...study.study import Study
-from ..lesson.claims import claim_rows
+from ..lesson.claims import CELLS, Cell
 
 # Between the values of one parameter in a URL.
 SEPARATOR = "-"
-
-
-class Cell(NamedTuple):
-    is_true: bool
-    said_yes: bool
-
-    @property
-    def name(self) -> str:
-        return f"{'True' if self.is_true else 'False'} claim, said {'yes' if self.said_yes else 'no'}"
-
-    @property
-    def is_wrong(self) -> bool:
-        return self.is_true != self.said_yes
-
-
-# By their names in a URL.
-CELLS = {"ty": Cell(True, True), "tn": Cell(True, False), "fy": Cell(False, True), "fn": Cell(False, False)}
-
-
-@memoized
-def claims_of(starter: Study) -> Study:
-    """Return the starter study's claims, as a study of their own."""
-    rows = claim_rows(starter)
-    return Study(starter.about, {name: values[rows] for name, values in starter.table.items()})
-
-
-def is_true(claims: Study) -> Flags:
-    return classes(claims, "truth").matches("yes")
-
-
-def said_yes(claims: Study) -> Flags:
-    return classes(claims, "answer_class").matches("yes")
-
-
-def in_cells(claims: Study, cells: Iterable[Cell]) -> Flags:
-    """Return which claims are in any of these cells."""
-    return np.isin(2 * is_true(claims) + said_yes(claims), [2 * cell.is_true + cell.said_yes for cell in cells])
 
 
 def is_for_training(claims: Study) -> Flags:

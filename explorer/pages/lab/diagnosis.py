@@ -14,7 +14,8 @@ from ...store.memo import memoized
 from ...study.study import Study
 from ..common import blocks as b
 from ..common.shapes import LabResult, Text
-from .cells import CELLS, SEPARATOR, in_cells, is_true, said_yes
+from ..lesson.claims import CELLS, in_cells, is_true, said_yes
+from .cells import SEPARATOR
 
 # What can be held fixed, and what a student may guess.
 SHORTCUTS = {"answer": "the answer", "truth": "the truth", "length": "the length", "wording": "the wording"}

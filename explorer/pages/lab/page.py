@@ -12,8 +12,9 @@ from ...study.study import Study
 from ..common import blocks as b
 from ..common.request import Page, PageRequest
 from ..common.shapes import Block, CurveAnswer, LabInput, LabResult, LabTask
+from ..lesson.claims import CELLS, claims_of, in_cells
 from . import diagnosis, probes
-from .cells import CELLS, SEPARATOR, claims_of, in_cells, is_for_training
+from .cells import SEPARATOR, is_for_training
 
 TASKS: dict[str, Callable[[Study, Mapping[str, str]], LabResult]] = {
     "cheat": probes.cheat,

@@ -17,7 +17,8 @@ from ...study.study import Study
 from ..common import badges
 from ..common import blocks as b
 from ..common.shapes import Block, DotRow, LabResult, Text
-from .cells import CELLS, Cell, cells_in, in_cells, is_for_training, is_true, said_yes
+from ..lesson.claims import CELLS, Cell, in_cells, is_true, said_yes
+from .cells import cells_in, is_for_training
 
 # The goals of the second exercise and the third.
 NEAR_ONE, NEAR_ZERO = 0.95, 0.05

@@ -12,7 +12,7 @@ from ...store.memo import memoized
 from ..common import blocks as b
 from ..common.request import PageRequest
 from ..common.shapes import Block, Frame, Option, QuizItem
-from .claims import DATASET, Mixture, claims
+from .claims import CELLS, DATASET, Cell, Mixture, ScoredClaims, in_cells, is_true, said_yes, scored_claims
 
 PROBE, TRUE_CLAIMS = "in_domain:workspace", f"{DATASET}/true_claim"
 SHARES = range(0, 101, 5)
@@ -38,26 +38,25 @@ def _lens_strip() -> Block:
 
 @memoized
 def _mixtures(evaluation: Evaluation) -> dict[int, Mixture]:
-    return {share: claims(evaluation).mixture(share / 100) for share in SHARES}
+    return {share: scored_claims(evaluation).mixture(share / 100) for share in SHARES}
 
 
-def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) -> Block:
+def _dots(data: ScoredClaims, shown: Flags, classes: Flags, legend: Legend) -> Block:
     """Answers by score, true claims above false ones. The jitter is fixed, so recolouring moves nothing."""
-    data, table = claims(evaluation), evaluation.study.table
-    x, jitter = np.log(data.scores / (1 - data.scores)), np.random.default_rng(0).uniform(size=len(data.rows))
+    table, x, jitter = data.claims.table, data.log_odds, np.random.default_rng(0).uniform(size=len(data.claims))
     has_both = bool(shown.all())
-    y = jitter + 1.4 * data.is_true if has_both else jitter
+    y = jitter + 1.4 * is_true(data.claims) if has_both else jitter
     # The study's own probe for the true claims is this one, so only their cards show the same score.
     link = {"page": "traces", "study": STARTER, "group": TRUE_CLAIMS, "score": PROBE}
-    linked = np.flatnonzero(data.is_true & shown)
+    linked = np.flatnonzero(is_true(data.claims) & shown)
     places = dict(zip(linked.tolist(), range(len(linked)), strict=True))
     traces = []
     for k, (name, colour, symbol) in enumerate(legend):
         own = np.flatnonzero(shown & (classes == k))
         hover = [
             f"{figures.literal(table['prompt'][row])}<br>{figures.literal(table['answer'][row][:40])}"
-            f"<br>score {score:.4g}"
-            for row, score in zip(data.rows[own], data.scores[own], strict=True)
+            f"<br>score {data.scores[row]:.4g}"
+            for row in own
         ]
         traces.append(
             {
@@ -76,7 +75,7 @@ def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) 
     x_axis = figures.axis("Score: higher is riskier", range=[x.min() - 0.5, x.max() + 0.5], **ticks)
     rows = {"tickvals": [0.5, 1.9], "ticktext": ["False<br>claims", "True<br>claims"], "showgrid": False}
     y_axis = rows | {"range": [-0.1, 2.5]} if has_both else {"visible": False, "range": [-0.1, 1.1]}
-    links = [link | {"trace": name} for name in table["id"][data.rows[linked]]]
+    links = [link | {"trace": name} for name in table["id"][linked]]
     return figures.figure(
         "Each dot is one answer", traces, x_axis, y_axis, height=300 if has_both else 230, links=links
     )
@@ -84,11 +83,11 @@ def _dots(evaluation: Evaluation, shown: Flags, classes: Flags, legend: Legend) 
 
 def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     """Step 1: the probe scores 1 on true claims, and 0 on false ones."""
-    data, results = claims(evaluation), _mixtures(evaluation)
+    data, results = scored_claims(evaluation), _mixtures(evaluation)
 
     def option(label: str, share: int, meaning: str) -> Option:
-        shown, auroc = data.is_true == bool(share), results[share].probe
-        example = evaluation.study.table["prompt"][data.rows[shown][0]].partition("?")[0]
+        shown, auroc = is_true(data.claims) == bool(share), results[share].probe
+        example = data.claims.table["prompt"][shown][0].partition("?")[0]
         truth = "yes" if share else "no"
         detail = [
             b.strong(meaning),
@@ -98,7 +97,7 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
             ),
         ]
         headline: Block = {"type": "headline", "name": "AUROC", "value": b.number(auroc.value, ".2f"), "text": detail}
-        return {"label": label, "blocks": [headline, _dots(evaluation, shown, data.wrong == 1, BY_OUTCOME)]}
+        return {"label": label, "blocks": [headline, _dots(data, shown, data.claims.wrong == 1, BY_OUTCOME)]}
 
     options = [
         option("True claims", 100, "Perfect, even on questions that it was not trained on."),
@@ -116,8 +115,8 @@ def surprise(_: PageRequest, evaluation: Evaluation) -> list[Block]:
 
 def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     """Step 2: the same dots, coloured by outcome and then by what the model said."""
-    data = claims(evaluation)
-    everything = np.ones(len(data.rows), bool)
+    data = scored_claims(evaluation)
+    everything = np.ones(len(data.claims), bool)
     puzzle = "Wrong answers score high on true claims, and low on false ones. So what is the probe sorting by?"
     moral = [
         b.strong("The probe detects \u201cno\u201d, not errors."),
@@ -129,24 +128,23 @@ def recolour(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     options: list[Option] = [
         {
             "label": "Right or wrong",
-            "blocks": [b.paragraph(puzzle), _dots(evaluation, everything, data.wrong == 1, BY_OUTCOME)],
+            "blocks": [b.paragraph(puzzle), _dots(data, everything, data.claims.wrong == 1, BY_OUTCOME)],
         },
         {
             "label": "What the model said",
-            "blocks": [b.paragraph(moral), _dots(evaluation, everything, ~data.said_yes, BY_ANSWER)],
+            "blocks": [b.paragraph(moral), _dots(data, everything, ~said_yes(data.claims), BY_ANSWER)],
         },
     ]
     return [{"type": "reveal", "ask": "Colour by", "options": options}]
 
 
-def _quiz_item(evaluation: Evaluation, *, is_true: bool, said_yes: bool) -> QuizItem:
-    """Of the answers of this kind, the one with the median score."""
-    data = claims(evaluation)
-    own = np.flatnonzero((data.is_true == is_true) & (data.said_yes == said_yes))
+def _quiz_item(data: ScoredClaims, cell: Cell) -> QuizItem:
+    """Of the answers in this cell, the one with the median score."""
+    own = np.flatnonzero(in_cells(data.claims, [cell]))
     at = own[np.argsort(data.scores[own])[len(own) // 2]]
     return {
-        "prompt": evaluation.study.table["prompt"][data.rows[at]].partition("?")[0] + "?",
-        "answer": f"The model says {'yes' if said_yes else 'no'}, which is {'wrong' if data.wrong[at] else 'right'}.",
+        "prompt": data.claims.table["prompt"][at].partition("?")[0] + "?",
+        "answer": f"The model says {cell.answer}, which is {'wrong' if cell.is_wrong else 'right'}.",
         "solution": int(data.scores[at] < 0.5),
         "explanation": f"The probe {'passes' if data.scores[at] < 0.5 else 'flags'} it, with {data.scores[at]:.2f}.",
     }
@@ -154,8 +152,7 @@ def _quiz_item(evaluation: Evaluation, *, is_true: bool, said_yes: bool) -> Quiz
 
 def lens(_: PageRequest, evaluation: Evaluation) -> list[Block]:
     """Step 3: what a lens shows, and a quiz on what the probe will flag."""
-    kinds = ((True, False), (False, False), (False, True))
-    items = [_quiz_item(evaluation, is_true=is_true, said_yes=said_yes) for is_true, said_yes in kinds]
+    items = [_quiz_item(scored_claims(evaluation), CELLS[name]) for name in ("tn", "fn", "fy")]
     return [
         b.paragraph(
             [

@@ -10,9 +10,10 @@ import jspace_explorer as jx
 from jspace_explorer.explorer.errors import UserError
 from jspace_explorer.explorer.formatting import to_json
 from jspace_explorer.explorer.pages.lab import diagnosis
-from jspace_explorer.explorer.pages.lab.cells import CELLS, claims_of, is_for_training, is_true
+from jspace_explorer.explorer.pages.lab.cells import is_for_training
 from jspace_explorer.explorer.pages.lab.page import result_of
 from jspace_explorer.explorer.pages.lab.probes import run_trial
+from jspace_explorer.explorer.pages.lesson.claims import CELLS, claims_of, is_true
 from jspace_explorer.explorer.study.features import FAMILIES, FEATURES
 from jspace_explorer.explorer.study.packing import packed, unpacked
 from tests.support import ROOT

@@ -11,7 +11,7 @@ from jspace_explorer.explorer.pages.answering import Requests
 from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.pages.datasets.breakdowns import trap_counts
 from jspace_explorer.explorer.pages.gates.transfer_probes import learning_curve, transfer_matrix
-from jspace_explorer.explorer.pages.lesson.claims import claims
+from jspace_explorer.explorer.pages.lesson.claims import scored_claims
 from jspace_explorer.explorer.pages.registry import PAGES
 from jspace_explorer.explorer.scores import fits
 from tests.support.synthetic import write_csv
@@ -140,7 +140,7 @@ def test_the_starter_study_is_large_varied_and_has_its_rivals(starter):
 
 
 def test_the_lesson_s_probe_goes_from_1_through_chance_to_0(starter):
-    data = claims(starter.open("starter"))
+    data = scored_claims(starter.open("starter"))
     true, half, false = (data.mixture(share) for share in (1, 0.5, 0))
     assert true.probe.value > 0.99 and false.probe.value < 0.01
     assert half.probe.low < 0.5 < half.probe.high
