@@ -1,13 +1,12 @@
 // The Lesson's controls. Every figure in them was computed in Python.
 
 /** @import { BlockOf } from "./draw.js" */
-/** @import { State } from "./source.js" */
 import { themeSwitch } from "./appearance.js";
 import { discardCharts } from "./charts.js";
 import { moveWithin, onClicker } from "./clicker.js";
 import { all, button, fill, h, keepingFocus } from "./dom.js";
 import { draw } from "./draw.js";
-import { go, linkTo, remember, state, urlOf, wantsNewTab } from "./router.js";
+import { go, inThisTab, linkTo, remember, state, urlOf } from "./router.js";
 import { spans } from "./text.js";
 
 /**
@@ -89,22 +88,12 @@ export function headline(block) {
 }
 
 /** @param {BlockOf<"steps">} block */
-export function steps(block) {
-  /** @param {State} to */
-  const carrying = (to) => ({ ...to, present: state.present, quiz: state.quiz });
-  /**
-   * The quiz's answers go along from step to step. They are read on a click, since they may have changed by then.
-   * @type {(to: State, attributes: import("./dom.js").Attributes, label: string) => HTMLElement}
-   */
-  const stepLink = (to, attributes, label) => {
-    const carried = carrying(to);
-    const link = linkTo(carried, attributes, label);
-    link.addEventListener("click", () => (carried.quiz = state.quiz), { capture: true });
-    return link;
-  };
-  const dots = block.steps.map(([title, to], i) => {
+export function steps({ current, titles, blocks }) {
+  /** @param {number} index The quiz's answers go along from step to step. */
+  const stepAt = (index) => ({ page: "lesson", step: String(index + 1), present: state.present, quiz: state.quiz });
+  const dots = titles.map((title, i) => {
     const attributes = { title, "aria-label": `Step ${i + 1}: ${title}`, "data-focus": `step ${i}` };
-    return stepLink(to, { ...attributes, "aria-current": i === block.current && "step" }, String(i + 1));
+    return linkTo(() => stepAt(i), { ...attributes, "aria-current": i === current && "step" }, String(i + 1));
   });
   const present = button("Present", () => go({ ...state, present: state.present ? null : "1" }), {
     "aria-pressed": String(Boolean(state.present)),
@@ -115,17 +104,17 @@ export function steps(block) {
   const head = h(
     "div.j-steps.j-lesson-head",
     {},
-    h("h2", {}, block.steps[block.current][0]),
+    h("h2", {}, titles[current]),
     h("nav", { "aria-label": "Lesson steps" }, dots),
     h("span.j-buttons", {}, present, state.present && themeSwitch()),
   );
-  const lesson = h("div.j-lesson.j-stack", {}, head, draw(block.blocks), foot);
+  const lesson = h("div.j-lesson.j-stack", {}, head, draw(blocks), foot);
 
   /** @param {number} direction */
   async function press(direction) {
     const move = moveWithin(lesson, direction);
     if (move) return move();
-    await go(carrying(block.steps[block.current + direction][1]));
+    await go(stepAt(current + direction));
     // Going back undoes one press, so it lands on the earlier step's last reveal.
     while (direction < 0 && moveWithin(document, 1)) moveWithin(document, 1)?.();
     all(document, ".j-lesson")[0]?.dispatchEvent(new Event("change"));
@@ -133,16 +122,11 @@ export function steps(block) {
 
   /** @type {(direction: number, label: string) => HTMLElement} */
   const neighbour = (direction, label) => {
-    const [step, rel] = [block.steps[block.current + direction], direction > 0 ? "next" : "prev"];
+    const [hasStep, rel] = [current + direction in titles, direction > 0 ? "next" : "prev"];
     // At either end there is no link, but the focus still has somewhere to stay.
-    if (!step && !moveWithin(lesson, direction)) return h("span", { tabindex: -1, "data-focus": rel });
-    /** @param {MouseEvent} event */
-    const onclick = (event) => {
-      if (wantsNewTab(event)) return;
-      event.preventDefault();
-      press(direction);
-    };
-    const href = urlOf(carrying((step ?? block.steps[block.current])[1]));
+    if (!hasStep && !moveWithin(lesson, direction)) return h("span", { tabindex: -1, "data-focus": rel });
+    const href = urlOf(stepAt(hasStep ? current + direction : current));
+    const onclick = inThisTab(() => press(direction));
     return h(direction > 0 ? "a.j-button.j-primary" : "a.j-button", { href, rel, "data-focus": rel, onclick }, label);
   };
   const drawFoot = () => {

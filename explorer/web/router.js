@@ -124,19 +124,15 @@ export function go(wanted, { stay = false } = {}) {
 }
 
 /**
- * @param {State} wanted
+ * @param {State | (() => State)} wanted A function, if the target may change while the link stands.
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
 export function linkTo(wanted, attributes, ...children) {
-  /** @param {MouseEvent} event */
-  const onclick = (event) => {
-    if (wantsNewTab(event)) return;
-    event.preventDefault();
-    go(withChoices(wanted));
-  };
+  const target = () => withChoices(typeof wanted === "function" ? wanted() : wanted);
+  const onclick = inThisTab(() => go(target()));
   // The reader's choices may change while the link stands, so its address is set again before it can be used.
-  const refresh = () => (link.href = urlOf(withChoices(wanted)));
+  const refresh = () => (link.href = urlOf(target()));
   const link = h("a", { onclick, onpointerenter: refresh, onfocus: refresh, ...attributes }, ...children);
   refresh();
   return link;
@@ -144,6 +140,16 @@ export function linkTo(wanted, attributes, ...children) {
 
 /** @param {MouseEvent} event */
 export const wantsNewTab = (event) => event.metaKey || event.ctrlKey || event.shiftKey;
+
+/**
+ * A link's click handler. If the reader asks for a new tab, the browser follows the link itself.
+ * @type {(action: () => unknown) => (event: MouseEvent) => void}
+ */
+export const inThisTab = (action) => (event) => {
+  if (wantsNewTab(event)) return;
+  event.preventDefault();
+  action();
+};
 
 /**
  * For what acts as a link without being one, such as a point of a chart.

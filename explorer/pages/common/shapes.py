@@ -145,11 +145,11 @@ class Waiting(TypedDict):
 
 
 class Steps(TypedDict):
-    """The Lesson's frame, with the blocks of its current step."""
+    """The frame of the Lesson or of the lab, with the blocks of its current step."""
 
-    type: Literal["steps"]
+    type: Literal["steps", "lab"]
     current: int
-    steps: Sequence[tuple[str, Link]]
+    titles: Sequence[str]
     blocks: Sequence["Block"]
 
 
@@ -204,15 +204,6 @@ class Mark(TypedDict):
     colour: str
     opacity: float
     text: str
-
-
-class Lab(TypedDict):
-    """The lab's frame, with the blocks of its current exercise."""
-
-    type: Literal["lab"]
-    current: int
-    titles: Sequence[str]
-    blocks: Sequence["Block"]
 
 
 class LabInput(TypedDict):
@@ -400,7 +391,6 @@ Block: TypeAlias = (
     | Quiz
     | Headline
     | Strip
-    | Lab
     | LabTask
     | LabCurve
     | LabDots

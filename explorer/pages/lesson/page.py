@@ -24,11 +24,10 @@ def view(request: PageRequest) -> list[Block]:
     titles = {str(number): title for number, (title, _) in enumerate(STEPS, start=1)}
     current = int(request.choose("step", "Step", titles)["value"]) - 1
     evaluation = request.open(STARTER)
-    steps = [(title, {"page": "lesson", "step": number}) for number, title in titles.items()]
     blocks = b.when_ready(lambda: STEPS[current][1](request, evaluation))
     if current >= len(STEPS) - STEPS_THAT_LOAD_THE_LAB:
         blocks.append({"type": "labLoader"})
-    return [{"type": "steps", "current": current, "steps": steps, "blocks": blocks}]
+    return [{"type": "steps", "current": current, "titles": list(titles.values()), "blocks": blocks}]
 
 
 PAGE = Page(

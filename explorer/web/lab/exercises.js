@@ -3,29 +3,15 @@
 /** @import { BlockOf } from "../draw.js" */
 import { button, field, fill, h, messageOf, problem, progress, select } from "../dom.js";
 import { draw } from "../draw.js";
-import { go, linkTo, remember, state, urlOf, wantsNewTab } from "../router.js";
+import { linkTo, remember, state } from "../router.js";
 import { source } from "../source.js";
 import { markDone, verdict } from "./goals.js";
 
 /** @param {BlockOf<"lab">} block */
 export function lab({ current, titles, blocks }) {
-  /**
-   * The work changes while the link stands, so it is read when the link is used.
-   * @type {(index: number, attributes: import("../dom.js").Attributes, label: string) => HTMLElement}
-   */
-  const exerciseLink = (index, attributes, label) => {
-    const to = () => ({ ...state, step: String(index + 1) });
-    const refresh = () => (link.href = urlOf(to()));
-    /** @param {MouseEvent} event */
-    const onclick = (event) => {
-      if (wantsNewTab(event)) return;
-      event.preventDefault();
-      go(to());
-    };
-    const link = h("a", { onclick, onpointerenter: refresh, onfocus: refresh, ...attributes }, label);
-    refresh();
-    return link;
-  };
+  /** @type {(index: number, attributes: import("../dom.js").Attributes, label: string) => HTMLElement} */
+  const exerciseLink = (index, attributes, label) =>
+    linkTo(() => ({ ...state, step: String(index + 1) }), attributes, label);
   const dots = titles.map((title, i) =>
     exerciseLink(i, { title, "aria-current": i === current && "step", "data-focus": `exercise ${i}` }, ""),
   );
