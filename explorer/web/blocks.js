@@ -4,7 +4,7 @@
 /** @import { State } from "./source.js" */
 import { figure, moveCursor } from "./charts.js";
 import { onClicker } from "./clicker.js";
-import { button, field, fill, h, messageOf, problem, progress, scroller, select } from "./dom.js";
+import { button, field, fill, h, progress, scroller, select, tableOf, withProgress } from "./dom.js";
 import { download as saveFile, downloadCsv } from "./download.js";
 import { draw } from "./draw.js";
 import { go, linkTo, remember, state, stateOfUrl, urlOf, withoutScoreUnits } from "./router.js";
@@ -52,10 +52,10 @@ export function row(block) {
 export function download(block) {
   const status = h("span");
   async function save() {
-    fill(status, progress("Preparing the file"));
-    const file = await fileOf(block).catch(messageOf);
-    fill(status, typeof file === "string" && problem(`The download failed. ${file}`));
-    if (typeof file !== "string") saveFile(file.name, file.content, file.mime);
+    const file = await withProgress(status, "Preparing the file", () => fileOf(block), "The download failed. ");
+    if (!file) return;
+    fill(status);
+    saveFile(file.name, file.content, file.mime);
   }
   return h("span.j-buttons", {}, button(block.label, save), status);
 }
@@ -142,24 +142,8 @@ export function stats(block) {
 
 /** @param {BlockOf<"table">} block */
 export function table(block) {
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      block.header.map((name) => h("th", { scope: "col" }, name)),
-    ),
-  );
-  /** @param {Py.Text[]} cells */
-  const row = ([first, ...rest]) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, spans(first)),
-      rest.map((cell) => h("td", {}, spans(cell))),
-    );
-  const table = h(block.prose ? "table.j-wordy" : "table", {}, head, h("tbody", {}, block.rows.map(row)));
+  const rows = block.rows.map((cells) => cells.map(spans));
+  const table = tableOf(block.prose ? "table.j-wordy" : "table", block.header, rows);
   const save =
     block.csv.length > 0 &&
     button("CSV", () => downloadCsv(block.title, block.csv), {

@@ -1,4 +1,4 @@
-// An SVG drawing that can be dragged on.
+// SVG drawings: their labels, their keys, and a frame that can be dragged on.
 
 /** @import { Child } from "./dom.js" */
 import { fill, h } from "./dom.js";
@@ -6,6 +6,9 @@ import { fill, h } from "./dom.js";
 /** @type {(x: number, y: number, text: string, anchor?: string, attributes?: object) => Child} */
 export const label = (x, y, text, anchor = "middle", attributes = {}) =>
   h("svg:text", { x, y, "text-anchor": anchor, ...attributes }, text);
+
+/** @type {(colour: string, text: string) => Child} A line's entry in the key to a drawing. */
+export const keyEntry = (colour, text) => h("span", {}, h("i", { style: { background: `var(--${colour})` } }), text);
 
 /**
  * A drawing that fills its column at the size of the page's own type, and reports drags in its own pixels.

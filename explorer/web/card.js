@@ -1,6 +1,7 @@
 // The trace card, and the small parts that it shares with the Live page.
 
 /** @import { Child } from "./dom.js" */
+import { keyEntry, label } from "./canvas.js";
 import { button, h } from "./dom.js";
 import { heatmapOf } from "./heatmap.js";
 import { source } from "./source.js";
@@ -30,22 +31,18 @@ function profileChart(profile, typical) {
   const y = (value) => 112 - (104 * (value - low)) / (high - low);
   /** @param {number[]} values */
   const points = (values) => values.map((value, i) => `${26 + (288 * i) / (values.length - 1)},${y(value)}`).join(" ");
-  /** @type {(x: number, at: number, text: string | number, anchor: string) => Child} */
-  const label = (x, at, text, anchor) => h("svg:text", { x, y: at, "text-anchor": anchor }, String(text));
   const drawing = h(
     "svg:svg.j-profile",
     { viewBox: "0 0 320 132", role: "img", "aria-label": title },
     [low, high].map((value) => [
       h("svg:line", { x1: 26, x2: 314, y1: y(value), y2: y(value) }),
-      label(20, y(value) + 3, value, "end"),
+      label(20, y(value) + 3, String(value), "end"),
     ]),
     label(26, 127, "first of the middle layers", "start"),
     label(314, 127, "last", "end"),
     lines.map(([colour, values]) => h("svg:polyline", { points: points(values), class: `j-line-${colour}` })),
   );
-  const key = lines.map(([colour, , name]) =>
-    h("span", {}, h("i", { style: { background: `var(--${colour})` } }), name),
-  );
+  const key = lines.map(([colour, , name]) => keyEntry(colour, name));
   return h("div", {}, h("h3", {}, `${title}: higher is less decided`), drawing, h("div.j-key", {}, key));
 }
 

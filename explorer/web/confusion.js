@@ -1,7 +1,7 @@
 // The four counts of a threshold, each of which leads to its traces.
 
 /** @import { Child } from "./dom.js" */
-import { h } from "./dom.js";
+import { h, tableOf } from "./dom.js";
 import { formatCount } from "./text.js";
 
 /**
@@ -9,16 +9,15 @@ import { formatCount } from "./text.js";
  * @param {(text: string, outcome: string, isFlagged: boolean) => Child} link
  */
 export function confusionTable({ nWrong, nRight, nCaught, nAlarms }, link) {
-  /** @type {(name: string, nFlagged: number, n: number) => Child} */
-  const row = (name, nFlagged, n) => {
-    const cells = [nFlagged, n - nFlagged].map((count, i) =>
-      h("td", {}, count ? link(formatCount(count), name.toLowerCase(), i === 0) : "0"),
-    );
-    return h("tr", {}, h("th", { scope: "row" }, name), cells);
-  };
-  const header = ["Answers", "Flagged", "Kept"].map((name) => h("th", { scope: "col" }, name));
-  const body = h("tbody", {}, row("Wrong", nCaught, nWrong), row("Right", nAlarms, nRight));
-  return h("table.j-confusion", {}, h("thead", {}, h("tr", {}, header)), body);
+  /** @type {(name: string, nFlagged: number, n: number) => Child[]} */
+  const row = (name, nFlagged, n) => [
+    name,
+    ...[nFlagged, n - nFlagged].map((count, i) =>
+      count ? link(formatCount(count), name.toLowerCase(), i === 0) : "0",
+    ),
+  ];
+  const rows = [row("Wrong", nCaught, nWrong), row("Right", nAlarms, nRight)];
+  return tableOf("table.j-confusion", ["Answers", "Flagged", "Kept"], rows);
 }
 
 /** @param {number} share A share that is neither none nor all is never rounded to those. */

@@ -79,6 +79,19 @@ export function button(label, onclick, attributes = {}) {
 }
 
 /**
+ * A table in which the first cell of each row is its heading.
+ * @type {(tag: "table" | `table.${string}`, header: Child[], rows: Child[][]) => HTMLElement}
+ */
+export function tableOf(tag, header, rows) {
+  const head = header.map((name) => h("th", { scope: "col" }, name));
+  const body = rows.map(([name, ...others]) => {
+    const cells = others.map((cell) => h("td", {}, cell));
+    return h("tr", {}, h("th", { scope: "row" }, name), cells);
+  });
+  return h(tag, {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body));
+}
+
+/**
  * A frame for content that may be wider than the screen. While it is, a hint says that it scrolls.
  * @type {(label: string, content: HTMLElement) => HTMLElement}
  */
@@ -104,6 +117,27 @@ export function messageOf(error) {
 /** @param {string} message */
 export function progress(message) {
   return h("p.j-waiting", { role: "status" }, h("progress", { "aria-hidden": "true" }), `${message}…`);
+}
+
+/**
+ * Do some work while a slot shows its progress, or the reason why it failed. The result is undefined if it failed, or
+ * if the slot was filled with something else meanwhile, so a later request always wins.
+ * @template Result
+ * @param {Element} slot
+ * @param {string} step
+ * @param {(report: (step: string) => void) => Promise<Result>} work
+ * @param {string} failure Goes before the reason.
+ */
+export async function withProgress(slot, step, work, failure = "") {
+  let shown = progress(step);
+  const isLatest = () => shown.parentNode === slot;
+  fill(slot, shown);
+  try {
+    const result = await work((next) => isLatest() && fill(slot, (shown = progress(next))));
+    if (isLatest()) return result;
+  } catch (error) {
+    if (isLatest()) fill(slot, problem(failure + messageOf(error)));
+  }
 }
 
 /**

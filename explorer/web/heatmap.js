@@ -1,6 +1,6 @@
 // A trace's workspace on its card: layers by tokens, as far as its study recorded them.
 
-import { fill, h, messageOf, problem, progress } from "./dom.js";
+import { fill, h, withProgress } from "./dom.js";
 import { shade } from "./live/grid.js";
 import { LENS_NAMES } from "./live/panes.js";
 import { state } from "./router.js";
@@ -89,10 +89,11 @@ function heatmap(grid, { band, vocab_size, lens }) {
  */
 export function heatmapOf({ grid, profile, made_with }) {
   if (!grid) return profile.length > 1 && h("div", {}, heatmap({ entropy: [profile] }, made_with));
-  const slot = h("div", {}, progress("Loading the heatmap"));
-  source
-    .parts({ ...state, bulk: grid.part })
-    .then(([grids]) => fill(slot, heatmap(grids[grid.index], made_with)))
-    .catch((error) => fill(slot, problem(`The heatmap could not be shown: ${messageOf(error)}`)));
+  const slot = h("div");
+  const load = async () => {
+    const [grids] = await source.parts({ ...state, bulk: grid.part });
+    fill(slot, heatmap(grids[grid.index], made_with));
+  };
+  withProgress(slot, "Loading the heatmap", load, "The heatmap could not be shown: ");
   return slot;
 }

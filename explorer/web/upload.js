@@ -1,7 +1,7 @@
 // The form for a visitor's own file. Python reads the file and proposes the columns, on a server or in a worker.
 
 /** @import { Chosen } from "./upload_fields.js" */
-import { button, fill, h, keepingFocus, messageOf, problem, progress } from "./dom.js";
+import { button, fill, h, keepingFocus, messageOf, problem, withProgress } from "./dom.js";
 import { download } from "./download.js";
 import { go, linkTo } from "./router.js";
 import { columnFields, directionOf, gradeFields, withDirection } from "./upload_fields.js";
@@ -51,21 +51,16 @@ function filePicker(tag, text, take) {
  */
 export function uploadForm(settings, host) {
   const [status, details] = [h("div.j-stack", { "aria-live": "polite" }), h("div.j-stack")];
-  let latest = 0;
 
   /**
    * @param {string} step
    * @param {(report: Report) => Promise<Py.FileForm>} request
    */
   async function ask(step, request) {
-    const mine = ++latest;
-    /** @param {string} text */
-    const report = (text) => mine === latest && fill(status, progress(text));
-    report(step);
+    const replying = withProgress(status, step, request);
     status.scrollIntoView({ block: "nearest" });
-    const reply = await request(report).catch(messageOf);
-    if (mine !== latest) return;
-    if (typeof reply === "string") return fill(status, problem(reply));
+    const reply = await replying;
+    if (!reply) return;
     show(reply);
     status.scrollIntoView({ block: "nearest" });
     return reply;
@@ -186,7 +181,7 @@ export function uploadForm(settings, host) {
     ),
   );
   host.form?.().then(
-    (form) => form && !latest && show(form),
+    (form) => form && !status.hasChildNodes() && show(form),
     () => {},
   );
   return uploadSection(h("p.j-prose", {}, settings.introduction), drop, example, status, details);

@@ -3,7 +3,7 @@
 /** @import { Filter } from "./facets.js" */
 /** @import { Table } from "./table.js" */
 import { outcomeChip, traceCard } from "../card.js";
-import { all, button, fill, h, keepingFocus, messageOf, problem, progress } from "../dom.js";
+import { all, button, fill, h, keepingFocus, messageOf, problem, withProgress } from "../dom.js";
 import { downloadCsv } from "../download.js";
 import { remember, state, urlOf, wantsNewTab } from "../router.js";
 import { source } from "../source.js";
@@ -36,13 +36,13 @@ export function traceList(block, table, filter) {
   }
 
   async function showCard() {
-    const wanted = state.trace;
-    if (!wanted) return fill(cardSlot);
-    fill(cardSlot, progress("Opening the trace"));
+    if (!state.trace) return fill(cardSlot);
+    const query = { ...state, partition: block.partition };
+    const loading = withProgress(cardSlot, "Opening the trace", () => source.card(query));
     cardSlot.scrollIntoView({ block: "nearest" });
-    const card = await source.card({ ...state, partition: block.partition }).catch(messageOf);
-    if (wanted !== state.trace) return;
-    const shown = typeof card === "string" ? problem(card) : traceCard(card, close);
+    const card = await loading;
+    if (!card) return;
+    const shown = traceCard(card, close);
     fill(cardSlot, shown);
     shown.focus({ preventScroll: true });
     shown.scrollIntoView({ block: "nearest" });
@@ -82,9 +82,13 @@ export function traceList(block, table, filter) {
 
   /** @param {Int32Array} positions */
   async function save(positions) {
-    fill(status, progress("Preparing the download"));
-    const found = await records(positions).catch(messageOf);
-    if (typeof found === "string") return fill(status, problem(`The download failed. ${found}`));
+    const found = await withProgress(
+      status,
+      "Preparing the download",
+      () => records(positions),
+      "The download failed. ",
+    );
+    if (!found) return;
     fill(status);
     const riskier_when = block.direction > 0 ? "higher" : "lower";
     downloadCsv(

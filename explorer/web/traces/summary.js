@@ -2,6 +2,7 @@
 
 /** @import { Child } from "../dom.js" */
 /** @import { Figures } from "./filters.js" */
+import { keyEntry } from "../canvas.js";
 import { h } from "../dom.js";
 import { formatCount } from "../text.js";
 import { SPLIT_COLOURS } from "./pictures.js";
@@ -54,13 +55,14 @@ export function remarks({ selected, chosen, nUnreliable, split }, ignoresFilters
 /** @param {Figures} figures */
 export function curveKey({ curve, split }) {
   if (!split?.nClasses) return null;
-  /** @type {(colour: string, text: string) => Child} */
-  const entry = (colour, text) => h("span", {}, h("i", { style: { background: `var(--${colour})` } }), text);
   const nHidden = split.nClasses - split.curves.length;
   return [
-    entry("ink", `all together ${curve.auroc.toFixed(2)}`),
+    keyEntry("ink", `all together ${curve.auroc.toFixed(2)}`),
     split.curves.map(({ label, curve }, i) =>
-      entry(SPLIT_COLOURS[i], `${label} ${curve.auroc.toFixed(2)} (n = ${formatCount(curve.nWrong + curve.nRight)})`),
+      keyEntry(
+        SPLIT_COLOURS[i],
+        `${label} ${curve.auroc.toFixed(2)} (n = ${formatCount(curve.nWrong + curve.nRight)})`,
+      ),
     ),
     nHidden > 0 && h("span", {}, `and ${formatCount(nHidden)} more`),
   ];

@@ -5,7 +5,7 @@
 /** @import { Table } from "./table.js" */
 import { discardCharts } from "../charts.js";
 import { confusionTable, outcomeSentence } from "../confusion.js";
-import { button, field, fill, h, keepingFocus, messageOf, problem, progress, select } from "../dom.js";
+import { button, field, fill, h, keepingFocus, messageOf, problem, progress, select, withProgress } from "../dom.js";
 import { draw } from "../draw.js";
 import { go, remember, state, withoutScoreUnits } from "../router.js";
 import { source } from "../source.js";
@@ -129,18 +129,14 @@ function mount(element, block, table) {
   }
 
   async function auditSelection() {
-    const audited = figures.chosen;
-    /** @param {string} step */
-    const report = (step) => audited === figures.chosen && fill(audit, progress(step));
-    report("Auditing");
     const query = {
       ...state,
       partition: block.partition,
       widening: String(block.widening),
       bulk: asBits(table, figures.chosen),
     };
-    const blocks = await source.audit(query, report).catch(messageOf);
-    if (audited === figures.chosen) fill(audit, typeof blocks === "string" ? problem(blocks) : draw(blocks));
+    const blocks = await withProgress(audit, "Auditing", (report) => source.audit(query, report));
+    if (blocks) fill(audit, draw(blocks));
   }
 
   /** @param {State} changes */
@@ -162,7 +158,7 @@ function mount(element, block, table) {
     if (before.chosen.length !== figures.chosen.length || before.chosen.some((row, i) => row !== figures.chosen[i])) {
       discardCharts(audit);
       fill(audit);
-    } else figures.chosen = before.chosen;
+    }
 
     const active = activeFilters(block, table);
     const split = block.facets.find(({ name }) => name === state.split);
