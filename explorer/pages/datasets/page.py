@@ -10,7 +10,7 @@ from ...study.shortcuts import possible_controls
 from ...study.study import Group
 from ..common import blocks as b
 from ..common.blocks import Block, Link
-from ..common.request import SEPARATOR, Page, PageRequest
+from ..common.request import Page, PageRequest
 from ..common.shapes import Choice
 from . import results
 from .breakdowns import breakdowns
@@ -62,14 +62,7 @@ def _scored(request: PageRequest, scorer: Scorer, menus: list[Choice]) -> list[B
     score_menu = request.choose("score", "Score", options, scorer.focus.id, ["fallback"])
     score = evaluation.scores[score_menu["value"]]
 
-    here = request.to(
-        "datasets",
-        scorer=scorer.id,
-        look=request.state["look"],
-        baseline=chosen.baseline,
-        control=SEPARATOR.join(added),
-    )
-    overview = results.overview(evaluation, chosen, score, *here.items())
+    overview = results.overview(evaluation, request.to, chosen, score)
     return [
         b.controls(*menus, group_menu, score_menu),
         *headline(request, score, group, added, is_lucky=(group.name, score.label) in overview.lucky),

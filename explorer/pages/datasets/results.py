@@ -14,7 +14,7 @@ from ...study.study import Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Link, Text
-from ..common.request import PageRequest
+from ..common.request import SEPARATOR, Links, PageRequest
 
 # A larger table is plotted for the chosen score alone. Of that, the page draws the best rows.
 MAX_ROWS_TOGETHER, MAX_ROWS_SHOWN = 16, 60
@@ -35,7 +35,8 @@ class Tabulated:
 
     scorer: Scorer
     baseline: str
-    has_every_label: bool
+    # FIRST_LABEL or EVERY_LABEL.
+    look: str
     added: tuple[str, ...]
 
 
@@ -60,14 +61,14 @@ def choose_table(request: PageRequest, scorer: Scorer, added: tuple[str, ...]) -
     menus.append(
         request.choose("look", "Graders", graders, default, resets if request.exported else (), ["difficulty"])
     )
-    chosen = Tabulated(scorer, "" if baseline == NO_BASELINE else baseline, menus[-1]["value"] == EVERY_LABEL, added)
+    chosen = Tabulated(scorer, "" if baseline == NO_BASELINE else baseline, menus[-1]["value"], added)
     return b.controls(*menus), chosen
 
 
 @background
 def table_of(evaluation: Evaluation, chosen: Tabulated) -> ResultTable:
     scores = {score.label: score for score in chosen.scorer.detectors}
-    labels = evaluation.study.label_names if chosen.has_every_label else ()
+    labels = evaluation.study.label_names if chosen.look == EVERY_LABEL else ()
     selection = Selection(evaluation, scores, covered(evaluation, chosen.scorer), labels, added=chosen.added)
     return ResultTable.of(selection, chosen.baseline)
 
@@ -90,21 +91,21 @@ class Overview:
 
 
 @background
-def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: tuple[str, str]) -> Overview:
-    """`here` has the parameters that lead back to this table."""
+def overview(evaluation: Evaluation, to: Links, chosen: Tabulated, score: Detector) -> Overview:
     whole, ids = table_of(evaluation, chosen), {one.label: one.id for one in chosen.scorer.detectors}
     is_crowded = len(whole) > MAX_ROWS_TOGETHER and len({row["group"] for row in whole}) > 1
     table = whole.of_score(score.label) if is_crowded and any(row["score"] == score.label for row in whole) else whole
-    rows, link = summary.ranked(table.rows)[:MAX_ROWS_SHOWN], dict(here)
-    # A row of another label has no curve to lead to.
-    links = (
-        [] if chosen.has_every_label else [link | {"group": row["group"], "score": ids[row["score"]]} for row in rows]
-    )
+    rows, control = summary.ranked(table.rows)[:MAX_ROWS_SHOWN], SEPARATOR.join(chosen.added)
+    here = to("datasets", scorer=chosen.scorer.id, look=chosen.look, baseline=chosen.baseline, control=control)
+    links = [here | {"group": row["group"], "score": ids[row["score"]]} for row in rows]
+    if chosen.look == EVERY_LABEL:
+        # A row of another label has no curve to lead to.
+        links = []
     key = [*table.key, "Select a row for its curve."] if links else table.key
     if len(rows) < len(table):
         key = [f"These are the best {len(rows)} of {len(table):,} rows. The downloads have all.", *key]
     downloads = [
-        b.download_on_request(f"Download {label}", link | {"download": end}) for end, (label, _) in DOWNLOADS.items()
+        b.download_on_request(f"Download {label}", here | {"download": end}) for end, (label, _) in DOWNLOADS.items()
     ]
     main = [row for row in table if row["label"] == table.rows[0]["label"]]
     return Overview(
@@ -112,7 +113,11 @@ def overview(evaluation: Evaluation, chosen: Tabulated, score: Detector, *here: 
         [forest_figure(table.title, table.forest_rows(rows), links), b.note(" ".join(key))],
         [
             {"type": "row", "blocks": downloads},
-            b.fold("The results as a table", _cells(whole, link, ids), is_open=bool(chosen.baseline)),
+            b.fold(
+                "The results as a table",
+                _cells(whole, to("confounds", control=control), ids),
+                is_open=bool(chosen.baseline),
+            ),
         ],
         {(row["group"], row["score"]) for row in main if summary.finding_in_table(row) != row["finding"]},
     )
@@ -124,12 +129,11 @@ def _in_two(table: ResultTable) -> tuple[str, str]:
     return " ".join(others), last
 
 
-def _cells(table: ResultTable, here: Link, ids: dict[str, str]) -> Block:
+def _cells(table: ResultTable, audits: Link, ids: dict[str, str]) -> Block:
     rows = summary.ranked(table.rows)[:MAX_ROWS_SHOWN]
     (header, cells), shown = table.cells(rows), list[list[Text]]()
     for row, (name, *others) in zip(rows, cells, strict=True):
-        to = {"page": "confounds", "study": here["study"], "group": row["group"], "score": ids[row["score"]]}
-        to["control"] = here["control"]
+        to = audits | {"group": row["group"], "score": ids[row["score"]]}
         chip = badges.chip(summary.finding_in_table(row)) | {"title": badges.on_a_page(row["sentence"])}
         shown.append([b.link(name.text, to) if row["label"] == table.rows[0]["label"] else name.text])
         for column, cell in zip(header[1:], others, strict=True):
