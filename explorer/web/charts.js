@@ -40,6 +40,13 @@ function wrapped(title, room) {
 }
 
 /**
+ * A row's name on one line, if that fits. Python breaks it after a slash, as a phone needs.
+ * @param {string} name
+ * @param {number} room In characters.
+ */
+const unwrapped = (name, room) => (name.replace("/<br>", "/").length <= room ? name.replace("/<br>", "/") : name);
+
+/**
  * @param {Py.Figure} block
  * @param {Element} element
  * @param {number} width
@@ -48,6 +55,8 @@ function figureOf(block, element, width) {
   const size = zoomOf(element) * (width < 480 ? 10.5 : 12.5);
   // An axis title is centred on the plot, and named rows can leave that under half of the width.
   const titleShare = block.layout.yaxis.ticktext ? 0.45 : 0.8;
+  const nameRoom = ((width < 480 ? 0.3 : 0.55) * width) / (0.55 * size);
+  const names = block.layout.yaxis.ticktext?.map((/** @type {string} */ name) => unwrapped(name, nameRoom));
   /** @param {object} own */
   const axis = (own) => ({ gridcolor: "var(--line)", zeroline: false, automargin: true, fixedrange: true, ...own });
   const layout = {
@@ -66,7 +75,7 @@ function figureOf(block, element, width) {
       ...axis(block.layout.xaxis),
       title: wrapped(block.layout.xaxis.title, (titleShare * width) / (0.62 * size)),
     },
-    yaxis: axis(block.layout.yaxis),
+    yaxis: { ...axis(block.layout.yaxis), ticktext: names },
   };
   /** @type {(trace: Record<string, any>) => Record<string, any>} */
   const zoomed = ({ marker, ...trace }) => ({
