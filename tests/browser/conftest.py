@@ -48,3 +48,22 @@ def url(request):
     A test of the scripts that they share takes `site_url` or `app_url` alone.
     """
     return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture(scope="session")
+def kept_on_the_site(browser, site_url):
+    return Visitor(browser, site_url)
+
+
+@pytest.fixture
+def site_visitor(kept_on_the_site):
+    """One visitor for many tests, so that the page and its Python load once. Move it with `go`, and never reload."""
+    yield kept_on_the_site
+    faults, kept_on_the_site.faults = kept_on_the_site.faults, []
+    assert faults == []
+
+
+@pytest.fixture
+def host_visitor(request, visit, url, site_url):
+    """The shared visitor on the site, and a new one on the app."""
+    return request.getfixturevalue("site_visitor") if url == site_url else visit(url)

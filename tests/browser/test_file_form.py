@@ -51,11 +51,10 @@ def test_the_form_asks_which_of_a_log_s_grades_are_right(visit, app_url, tmp_pat
     assert [(row["n"], row["n_wrong"]) for row in results_of(visitor)] == [(8, 2)]
 
 
-def test_a_message_on_encodings_names_no_flag(visit, url, tmp_path):
-    visitor = visit(url)
+def test_a_message_on_encodings_names_no_flag(host_visitor, tmp_path):
     (tmp_path / "a.csv").write_bytes("is_wrong,risk,city\n1,0.5,、東京\n".encode("shift_jis"))
-    visitor.upload(tmp_path / "a.csv")
-    expect(visitor.page.locator("#j-upload .j-warning")).to_have_text(
+    host_visitor.upload(tmp_path / "a.csv")
+    expect(host_visitor.page.locator("#j-upload .j-warning")).to_have_text(
         "a.csv is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8."
     )
 
@@ -97,9 +96,9 @@ def test_tick_all_ticks_only_scores_and_a_weak_one_turns_round_with_the_rest(vis
     assert directions == ["confidences", "confidences", "scores"]
 
 
-def test_a_large_file_shows_progress_after_its_last_byte(visit, app_url, site_url, tmp_path):
+def test_a_large_file_shows_progress_after_its_last_byte(visit, app_url, site_visitor, tmp_path):
     path = write_csv(tmp_path / "large.csv", ["is_wrong", "risk"], ((n % 2, n % 7) for n in range(20_000)))
-    visitor = visit(site_url).open("upload")
+    visitor = site_visitor.go("upload")
     visitor.page.evaluate(RECORD_STEPS)
     visitor.page.locator(".j-drop input").set_input_files(path)
     visitor.file_is_read()

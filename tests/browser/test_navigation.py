@@ -94,22 +94,20 @@ def test_transfer_opens_on_the_study_in_use(visit, site_url):
     expect(visitor.page.get_by_label("Study")).to_have_value("file-1")
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
+def test_no_text_is_cut_at_320_px(visit, site_url):
+    visitor = visit(site_url, width=320)
+    for query in (
         {"tab": "datasets", "scorer": "rivals"},
         {"tab": "confounds", "group": "capital_check"},
         {"tab": "gates"},
         {"tab": "gates", "section": "transfer"},
         {"tab": "lesson", "step": "6", "show": "2"},
-    ],
-)
-def test_no_text_is_cut_at_320_px(visit, site_url, query):
-    page = visit(site_url, width=320).open(study="starter", **query).page
-    for plot in page.locator(".j-plot:visible").all():
-        plot.scroll_into_view_if_needed()
-        expect(plot.locator(".main-svg").first).to_be_visible()
-    assert page.evaluate(CUT_TEXT) == [] and page.evaluate("document.documentElement.scrollWidth") <= 320
+    ):
+        page = visitor.go(study="starter", **query).page
+        for plot in page.locator(".j-plot:visible").all():
+            plot.scroll_into_view_if_needed()
+            expect(plot.locator(".main-svg").first).to_be_visible()
+        assert page.evaluate(CUT_TEXT) == [] and page.evaluate("document.documentElement.scrollWidth") <= 320, query
 
 
 def test_a_chart_says_when_plotly_did_not_load_and_can_try_again(visit, site_url):

@@ -45,9 +45,8 @@ def test_text_stays_text_on_the_site(visit, site_url):
     check_text_stays_text(visit(site_url).open("datasets", study="file-1"))
 
 
-def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(visit, url, awkward):
-    visitor = visit(url)
-    visitor.upload(awkward)
+def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(visit, url, host_visitor, awkward):
+    visitor = host_visitor.upload(awkward)
     visitor.sees("awkward.csv has 60 rows", "#j-upload")
     expect(visitor.page.get_by_label("Label column")).to_have_value("is_wrong")
     visitor.click("Open as a study", "button").sees("say whether true means", "#j-upload")
@@ -56,7 +55,7 @@ def test_an_upload_asks_what_the_label_means_and_is_seen_by_its_visitor_alone(vi
 
     other = visit(url).open("datasets", study="upload")
     other.sees(" tab ")
-    expect(other.open("datasets").view.locator("option[value=upload]")).to_have_count(0)
+    expect(other.go("datasets").view.locator("option[value=upload]")).to_have_count(0)
 
 
 def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(visit, app_url, tmp_path):
@@ -70,8 +69,8 @@ def test_the_form_keeps_its_file_and_choices_on_reload_and_names_a_bad_label(vis
     expect(visitor.page.get_by_role("button", name="Remove score")).to_be_visible()
 
 
-def test_the_example_reaches_a_finding_in_one_click(visit, url):
-    visitor = visit(url).open("upload").click("Try an example", "button").file_is_read()
+def test_the_example_reaches_a_finding_in_one_click(host_visitor):
+    visitor = host_visitor.go("upload").click("Try an example", "button").file_is_read()
     visitor.page.wait_for_url("**tab=datasets&study=upload**")
     visitor.settle().sees("shortcut")
     visitor.click("Confounds").sees("AUROC 0.84 comes from a shortcut", ".j-view .j-finding")
@@ -158,8 +157,8 @@ def test_no_request_and_no_header_carries_anything_of_an_upload(visit, site_url,
     assert len(sent) > 10 and [text for text in sent if "secret" in text] == []
 
 
-def test_a_log_and_a_capture_open_on_the_site_with_no_choices(visit, site_url):
-    visitor = visit(site_url).upload(ROOT / "tests/fixtures/logs/recall.json.gz")
+def test_a_log_and_a_capture_open_on_the_site_with_no_choices(site_visitor):
+    visitor = site_visitor.upload(ROOT / "tests/fixtures/logs/recall.json.gz")
     open_study(visitor).click("Confounds").sees("AUROC 0.71", ".j-view .j-finding")
     visitor.click("Your file").page.locator(".j-drop input").set_input_files(ROOT / "tests/stored/capture-v1.jsonl")
     visitor.sees("capture-v1.jsonl has", "#j-upload")
@@ -201,8 +200,8 @@ def test_frank_s_two_raw_files_open_with_a_join_a_rule_and_every_metric(visit, a
     expect(page.get_by_role("button", name="Download the results as JSON")).to_have_count(1)
 
 
-def test_another_file_leaves_the_study_open_and_a_readout_is_sent_to_live(visit, url):
-    visitor = visit(url).upload(CASES / "clean.csv")
+def test_another_file_leaves_the_study_open_and_a_readout_is_sent_to_live(host_visitor):
+    visitor = host_visitor.upload(CASES / "clean.csv")
     visitor.page.get_by_label("a wrong answer").check()
     open_study(visitor).click("Your file")
     for path, message in {
@@ -218,15 +217,16 @@ def test_another_file_leaves_the_study_open_and_a_readout_is_sent_to_live(visit,
 def test_a_link_to_an_upload_that_is_gone_has_ways_out(visit, url):
     visitor = visit(url).open("confounds", study="upload")
     visitor.click("Traces").sees("traces match")
-    visitor.open("datasets", study="upload").click("Back to this page's default").sees("AUROC")
-    visitor.open("traces", study="upload").click("Choose your file").sees("Drop a file", "#j-upload")
+    visitor.go("datasets", study="upload").click("Back to this page's default").sees("AUROC")
+    visitor.go("traces", study="upload").click("Choose your file").sees("Drop a file", "#j-upload")
 
 
-@pytest.mark.parametrize("reply", [{"status": 503}, {"content_type": "application/wasm", "body": b"\0asm\1\0"}])
-def test_a_failed_download_of_python_is_reported_and_can_be_tried_again(visit, site_url, reply):
-    visitor = visit(site_url)
-    visitor.page.context.route("**/*.wasm", lambda route: route.fulfill(**reply), times=1)
-    visitor.upload(CASES / "clean.csv").sees("Python could not start", "#j-upload")
+def test_a_failed_download_of_python_is_reported_and_can_be_tried_again(visit, site_url):
+    visitor = visit(site_url).open("upload")
+    replies = [{"status": 503}, {"content_type": "application/wasm", "body": b"\0asm\1\0"}]
+    visitor.page.context.route("**/*.wasm", lambda route: route.fulfill(**replies.pop(0)), times=2)
+    for n_left in (1, 0):
+        visitor.upload(CASES / "clean.csv").sees("Python could not start", "#j-upload")
+        assert len(replies) == n_left
     visitor.faults.clear()
-    visitor.page.locator(".j-drop input").set_input_files(CASES / "clean.csv")
-    visitor.sees("clean.csv has 60 rows", "#j-upload")
+    visitor.upload(CASES / "clean.csv").sees("clean.csv has 60 rows", "#j-upload")

@@ -65,10 +65,11 @@ def test_a_chart_on_a_later_page_fills_a_phone(visit, url):
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
 def test_every_page_fits_and_has_no_serious_accessibility_violation(visit, url, width, scheme):
     visitor, serious = visit(url, width=width, scheme=scheme), []
+    # These go last, because on the site the last two start Python, which slows whatever follows.
     steps = [{"tab": "lesson", "step": step} for step in (1, 3, 4, 7)] + [{"tab": "lab"}]
     pages = [{"tab": tab, "study": "starter"} for tab in ("home", "datasets", "confounds", "gates", "live", "upload")]
-    for query in [*steps, *pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1", "split": "dataset"}]:
-        page = visitor.open(**query).page
+    for query in [*pages, {"tab": "traces", "study": "starter", "trace": "arithmetic-1", "split": "dataset"}, *steps]:
+        page = visitor.go(**query).page
         if "trace" in query:
             visitor.sees("arithmetic-1", ".j-card")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, query

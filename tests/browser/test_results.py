@@ -6,26 +6,26 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from jspace_explorer.explorer.pages.common.request import PageRequest
 from jspace_explorer.explorer.results.rows import result_rows
 from jspace_explorer.explorer.results.selection import Selection
 from jspace_explorer.static.runtime import fetch_packages
-from tests.support import processes
+from jspace_explorer.static.site import write_site
 from tests.support.browsing import serving_folder
 
 
 @pytest.fixture(scope="module")
 def public_site(real, starter, tmp_path_factory):
-    """A second export, because only these tests need the public data."""
+    """A second export, because only these tests need the public data. It leaves out the starter study."""
     shutil.copytree(fetch_packages(starter.cache), real.cache / "runtime", dirs_exist_ok=True)
     folder = tmp_path_factory.mktemp("public") / "site"
-    done = processes.run(["export", folder, "--study", "starter", "--study", "frank", "--study", "atlas"], real.cache)
-    assert done.returncode == 0, done.stderr
+    write_site(PageRequest(real, {}, exported=["frank", "atlas"]), folder)
     with serving_folder(folder) as url:
         yield url
 
 
-def test_frank_s_raw_files_become_a_latex_table_and_a_figure(visit, url, shared, compiled):
-    visitor = visit(url).upload(shared / "data/frank/baseline_factuality_metrics_outputs.json")
+def test_frank_s_raw_files_become_a_latex_table_and_a_figure(site_visitor, shared, compiled):
+    visitor = site_visitor.upload(shared / "data/frank/baseline_factuality_metrics_outputs.json")
     page = visitor.page
     page.locator("#j-upload .j-second-file input").set_input_files(shared / "data/frank/human_annotations.json")
     expect(page.locator("#j-upload").get_by_role("checkbox", name="model_name")).to_be_checked()

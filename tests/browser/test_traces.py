@@ -91,8 +91,8 @@ def test_the_figures_follow_a_facet_and_the_search_and_ask_no_server(visit, url,
         ({"q": "grounded_qa-1"}, "id == 'grounded_qa-1'"),
     ],
 )
-def test_the_download_is_exactly_the_selection(visit, site_url, frame, query, rule):
-    rows = visit(site_url).open("traces", study="starter", **query).download_csv("Download these traces")
+def test_the_download_is_exactly_the_selection(site_visitor, frame, query, rule):
+    rows = site_visitor.go("traces", study="starter", **query).download_csv("Download these traces")
     assert sorted(row["id"] for row in rows) == sorted(frame.query(rule)["id"]) != []
 
 
@@ -106,7 +106,7 @@ def test_every_count_on_confounds_and_datasets_opens_that_many_traces(visit, sit
         step = next(step for step in aim["steps"][4:] if step["cut"] is not None)
         links.append((str(step["n_caught"]), control["traces"] | {"outcome": "wrong", aim["sides"][0]: step["cut"]}))
     for text, link in links[:-3:5] + links[-3:]:
-        visitor.open("traces", **{name: value for name, value in link.items() if name != "page"})
+        visitor.go("traces", **{name: value for name, value in link.items() if name != "page"})
         expect(visitor.page.locator(".j-total")).to_contain_text(f"{text.split()[0]} trace")
 
 
@@ -152,8 +152,8 @@ def test_a_tap_moves_the_threshold_and_a_facet_on_a_phone(browser, site_url):
     page.context.close()
 
 
-def test_a_split_gives_the_auroc_within_classes_and_one_click_audits_the_selection(visit, url, frame, starter):
-    visitor = visit(url).open("traces", study="starter", group="answerability", score="in_domain:workspace")
+def test_a_split_gives_the_auroc_within_classes_and_one_click_audits_the_selection(host_visitor, frame, starter):
+    visitor = host_visitor.go("traces", study="starter", group="answerability", score="in_domain:workspace")
     visitor.page.get_by_label("Split by").select_option("answer")
     visitor.sees("Among answers alike in \u201canswer\u201d it is", ".j-finding")
     assert "survives" not in visitor.view.inner_text() and visitor.page.locator(".j-class-curve").count() > 0
@@ -176,8 +176,8 @@ def test_a_split_gives_the_auroc_within_classes_and_one_click_audits_the_selecti
         ({"by.gone": "x"}, "have no column \u201cgone\u201d"),
     ],
 )
-def test_a_selection_with_no_curve_says_why_and_has_a_way_back(visit, site_url, query, words):
-    visitor = visit(site_url).open("traces", study="starter", **query)
+def test_a_selection_with_no_curve_says_why_and_has_a_way_back(site_visitor, query, words):
+    visitor = site_visitor.go("traces", study="starter", **query)
     visitor.sees(words)
     visitor.page.locator(".j-filter-chip").first.click()
     visitor.sees("AUROC 0.", ".j-finding")

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NAVIGATE = "(url) => { history.pushState(null, '', url); dispatchEvent(new PopStateEvent('popstate')); }"
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -63,6 +64,13 @@ class Visitor:
         self.page.goto(f"{self.url}?{urlencode({'tab': tab} | query)}")
         return self.settle()
 
+    def go(self, tab, **query):
+        """As `open`, but a page that is already loaded stays so, as it does when its own links are followed."""
+        if not self.view.count():
+            return self.open(tab, **query)
+        self.page.evaluate(NAVIGATE, f"?{urlencode({'tab': tab} | query)}")
+        return self.settle()
+
     def click(self, name, role="link", exact=True):
         self.page.get_by_role(role, name=name, exact=exact).first.click()
         return self.settle()
@@ -80,7 +88,7 @@ class Visitor:
             return list(csv.DictReader(file))
 
     def upload(self, path):
-        self.open("upload").page.locator(".j-drop input").set_input_files(path)
+        self.go("upload").page.locator(".j-drop input").set_input_files(path)
         return self.file_is_read()
 
     def file_is_read(self):

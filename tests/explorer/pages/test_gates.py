@@ -13,6 +13,7 @@ from jspace_explorer.explorer.results.audits import audit
 from jspace_explorer.explorer.results.rows import row_of
 from jspace_explorer.explorer.scores import fits
 from jspace_explorer.explorer.scores.learners import Learner
+from jspace_explorer.explorer.study.study import Study
 from tests.support.views import blocks_of, render, text_of
 
 
@@ -57,7 +58,9 @@ def test_frozen_scores_are_never_reported_on_their_training_stage(cli, standin):
 
 
 def test_two_fixed_truth_tasks_pooled_fool_a_probe_until_slice_and_answer_are_held_fixed(standin):
-    evaluation = standin.open("campaign")
+    whole = standin.open("campaign").study
+    legal = {name: values[whole.group(campaign.LEGAL).rows] for name, values in whole.table.items()}
+    evaluation = standin.evaluate(Study(whole.about, legal))
     score, group = evaluation.scores["in_domain:workspace"], evaluation.study.group(campaign.LEGAL)
     row = row_of(evaluation, score, group)
     assert row["auroc"] > 0.9 and "contains_fixed_truth" in row["warnings"]
@@ -125,7 +128,7 @@ def test_a_dataset_that_the_next_scorer_does_not_cover_gives_way_without_a_warni
 
 
 def test_the_table_of_answers_says_when_it_shows_only_some_rows(standin):
-    text = text_of(render(standin, "confounds", group=campaign.SQUAD))
+    text = text_of(render(standin, "confounds", group=campaign.SQUAD, score="ws_mean_entropy"))
     assert "never changes in some of these tasks" in text and "970 of 1,500 rows" in text
 
 
@@ -147,7 +150,7 @@ def test_stage_1_has_a_score_on_traces_and_the_frozen_one_points_to_it(standin):
     assert "training data" in text and "Choose another" in text
 
 
-def test_the_transfer_table_links_to_no_page_as_none_has_its_probes(standin):
-    view = render(standin, "gates", study="campaign", section="transfer", family="logprob")
+def test_the_transfer_table_links_to_no_page_as_none_has_its_probes(starter):
+    view = render(starter, "gates", section="transfer", family="logprob")
     [fold] = [block for block in view["blocks"] if block["type"] == "fold"]
     assert len(fold["blocks"][0]["rows"]) > 5 and '"link"' not in text_of(fold)
