@@ -210,6 +210,8 @@ def test_a_slow_card_and_a_failed_download_say_so(visit, site_url):
     for route in held:
         route.abort()
     visitor.sees("The download failed")
+    # The console may report an aborted request later still.
+    page.close()
     visitor.faults[:] = [fault for fault in visitor.faults if "ERR_FAILED" not in fault]
 
 
