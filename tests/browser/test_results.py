@@ -116,6 +116,8 @@ def test_the_csv_of_every_dataset_has_the_table_s_figures_under_their_own_headin
     visitor.page.get_by_text("Every dataset and slice").click()
     saved = visitor.download_csv("Download as CSV: In-domain: workspace")
     evaluation = starter.open("starter")
+    assert len(saved) == len(evaluation.study.listed_groups)
+    saved = [line for line in saved if line["n"] != "0"]
     scores = {"in_domain:workspace": evaluation.scores["in_domain:workspace"]}
     rows = result_rows(Selection(evaluation, scores, evaluation.study.listed_groups))
     assert max(len(row["warnings"]) for row in rows) > 1

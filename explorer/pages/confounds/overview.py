@@ -2,8 +2,7 @@
 
 from ...formatting import listed
 from ...results.audits import audit
-from ...results.rows import result_rows
-from ...results.selection import Selection
+from ...results.rows import correct_for_many_tests, row_of
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
@@ -60,5 +59,8 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
         if added
         else score.label
     )
-    csv = result_rows(Selection(evaluation, {score.id: score}, list(groups), added=added))
-    return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, csv)
+    csv = {group: row_of(evaluation, score, group, added).copy() for group in groups}
+    # As in every table of results, the datasets are corrected apart from the slices.
+    for partition in {group.partition for group in groups}:
+        correct_for_many_tests([row for group, row in csv.items() if group.partition == partition])
+    return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, list(csv.values()))
