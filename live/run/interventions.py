@@ -93,6 +93,9 @@ def only_intervention(
     asked += [*(Swap(old, new, layers) for old, new in swap), *(Ablate(word, layers) for word in ablate)]
     if len(asked) > 1:
         raise UserError(f"A run takes one steer, swap or ablation, and this one has {len(asked)}. Run each alone.")
-    if asked and not steer and (throughout or strength != Steer.strength):
+    shapes_a_steer = throughout or strength != Steer.strength
+    if not asked and (layers or shapes_a_steer):
+        raise UserError("The layers, the strength and throughout are settings of an edit. Name a word to edit too.")
+    if not steer and shapes_a_steer:
         raise UserError("A swap or an ablation acts on the prompt only, and has no strength. Leave those settings out.")
     return asked[0] if asked else None

@@ -137,6 +137,8 @@ def test_read_gives_every_kind_of_edit_under_the_same_keys(cli, tiny_flags):
         (["--swap", "a", "b", "--swap", "c", "d"], "--swap was given 2 times"),
         (["--ablate", "a", "--steer", "b"], "this one has 2"),
         (["--ablate", "a", "--throughout"], "prompt only"),
+        (["--strength", "0.4"], "Name a word to edit"),
+        (["--layers", "1-2"], "Name a word to edit"),
         (["--swap", "a", "a"], "two that differ"),
         (["--steer", "a", "--layers", "9"], "layer 9"),
     ],
