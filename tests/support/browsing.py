@@ -17,7 +17,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+    """The full browser draws its own toolbar for each visitor, which costs more than many a test."""
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
