@@ -1,9 +1,16 @@
 """Users' text made safe for a terminal and for XML."""
 
-# Controls become their pictures, as ␛ for Escape. What has none, and cannot be shown or encoded, becomes �.
-_UNSAFE = [*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF]
-_VISIBLE = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n"} | dict.fromkeys(_UNSAFE, 0xFFFD)
+import re
+
+# Controls other than tab and newline, marks that reverse the text's direction, and what cannot be encoded.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def _picture(found: re.Match[str]) -> str:
+    """A control's picture, as ␛ for Escape, or � for a character that has none."""
+    code = ord(found[0])
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"
 
 
 def printable(text: str) -> str:
-    return text.translate(_VISIBLE)
+    return _UNSAFE.sub(_picture, text)
