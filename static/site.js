@@ -23,6 +23,16 @@ import { cardOf, partsOf, toAudit } from "./traces.js";
 const OPEN_ENDED = ["score", "control", "drop", "fallback", "look"];
 
 /**
+ * A stored view or block, with all the blocks inside it. One that many views share is named by its key.
+ * @param {string | { blocks?: any[] }} stored
+ * @returns {Promise<any>}
+ */
+async function whole(stored) {
+  const found = typeof stored === "string" ? await load(stored) : stored;
+  return found.blocks ? { ...found, blocks: await Promise.all(found.blocks.map(whole)) } : found;
+}
+
+/**
  * The first view that agrees with most of what was asked, earlier choices counting for more. Defaults come first.
  * @param {Files} files
  * @param {State} wanted
@@ -35,10 +45,7 @@ async function exportedView(files, wanted) {
   const fit = ([state]) =>
     Object.keys(state).reduce((sum, name, i) => sum + (wanted[name] && wanted[name] === state[name] ? 2 ** -i : 0), 0);
   const [state, key] = views.reduce((best, view) => (fit(view) > fit(best) ? view : best));
-  const stored = await load(key);
-  // A block that many views share is named by its key.
-  const blocks = stored.blocks.map((/** @type {unknown} */ block) => (typeof block === "string" ? load(block) : block));
-  const view = structuredClone({ ...stored, blocks: await Promise.all(blocks) });
+  const view = structuredClone(await whole(key));
   const unmet = Object.keys(state).filter((name) => wanted[name] && wanted[name] !== state[name]);
   const choices = unmet.map((name) => `${name} “${wanted[name]}”`).join(", ");
   const isElsewhere = wanted.group?.startsWith("(all") || views.some(([other]) => other.group === wanted.group);

@@ -11,6 +11,7 @@ import shutil
 import zlib
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -37,6 +38,7 @@ MARKER = "jspace-site.json"
 # Larger files are stored compressed, which keeps a site of the whole campaign small.
 PACK_FROM = 2**14
 RECENT_BLOCKS = 2000
+LARGE_BLOCKS = ("table", "figure")
 UPLOAD = form_settings(
     "CSV, TSV, JSON or JSON Lines",
     "It is read in your browser, and sent nowhere.",
@@ -53,15 +55,22 @@ def _write_views(request: PageRequest, store: Store) -> dict[str, str]:
     """Store every view, and return for each page the key of its index.
 
     When the same block object comes up a second time it is stored apart, and views from then on hold only its key.
+    Inside another block, only a table or a figure is worth a file of its own.
     """
     indexes: dict[str, list[tuple[Link, str]]] = {page.id: [] for page in PAGES}
     # By a block's id. It holds the block too, so that Python cannot give that id to another.
     recent = LRUCache[int, tuple[Block, str]](RECENT_BLOCKS)
 
-    def key_if_seen(block: Block) -> Block | str:
+    def key_if_seen(block: Block) -> object:
         key = (recent[id(block)][1] or store(block)) if id(block) in recent else ""
         recent[id(block)] = block, key
-        return key or block
+        return key or with_inner_keys(block)
+
+    def with_inner_keys(block: Any) -> object:
+        if "blocks" not in block:
+            return block
+        inner = [key_if_seen(one) if one["type"] in LARGE_BLOCKS else with_inner_keys(one) for one in block["blocks"]]
+        return {**block, "blocks": inner}
 
     for view in every_view(request):
         state = view["state"]

@@ -15,7 +15,7 @@ from ...study.study import META, Group
 from ..common import badges
 from ..common import blocks as b
 from ..common.blocks import Block, Text
-from ..common.request import PageRequest
+from ..common.request import Links, PageRequest
 
 TRAP = "trap"
 MAX_POINTS = 600
@@ -32,7 +32,7 @@ def breakdowns(request: PageRequest, group: Group) -> list[Block]:
     if traps := _traps(request):
         sections.append(b.fold("Trap rate", *traps))
     if "in_domain" in evaluation.scorers and len({info.model for info in evaluation.study.about.datasets.values()}) > 1:
-        sections.append(b.fold("Model leaderboard", *b.when_ready(lambda: _leaderboard(request))))
+        sections.append(b.fold("Model leaderboard", *b.when_ready(lambda: _leaderboard(evaluation, request.to))))
     return sections
 
 
@@ -106,8 +106,9 @@ def _traps(request: PageRequest) -> list[Block]:
     return [b.paragraph(explanation), b.table("Trap rate", header, rows, csv)] if rows else []
 
 
-def _leaderboard(request: PageRequest) -> list[Block]:
-    evaluation, study = request.evaluation, request.evaluation.study
+@memoized
+def _leaderboard(evaluation: Evaluation, to: Links) -> list[Block]:
+    study = evaluation.study
     scorer, confidence = evaluation.scorers["in_domain"], evaluation.scores.get(CONFIDENCE)
     if not (scorer.challenger and scorer.baseline and confidence):
         return [b.note("A leaderboard needs both logprob and workspace features.")]
@@ -123,8 +124,8 @@ def _leaderboard(request: PageRequest) -> list[Block]:
             accuracy = share_interval(own.n - own.n_wrong, own.n)
             gain = evaluation.increment(scorer.challenger, scorer.baseline, group)
             over_own = evaluation.increment(scorer.challenger, confidence, group)
-            name = b.link(group.name, request.to("datasets", scorer=scorer.id, group=group.name, at="top"))
-            finding = badges.badge(evaluation, confidence, group, request.to.audit(confidence, group))[1:]
+            name = b.link(group.name, to("datasets", scorer=scorer.id, group=group.name, at="top"))
+            finding = badges.badge(evaluation, confidence, group, to.audit(confidence, group))[1:]
             cells = [b.interval_cell(accuracy, ".1%"), b.interval_cell(own.auroc, reason=own.reason) + finding]
             rows.append([name, f"{own.n:,}", *cells, *(b.interval_cell(more, "+.3f") for more in (gain, over_own))])
             record: dict[str, object] = {"group": group.name, "n": own.n}
