@@ -39,6 +39,6 @@ def stream_records(path: Path) -> Iterator[Record]:
         for batch in pq.ParquetFile(path).iter_batches(1024):
             yield from batch.to_pylist()
         return
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb", buffering=2**20) as lines:
         for _, record in parse_lines(lines, path.name, from_json):
             yield record

@@ -70,7 +70,13 @@ class Table:
 def columns_of(records: Sequence[Record]) -> dict[str, list[Any]]:
     """The records as columns, with None where a record lacks a field."""
     names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, records)) for name in keys)
-    return {name: [record.get(name) for record in records] for name in names}
+    columns: dict[str, list[Any]] = {name: [] for name in names}
+    # A few records at a time stay in the processor's cache while each of their fields is read.
+    for start in range(0, len(records), 128):
+        some = records[start : start + 128]
+        for name, column in columns.items():
+            column += [record.get(name) for record in some]
+    return columns
 
 
 def is_missing(cell: object) -> bool:
