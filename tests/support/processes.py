@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from unittest.mock import patch
 
 import httpx
 import psutil
@@ -28,6 +29,9 @@ def start(args, cache, env=None, *, program=APP, max_file_bytes=None, **options)
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
 
+    if max_file_bytes:
+        # Python would keep the bytecode that the limit cut short, and fail on it ever after.
+        env = (env or {}) | {"PYTHONDONTWRITEBYTECODE": "1"}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
         [*program, *map(str, args)],
@@ -52,7 +56,8 @@ def full_disk(max_file_bytes):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, before[1]))
     try:
-        yield
+        with patch.object(sys, "dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
