@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import zipfile
 from importlib.metadata import distributions
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import httpx
@@ -37,8 +38,9 @@ def own_copy(name):
 def lend(package, venv):
     """Put one of the tests' own packages in the environment. Unpacking and compiling them all again takes minutes."""
     folder = Path(sysconfig.get_path("purelib", vars={"base": venv}))
-    for file in package.files:
-        source, target = file.locate(), folder / file
+    compiled = [Path(cache_from_source(file)) for file in package.files if file.suffix == ".py"]
+    for file in (*package.files, *compiled):
+        source, target = package.locate_file(file), folder / file
         # Scripts lie outside that folder, and name the tests' own Python.
         if file.parts[0] == ".." or target.exists() or not source.exists():
             continue
@@ -61,7 +63,7 @@ def install_newest(venv, wheel):
         package = None if chosen["is_direct"] else own_copy(chosen["metadata"]["name"])
         if package and package.version == chosen["metadata"]["version"]:
             lend(package, venv)
-    pip(venv, "install", "--quiet", wheel)
+    pip(venv, "install", "--quiet", "--no-compile", wheel)
 
 
 def install_pinned(venv, file, *more):
@@ -77,14 +79,14 @@ def install_pinned(venv, file, *more):
                 pending += [(Requirement(line), own_extra) for line in package.requires or []]
     for name in {name for name, _ in seen}:
         lend(own_copy(name), venv)
-    pip(venv, "install", "--quiet", "-r", file, *more)
+    pip(venv, "install", "--quiet", "--no-compile", "-r", file, *more)
 
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     """The working tree as one commit, so that uncommitted work is tested too."""
     folder = tmp_path_factory.mktemp("repository")
-    ignored = shutil.ignore_patterns(".*", "data_cache", "__pycache__", "site", "dist")
+    ignored = shutil.ignore_patterns(".*", "data_cache", "__pycache__", "node_modules", "site", "dist")
     shutil.copytree(ROOT, folder, ignore=ignored, dirs_exist_ok=True)
     call("git", "init", cwd=folder)
     call("git", "add", ".", cwd=folder)
@@ -92,7 +94,7 @@ def repository(tmp_path_factory):
     return folder
 
 
-def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository, tmp_path, starter):
+def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository, tmp_path, starter, awkward):
     cache = starter.cache
     call(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, repository)
     [wheel] = tmp_path.glob("*.whl")
@@ -111,7 +113,8 @@ def test_the_wheel_and_a_git_install_run_from_anywhere_without_torch(repository,
     pip(venv, "install", "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}")
     report = processes.run(["report", "starter", "--scorer", "single", "--json"], cache, **installed)
     assert json.loads(report.stdout)["results"][0]["n"] > 100
-    assert processes.run(["export", "site"], cache, **installed).returncode == 0
+    study = ("--study", awkward, "--wrong", "is_wrong", "--score", "<b>risk</b>")
+    assert processes.run(["export", "site", *study], cache, **installed).returncode == 0
     assert (tmp_path / "site/index.html").is_file()
 
 
