@@ -28,7 +28,7 @@ QWEN = {"scores": "workspace_noise_score", "answer": "predicted_letter", "truth"
 CONFOUNDS = {"page": "confounds", "study": "upload"}
 # The site's own module, driven as its form drives it.
 AUDIT = """async ([runtime, name, chosen, page]) => {
-  const { pythonHost } = await import("./python.js");
+  const { pythonHost } = await import("./static/python.js");
   const [python, file] = [(window.python ??= pythonHost(runtime, {})), await (await fetch(name)).blob()];
   const start = performance.now();
   await python.send(new File([file], name), () => {});
@@ -50,7 +50,8 @@ def browser(folder):
     """From the file's bytes to the Confounds page's blocks, with Python already running on both sides."""
     (site := folder / "browser").mkdir()
     loaded, catalog = runtime.write_runtime(site, folder / "cache"), Catalog(folder / "cache")
-    (site / "python.js").write_bytes((ROOT / "static/python.js").read_bytes())
+    for scripts in ("static", "explorer"):
+        (site / scripts).symlink_to(ROOT / scripts)
     qwen = (SHARED / "data/qwen_study/commonsenseqa_per_example_metrics.csv").read_bytes()
     files = {
         "the 1,221-row Qwen CSV": (qwen, QWEN, 7, 5),
