@@ -85,6 +85,18 @@ function figureOf(block, element, width) {
   return themed({ data: block.data.map(zoomed), layout }, element);
 }
 
+/**
+ * Plotly centres the axis title on the plot, which long names of rows push against a narrow chart's right edge.
+ * @param {Plot} plot
+ */
+function keepTitleInside(plot) {
+  for (const title of all(plot, ".g-xtitle")) {
+    title.style.translate = "";
+    const overhang = title.getBoundingClientRect().right - plot.getBoundingClientRect().right;
+    if (overhang > 0) title.style.translate = `${-overhang}px`;
+  }
+}
+
 /** @param {Plot} plot */
 async function drawChart(plot) {
   try {
@@ -98,6 +110,7 @@ async function drawChart(plot) {
   const { data, layout } = figureOf(block, plot, plot.clientWidth);
   if (!plot.data) fill(plot);
   await Plotly.react(plot, data, layout, { displayModeBar: false });
+  keepTitleInside(plot);
   if (clickable.has(plot) || !block.links.length) return;
   clickable.add(plot);
   plot.on?.("plotly_click", ({ points, event }) => {

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.synthetic import write_csv
+
 CUT_TEXT = """() => [...document.querySelectorAll('.j-plot .main-svg text, .j-pages a')].filter((text) => {
   const [box, frame] = [text, text.closest('.j-plot, .j-root')].map((node) => node.getBoundingClientRect());
   return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
@@ -108,6 +110,15 @@ def test_no_text_is_cut_at_320_px(visit, site_url):
             plot.scroll_into_view_if_needed()
             expect(plot.locator(".main-svg").first).to_be_visible()
         assert page.evaluate(CUT_TEXT) == [] and page.evaluate("document.documentElement.scrollWidth") <= 320, query
+
+
+def test_long_names_of_rows_do_not_push_an_axis_title_off_a_phone(visit, app_url, tmp_path):
+    rows = [(f"mistral-small-24b-instruct-250{n % 2}", int(n % 3 == 0), n % 7) for n in range(120)]
+    visitor = visit(app_url, width=320).upload(write_csv(tmp_path / "a.csv", ["dataset", "is_wrong", "risk"], rows))
+    visitor.page.get_by_label("a wrong answer").check()
+    visitor.click("Open as a study", "button").sees("How well")
+    expect(visitor.forest.locator(".xtitle")).to_be_visible()
+    assert visitor.page.evaluate(CUT_TEXT) == []
 
 
 def test_a_chart_says_when_plotly_did_not_load_and_can_try_again(visit, site_url):
