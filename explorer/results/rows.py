@@ -161,17 +161,24 @@ def correct_for_many_tests(family: Sequence[ResultRow]) -> None:
         row["adjusted_p_holm"] = corrected
 
 
+def correct_by_partition(groups: Sequence[Group], rows: Sequence[ResultRow]) -> None:
+    """Correct the rows, one for each of `groups`. Slices are a family of their own, so they change no other row."""
+    families: dict[str, list[ResultRow]] = {}
+    for group, row in zip(groups, rows, strict=True):
+        families.setdefault(group.partition, []).append(row)
+    for family in families.values():
+        correct_for_many_tests(family)
+
+
 def result_rows(selection: Selection, baseline: str = "") -> list[ResultRow]:
     """Return one row for each group and score, under the first label. With a `baseline`, each is compared with it."""
     evaluation, added, rows = selection.evaluation, selection.added, list[ResultRow]()
-    # Slices are corrected as a family of their own, so that listing them changes no other row.
-    families: dict[str, list[ResultRow]] = {}
+    groups = []
     for name, score, group in selection:
         evaluation.jobs.report(f"Auditing {name} on {group.name}")
         shared = _shared_fields(evaluation, group, added, *selection.scores.values()).get(score, SharedFields())
         compared = _baseline_fields(selection, score, baseline, group) if baseline else BaselineFields()
         rows.append({**row_of(evaluation, score, group, added), "score": name, **shared, **compared})
-        families.setdefault(group.partition, []).append(rows[-1])
-    for family in families.values():
-        correct_for_many_tests(family)
+        groups.append(group)
+    correct_by_partition(groups, rows)
     return rows

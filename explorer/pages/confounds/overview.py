@@ -2,7 +2,7 @@
 
 from ...formatting import listed
 from ...results.audits import audit
-from ...results.rows import correct_for_many_tests, row_of
+from ...results.rows import correct_by_partition, row_of
 from ...scores.base import Detector
 from ...scores.evaluation import Evaluation
 from ...store.memo import memoized
@@ -59,8 +59,6 @@ def _table(evaluation: Evaluation, to: Links, score: Detector, added: tuple[str,
         if added
         else score.label
     )
-    csv = {group: row_of(evaluation, score, group, added).copy() for group in groups}
-    # As in every table of results, the datasets are corrected apart from the slices.
-    for partition in {group.partition for group in groups}:
-        correct_for_many_tests([row for group, row in csv.items() if group.partition == partition])
-    return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, list(csv.values()))
+    csv = [row_of(evaluation, score, group, added).copy() for group in groups]
+    correct_by_partition(groups, csv)
+    return b.table(title, ["Dataset or slice", "Finding", "Scored", "AUROC", "Adjusted"], rows, csv)
