@@ -6,6 +6,7 @@ Its watchdog needs no signal and no turn of the interpreter, so it ends the proc
 import faulthandler
 import json
 import sys
+from dataclasses import replace
 from typing import Any
 
 # Importing SymPy and warming up the parser can take a busy machine this long.
@@ -20,8 +21,11 @@ def are_equal(reference: str, answer: str) -> bool | None:
     """None if either cannot be read, or if they may be one answer in two notations."""
     from math_verify import LatexExtractionConfig, parse, verify
 
+    # With `units`, it would drop the h of a cylinder's volume as if it meant hours.
+    normalization = replace(LatexExtractionConfig().normalization_config, units=False)
+    config = LatexExtractionConfig(normalization_config=normalization)
     options: dict[str, Any] = {"fallback_mode": "no_fallback", "parsing_timeout": None, "raise_on_error": True}
-    right, given = (parse(f"${latex}$", [LatexExtractionConfig()], **options) for latex in (reference, answer))
+    right, given = (parse(f"${latex}$", [config], **options) for latex in (reference, answer))
     if not (right and given):
         return None
     if not verify(right, given, timeout_seconds=None, raise_on_error=True, allow_set_relation_comp=True):
@@ -40,12 +44,23 @@ def are_comparable(first: Any, second: Any) -> bool:
     if _is_set_of_inequalities(first) or _is_set_of_inequalities(second):
         return False
     a, b = _value_of(first), _value_of(second)
+    if _may_be_measure_of(a, b) or _may_be_measure_of(b, a):
+        return False
     if _has_decimal(a) != _has_decimal(b):
         return bool(a.is_number and b.is_number and abs(a - b) > MAX_ROUNDING_ERROR * abs(a))
     # A variable may have another name, and a constant of integration may be left out.
     names_a, names_b = ({str(symbol) for symbol in one.free_symbols} for one in (first, second))
     is_renamed = names_a and names_b and names_a.isdisjoint(names_b)
     return not is_renamed and names_a ^ names_b != {"c"}
+
+
+def _may_be_measure_of(term: Any, number: Any) -> bool:
+    """Whether the term is the number times letters that may be a unit, as 3m is. No unit is called x or y."""
+    letters = term.free_symbols
+    if not (term.is_Mul and number.is_number) or {"x", "y"} & set(map(str, letters)):
+        return False
+    amount, _ = term.doit().as_independent(*letters, as_Add=False)
+    return bool(letters and amount.equals(number.doit()))
 
 
 def _is_set_of_inequalities(parsed: Any) -> bool:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from .final_answer import SENTENCE_END
 from .quantities import as_quantity
+from .units import split_last_unit
 
 _MATHEMATICAL = re.compile(r"\\[a-zA-Z]{2}|[\w)}]\^|(?:\b[a-z]|\d)_[\d{]|[√π]|\bsqrt\(")
 # Digits, signs and lone letters, with something that a year range or a code would not have.
@@ -68,8 +69,11 @@ def is_prose(text: str) -> bool:
 
 def same_expression(reference: str, answer: str) -> bool | None:
     """Whether they are equal. None if either cannot be read, they may differ only in notation, or time runs out."""
-    pair = [_as_latex(reference), _as_latex(answer)]
-    if any(len(latex) > MAX_EXPRESSION or is_prose(latex) for latex in pair):
+    written = [_as_latex(reference), _as_latex(answer)]
+    if any(len(latex) > MAX_EXPRESSION for latex in written):
+        return None
+    pair, units = zip(*map(split_last_unit, written), strict=True)
+    if any(map(is_prose, pair)) or (all(units) and units[0] != units[1]):
         return None
     with _lock:
         reply = b""
@@ -81,7 +85,7 @@ def same_expression(reference: str, answer: str) -> bool | None:
             if not reply:
                 stop_worker()
     same = {b"true": True, b"false": False}.get(reply.strip())
-    both = " ".join(pair)
+    both = " ".join(written)
     if same is False and ((_DEGREES.search(both) and r"\pi" in both) or len({not _BASE.search(x) for x in pair}) > 1):
         return None
     return same

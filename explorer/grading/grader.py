@@ -22,7 +22,8 @@ Method = Literal["none", "needs_judge", "unanswerable", "choice", "number", "exp
 # Of the final answer, not of the thinking or the working before a marked one.
 MAX_ANSWER_CHARACTERS = 20_000
 CUT_OFF = "The answer was cut off at the token limit."
-_PRODUCT = re.compile(r"-?\d+[a-z!]")
+# As in 3x, 2ab and 5!, but not in 3rd.
+_PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-z]{1,3}|!)")
 # What comes before one of these may be only a disclaimer.
 _CONTRAST = re.compile(r"\b(?:but|however)\b", re.I)
 _BETWEEN_PARTS = re.compile(r"(?:,? and |[,;])(?![^()[\]{}]*[)\]}])")

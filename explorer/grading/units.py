@@ -31,6 +31,7 @@ _SPELLINGS = {
     "month": "month",
     "year": "year",
     "degree": r"degree|°|\^\{?\\circ\}?",
+    "radian": "rad|radian",
     "dollar": "dollar",
     "cent": "cent",
     "unit": "unit",
@@ -43,6 +44,12 @@ _UNIT = re.compile(
 )
 _POWERS = {"2": "square ", "²": "square ", "3": "cubic ", "³": "cubic "}
 _IN_TEXT = re.compile(r"(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{[~ ]?([^{}]*)\}")
+# Words that end a formula and stand apart from it, with any power or rate. An upright e or i is a constant.
+_LAST_WORDS = re.compile(
+    r"(?:(?P<as_text>(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{(?![ei]\})[^{}]*\})"
+    r"|(?:\\[,;! ]|[~ ]){1,4}(?:square |cubic )?(?P<word>[a-z]+))(?:\^\{?[23]\}?)?(?:/[a-z]+)?$"
+)
+_VARIABLE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]")
 
 
 def _name_of(unit: re.Match[str]) -> str:
@@ -57,11 +64,30 @@ def split_units(text: str) -> tuple[str, set[str]]:
     return _UNIT.sub("", text), set(map(_name_of, _UNIT.finditer(text)))
 
 
+def split_last_unit(formula: str) -> tuple[str, set[str]]:
+    """A LaTeX formula without the unit that ends it, and that unit's name. Words that are set as text count as one."""
+    last = _LAST_WORDS.search(formula, 1)
+    if not last:
+        return formula, set()
+    before = formula[: last.start()]
+    # In "x + 2 m", m is one more variable.
+    if last["word"] and len(last["word"]) == 1 and _VARIABLE.search(before.rpartition("=")[2]):
+        return formula, set()
+    rest, units = split_units("1" + last[0])
+    if rest.strip() == "1":
+        return before, units
+    if last["as_text"]:
+        return before, {rest.removeprefix("1").strip()}
+    return formula, set()
+
+
 def as_measure(text: str) -> tuple[Quantity, set[str]] | None:
     """The number and its unit, if those are the whole text. Words that LaTeX sets as text count as a unit."""
     bare, units = split_units(text)
     if not units:
         bare, units = _IN_TEXT.sub("", text), {words.strip() for words in _IN_TEXT.findall(text)}
     number = as_quantity(bare)
-    # In 3m, m may be a variable.
-    return (number, units) if number and units and not re.fullmatch(r"\W*\d+[a-z](?:\^\d)?\W*", text) else None
+    # In 3m and in \frac{1}{2}m, m may be a variable.
+    if not (number and units) or re.search(r"(?:^\W*\d+|\})[a-z](?:\^\d)?\W*$", text):
+        return None
+    return number, units

@@ -216,6 +216,21 @@ def test_grades(reference, answer, correct):
         ("$x<1$ or $x>3$", r"\boxed{(-\infty, 1) \cup (3, \infty)}", None),
         (r"\begin{pmatrix}1\\2\end{pmatrix}", r"\boxed{(1,2)}", None),
         ("11", r"\boxed{1011_2}", None),
+        # A last letter is never dropped. After a plain number it may be a unit or a variable.
+        (r"\pi r^2", r"\boxed{\pi r^2 h}", False),
+        (r"2\pi r h", r"\boxed{2\pi r}", False),
+        ("x+2", r"\boxed{x + 2 m}", False),
+        ("2", r"\boxed{2xy}", False),
+        ("5", r"\boxed{3m}", False),
+        *[("3", rf"\boxed{{{term}}}", None) for term in ("3m", "3t", "3ab")],
+        (r"\frac{1}{2}", r"\boxed{\frac{1}{2}m}", None),
+        ("3", r"\boxed{3rd}", True),
+        *[
+            (r"4\pi", rf"\boxed{{4\pi{unit}}}", True)
+            for unit in (" cm^2", r"\,\text{cm}^2", r"\text{ m/s}", r"\text{ square units}", r"\text{ radians}")
+        ],
+        (r"\sqrt{2}\text{ cm}", r"\boxed{\sqrt{2} \text{ centimetres}}", True),
+        (r"\sqrt{2}\text{ km}", r"\boxed{\sqrt{2}\text{ cm}}", None),
     ],
 )
 def test_expressions_are_compared_as_mathematics(reference, answer, correct):
