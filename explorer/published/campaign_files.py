@@ -82,12 +82,14 @@ def copy_in(cache: Path, files: list[Path], report: Callable[[str], None]) -> in
         return 0
     known = set().union(*(_ids(tables.get(name, folder(cache) / name)) for name in FEATURE_TABLES.values()))
     candidates = [path for path in files if not path.name.endswith(NOT_TRACES) and _first_traces(path)]
-    traces = {f"raw/{sha256(path)[:8]}-{path.name}": path for path in candidates if _ids(path) & known}
+    raw_files = [path for path in candidates if _ids(path) & known]
+    hashes = {path: sha256(path) for path in (*tables.values(), *raw_files)}
+    traces = {f"raw/{hashes[path][:8]}-{path.name}": path for path in raw_files}
     for name, path in (tables | traces).items():
         report(f"Copying {path.name}")
         with replacing(folder(cache) / name) as scratch:
             shutil.copyfile(path, scratch)
-        manifest.hashes[name] = sha256(folder(cache) / name)
+        manifest.hashes[name] = hashes[path]
         manifest.from_hub = False
     manifest.complete = bool(manifest.raw_files)
     manifest.write(cache)

@@ -42,7 +42,7 @@ def grid_of(trace: Mapping[str, Any]) -> Grid | None:
     reads = {read.get("token_index"): read for read in trace.get("prefix_workspace_features") or []}
     if not reads or None in reads or not all(read.get("layer_entropies") for read in reads.values()):
         return None
-    entropy = [np.round(read["layer_entropies"], 2).tolist() for read in reads.values()]
+    entropy = np.array([read["layer_entropies"] for read in reads.values()]).round(2).tolist()
     grid = Grid(entropy=entropy, positions=list(reads))
     if all("token" in read for read in reads.values()):
         grid["tokens"] = [read["token"] for read in reads.values()]
