@@ -28,6 +28,9 @@ _ALGEBRA = re.compile(
 _INLINE = re.compile(r"(?<!\\)\$(?!\s\w+\s)([^$\n]{1,300})\$(?!\d)|\\[(\[](.{1,300}?)\\[)\]]")
 # math-verify drops a degree sign and a number's base, so it cannot compare across them.
 _DEGREES, _BASE = re.compile(r"°|\\circ|degree"), re.compile(r"\d_")
+# Words that may open a formula's sentence, and are too short for `is_prose` to notice.
+_LEAD_IN = re.compile(r"^(?:(?:so|it|is|it's|we|get|the|sum|and)\b,? )+", re.I)
+_COMMAND_OR_LETTER = re.compile(r"\\[a-zA-Z]+|([a-zA-Z])")
 # Final answers are far shorter, and the parser's time grows quickly with length.
 MAX_EXPRESSION = 300
 # An ordinary comparison takes well under a second.
@@ -53,7 +56,7 @@ def stated_formula(text: str) -> str:
     With no LaTeX, it is a formula that ends the text after "is". Failing both, it is the whole text.
     """
     if not is_prose(text) and len(_INLINE.findall(text)) != 1:
-        return text
+        return _LEAD_IN.sub("", text)
     for sentence in reversed(SENTENCE_END.split(text)):
         if formulas := ["".join(found).strip() for found in _INLINE.findall(sentence)]:
             stated = [formula for formula in formulas if not re.fullmatch("[A-Za-z]+", formula)] or formulas
@@ -85,10 +88,18 @@ def same_expression(reference: str, answer: str) -> bool | None:
             if not reply:
                 stop_worker()
     same = {b"true": True, b"false": False}.get(reply.strip())
+    if same and _letters_in_both_cases(pair[0]) != _letters_in_both_cases(pair[1]):
+        return None
     both = " ".join(written)
     if same is False and ((_DEGREES.search(both) and r"\pi" in both) or len({not _BASE.search(x) for x in pair}) > 1):
         return None
     return same
+
+
+def _letters_in_both_cases(latex: str) -> list[str]:
+    """In order, the variables that math-verify would confuse, as it takes R and r for one."""
+    letters = [letter for letter in _COMMAND_OR_LETTER.findall(latex) if letter]
+    return [letter for letter in letters if letter.swapcase() in letters]
 
 
 def _as_latex(text: str) -> str:

@@ -49,8 +49,8 @@ _SECOND_THOUGHT = re.compile(
 _CORRECTION = re.compile(r"(?<=[.?!] )No, (?!I\b)[A-Z\d][^.?!\n]{0,40}\.?$")
 # After an opening "Answer:", a step or a whole sentence begins the working.
 _WORKING = re.compile(r"(?:step \d|let\b|1\. \S)|(?![A-Z][.):])(?:[^\s.!?]+ ){3}", re.I)
-# Not after an initial or a title, as in "J. Smith" and "St. Louis".
-SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?](?=\s)|\n|\u3002|</answer>")
+# Not after an initial or a title, as in "J. Smith" and "St. Louis", nor in "5! = 120".
+SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?](?=\s)(?! =)|\n|\u3002|</answer>")
 
 
 @dataclass(frozen=True)

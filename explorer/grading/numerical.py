@@ -9,6 +9,7 @@ from .quantities import BOUND, Quantity, as_quantity, has_unread_number, quantit
 from .units import split_units
 
 UNREAD = "The answer writes its number in a form that this grader does not read."
+OTHER_UNITS = Match(None, "The answer is in other units than the reference.")
 _CHECKING = re.compile(
     r"(?<=[.\n])\s?(?:check:|to (?:check|verify)|let(?:'s| me| us) (?:check|verify)|verif\w+:)", re.I
 )
@@ -55,7 +56,7 @@ def match_number(text: str, right: Quantity, units: set[str], question: str) -> 
     """Compare the number that the text concludes with. `units` has the reference's unit, if it has one."""
     bare, stated_units = split_units(text)
     if units and stated_units and units.isdisjoint(stated_units):
-        return Match(None, "The answer is in other units than the reference.")
+        return OTHER_UNITS
     return _match_bare_number(bare, right, question)
 
 
@@ -84,6 +85,9 @@ def _match_bare_number(text: str, right: Quantity, question: str) -> Match:
         return Match(None, "The answer gives several numbers.")
     if matches == {True} and len(stated) == 1 and BOUND.search(conclusion) and not BOUND.search(question):
         return Match(None, "The answer gives a bound, not a number.")
+    is_small_percentage = not right.is_percent and Quantity(right.value, True) in candidates and 0 < right.value < 1
+    if is_small_percentage and not re.search("%|per ?cent", question):
+        return Match(None, "The answer is a percentage, and the reference may be a share.")
     if matches == {False} and any(n.is_rounding_of(right) or right.is_rounding_of(n) for n in candidates):
         return Match(None, "The answer and the reference differ only by rounding.")
     return Match(matches == {True})

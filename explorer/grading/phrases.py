@@ -24,6 +24,10 @@ _INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?")
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?:(?<=ss)|(?<=[xh]))es|(?<![s'])s)$")
 # The "or" of "sodium chloride, or table salt" and of "Ghent (or Gent)" gives another name, and not another answer.
 _GLOSS = re.compile(r"^([^,]*(?:\(|, (?=or [a-z])))or (?!maybe|perhaps|possibly|probably|else|even|rather|it\b|\d)")
+# What others believe, set against the answer, as in "although many people think it is Sydney".
+_CONCESSION = re.compile(
+    r"\b(?:although|though|while|but) (?!I\b)[^.,;]{0,40}\b(?:think|thought|believe|assume|guess)[^.,;]*", re.I
+)
 # Spellings of one word.
 _VARIANTS = {"jnr": "jr", "junior": "jr", "snr": "sr", "saint": "st", "mount": "mt", "grey": "gray"}
 _BRITISH = re.compile(r"(?<=[a-z]{3})our$|(?<=[a-z]{2}[tb])re$|(?<=[a-z]{3})is(?=(?:e|ed|ing|ation)$)")
@@ -48,7 +52,14 @@ def match_phrase(text: str, reference: str, question: str) -> Match:
     if "either" not in text:
         text = "".join(_GLOSS.sub(r"\1", sentence) for sentence in re.split(r"(?<=[.!?]\s)", text))
     alternatives = re.split(" or ", reference, flags=re.I) if _ASKS_FOR_ONE.search(question) else []
-    return best_of(_match_words(text, one, question) for one in dict.fromkeys([reference, *alternatives]))
+
+    def match(said: str) -> Match:
+        return best_of(_match_words(said, one, question) for one in dict.fromkeys([reference, *alternatives]))
+
+    found, asserted = match(text), _CONCESSION.sub("", text)
+    if found.correct and asserted != text and not match(asserted).correct:
+        return IN_DOUBT
+    return found
 
 
 def _match_words(text: str, reference: str, question: str) -> Match:

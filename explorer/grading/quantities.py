@@ -28,10 +28,10 @@ _LATEX_FRACTION = re.compile(r"-?\\[dt]?frac ?(?:\{-?(\d+)\}|(\d)) ?(?:\{-?(\d+)
 _DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither) (?:be |equal |the |a )?[$£€¥]?$")
 BOUND = re.compile(r"\b(?:(?:more|less|fewer|greater) than|over|under) [$£€¥]?\d", re.I)
 _PARTS = "(?:third|quarter|fourth|fifth|tenth)"
-# Fractions in words, a comma that may be a decimal one, thousands as k, and multiples of pi or of a root.
+# Fractions and signs in words, a comma that may be a decimal one, thousands as k, and multiples of pi or of a root.
 _UNREAD = re.compile(
     rf"\b(?:half|halves|{_PARTS}s|(?:one|a)[- ]{_PARTS}|point (?:{'|'.join(_UNITS[:10])}))\b|\d,\d{{1,2}}(?!\d)|\dk\b"
-    r"|\\(?:pi|sqrt)|[π√]",
+    r"|\d out of \d|below zero|\\(?:pi|sqrt)|[π√]",
     re.I,
 )
 
@@ -79,7 +79,7 @@ def _with_slash(fraction: re.Match[str]) -> str:
 
 
 def _normalised(text: str) -> str:
-    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?<=\\d)(?=[²³¹⁴-⁹⁰])", "^", text))
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?<=\\d)(?=[²³¹⁴-⁹⁰⁻])", "^", text))
     text = unicodedata.normalize("NFKC", text).lower().translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x2019: "'"})
     text = _LATEX_FRACTION.sub(_with_slash, re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text))
     # A sign may stand apart from its number where it opens the text or a formula.

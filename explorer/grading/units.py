@@ -30,18 +30,34 @@ _SPELLINGS = {
     "week": "week",
     "month": "month",
     "year": "year",
+    "celsius": r"(?:°|degrees? |\^\{?\\circ\}?) ?c(?:elsius)?",
+    "fahrenheit": r"(?:°|degrees? |\^\{?\\circ\}?) ?f(?:ahrenheit)?",
     "degree": r"degree|°|\^\{?\\circ\}?",
     "radian": "rad|radian",
     "dollar": "dollar",
+    "euro": "euro",
+    "yen": "yen",
     "cent": "cent",
     "unit": "unit",
+}
+# The symbols of these units and their prefixes differ by letter case, as mW does from MW.
+_SI_PREFIXES = {"": "", "nano": "n", "micro": "[\u00b5\u03bc]", "milli": "m", "kilo": "k", "mega": "M", "giga": "G"}
+_SI_UNITS = {"watt": "W", "joule": "J", "newton": "N", "volt": "V", "ampere": "A", "coulomb": "C", "kelvin": "K"}
+_SI_UNITS |= {"pascal": "Pa", "hertz": "Hz", "ohm": "\u03a9"}
+_SPELLINGS |= {
+    prefix + name: f"{prefix}{name}|(?-i:{letter}{symbol})"
+    for prefix, letter in _SI_PREFIXES.items()
+    for name, symbol in _SI_UNITS.items()
 }
 _UNIT = re.compile(
     r"(?<=[\d}$)]) ?(?:(?P<square>square|sq\.?) |(?P<cubic>cubic) )?(?:"
     + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _SPELLINGS.items())
-    + r")s?(?![a-z])(?:\^\{?(?P<power>[23])\}?|(?P<raised>[²³]))?(?P<rate>(?:/| per )[a-z]+)?",
+    + r")s?(?![a-z])(?:\^\{?(?P<power>[23])\}?|(?P<raised>[²³]))?(?P<rate>(?:/| per |·)[a-z]+)?",
     re.I,
 )
+# A dollar sign that opens LaTeX has more mathematics after its first number.
+_CURRENCIES = {"dollar": r"\\\$|\$\d[\d.,]{0,30}(?:[ /][a-zA-Z]|\s{0,8}$)", "pound": "£", "euro": "€", "yen": "¥"}
+_ASKED_UNIT = re.compile(r"\b(?:how many|in) ((?:square |cubic )?[a-z]+)", re.I)
 _POWERS = {"2": "square ", "²": "square ", "3": "cubic ", "³": "cubic "}
 _IN_TEXT = re.compile(r"(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{[~ ]?([^{}]*)\}")
 # Words that end a formula and stand apart from it, with any power or rate. An upright e or i is a constant.
@@ -62,6 +78,20 @@ def split_units(text: str) -> tuple[str, set[str]]:
     """The text without the units that follow its numbers, and the names of those units."""
     text = re.sub(r"(?: |~|\\[,; ]){1,8}(?!\d)", " ", _IN_TEXT.sub(r" \1", text))
     return _UNIT.sub("", text), set(map(_name_of, _UNIT.finditer(text)))
+
+
+def _currencies(text: str) -> set[str]:
+    return {name for name, sign in _CURRENCIES.items() if re.search(sign, text)}
+
+
+def is_in_other_unit(text: str, reference: str, question: str) -> bool:
+    """Whether the text names only other units than a bare reference's: its currency, or what the question asks for."""
+    expected = _currencies(reference)
+    if not expected and " per " not in question:
+        expected = {unit for word in _ASKED_UNIT.findall(question) for unit in split_units(f"1 {word}")[1]}
+    # "8 hours per day" answers "How many hours?"
+    stated = _currencies(text) | {unit.partition("/")[0] for unit in split_units(text)[1]}
+    return bool(expected and stated and expected.isdisjoint(stated))
 
 
 def split_last_unit(formula: str) -> tuple[str, set[str]]:
@@ -88,6 +118,6 @@ def as_measure(text: str) -> tuple[Quantity, set[str]] | None:
         bare, units = _IN_TEXT.sub("", text), {words.strip() for words in _IN_TEXT.findall(text)}
     number = as_quantity(bare)
     # In 3m and in \frac{1}{2}m, m may be a variable.
-    if not (number and units) or re.search(r"(?:^\W*\d+|\})[a-z](?:\^\d)?\W*$", text):
+    if not (number and units) or re.search(r"(?:^\W*\d+|\})[a-zA-Z](?:\^\d)?\W*$", text):
         return None
     return number, units
