@@ -55,9 +55,9 @@ def are_comparable(first: Any, second: Any) -> bool:
 
 
 def _may_be_measure_of(term: Any, number: Any) -> bool:
-    """Whether the term is the number times letters that may be a unit, as 3m is. No unit is called x or y."""
+    """Whether the term is the number times letters that may be a unit, as 3m is. No unit is called i, x or y."""
     letters = term.free_symbols
-    if not (term.is_Mul and number.is_number) or {"x", "y"} & set(map(str, letters)):
+    if not (term.is_Mul and number.is_number) or {"i", "x", "y"} & set(map(str, letters)):
         return False
     amount, _ = term.doit().as_independent(*letters, as_Add=False)
     return bool(letters and amount.equals(number.doit()))

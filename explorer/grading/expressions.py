@@ -88,7 +88,7 @@ def same_expression(reference: str, answer: str) -> bool | None:
             if not reply:
                 stop_worker()
     same = {b"true": True, b"false": False}.get(reply.strip())
-    if same and _letters_in_both_cases(pair[0]) != _letters_in_both_cases(pair[1]):
+    if same and _differ_in_case(*pair):
         return None
     both = " ".join(written)
     if same is False and ((_DEGREES.search(both) and r"\pi" in both) or len({not _BASE.search(x) for x in pair}) > 1):
@@ -96,10 +96,12 @@ def same_expression(reference: str, answer: str) -> bool | None:
     return same
 
 
-def _letters_in_both_cases(latex: str) -> list[str]:
-    """In order, the variables that math-verify would confuse, as it takes R and r for one."""
-    letters = [letter for letter in _COMMAND_OR_LETTER.findall(latex) if letter]
-    return [letter for letter in letters if letter.swapcase() in letters]
+def _differ_in_case(first: str, second: str) -> bool:
+    """Whether the formulas use R and r, or another such pair, differently. math-verify takes them for one variable."""
+    letters = [list(filter(None, _COMMAND_OR_LETTER.findall(latex))) for latex in (first, second)]
+    used = {*letters[0], *letters[1]}
+    in_first, in_second = ([letter for letter in own if letter.swapcase() in used] for own in letters)
+    return in_first != in_second
 
 
 def _as_latex(text: str) -> str:

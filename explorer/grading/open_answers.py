@@ -10,12 +10,14 @@ from .match import Match
 from .numerical import OTHER_UNITS, match_number
 from .phrases import match_phrase
 from .quantities import Quantity, as_quantity, quantities
-from .units import as_measure, is_in_other_unit, split_units
+from .units import as_measure, ends_in_two_units, is_in_other_unit, split_units
 
 # As in 3x, 2ab and 5!, but not in 3rd.
 _PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-z]{1,3}|!)")
 _ASKS_FOR_ORDER = re.compile(r"(?<!any )\border\b|\b(?:sort|arrange)\b|\b(?:least|\w+est) to \w+(?:est|ast)\b", re.I)
 _CLOCK = re.compile(r"\b(\d\d?):(\d\d)\b")
+_RATIO = re.compile(r"\b\d+(?::\d+){2,}")
+_LAST_TERM = re.compile(r"(?<![\w.,])(-?\d+([a-z]))\.?$")
 _BETWEEN_PARTS = re.compile(r"(?:,? and |[,;])(?![^()[\]{}]*[)\]}])")
 
 
@@ -58,9 +60,10 @@ def _are_in_capitals(*formulas: str) -> bool:
 
 
 def _compare_with_formula(formula: str, reference: str, question: str) -> Grade:
-    # In "(1+i)^2 = 2i", the result is the right side.
-    if "=" not in reference and formula.count("=") == 1 and " = " in formula:
-        formula = formula.partition(" = ")[2]
+    # The result is an equation's right side, unless the reference is an equation for something else.
+    (subject, _, result), (right_subject, _, right_result) = (one.rpartition(" = ") for one in (formula, reference))
+    if "=" not in subject + result + right_result and right_subject in ("", subject):
+        formula, reference = result, right_result
     # A bare list is compared as a set, and one in parentheses in order.
     if _ASKS_FOR_ORDER.search(question) and _BETWEEN_PARTS.search(formula) and _BETWEEN_PARTS.search(reference):
         formula, reference = f"({formula.removesuffix('.')})", f"({reference})"
@@ -69,6 +72,8 @@ def _compare_with_formula(formula: str, reference: str, question: str) -> Grade:
 
 def _compare_with_words(text: str, reference: str, question: str, is_boxed: bool) -> Grade:
     match = match_phrase(text, reference, question)
+    if match.correct and not set(_RATIO.findall(reference)) <= set(_RATIO.findall(re.sub(" ?: ?", ":", text))):
+        return Grade(None, "The answer has the reference's numbers, but not as the same ratio.", "alias")
     if match.correct is not False:
         return _from_match(match, "alias")
     if _has_the_amount(text, reference.rpartition(" ")[0]) or _may_be_converted(text, reference):
@@ -81,7 +86,7 @@ def _compare_with_words(text: str, reference: str, question: str, is_boxed: bool
 def _may_be_converted(text: str, reference: str) -> bool:
     """Whether they are one time on two clocks, or have other units, as "135 minutes" and "2 hours 15 minutes" do."""
     if (right := _CLOCK.search(reference)) and (stated := _CLOCK.search(text)):
-        return abs(int(right[1]) - int(stated[1])) == 12 and right[2] == stated[2]
+        return int(right[1]) % 12 == int(stated[1]) % 12 and right[2] == stated[2]
     rest, units = split_units(reference)
     stated_units = split_units(text)[1]
     return bool(units and stated_units and units != stated_units and not is_prose(rest))
@@ -100,12 +105,14 @@ def _compare_with_number(text: str, reference: str, number: Quantity, question: 
     if formula := _formula_in(text, is_boxed):
         return _compare_expressions(formula, reference)
     # "4x" is a term, and not a multiple, if the question has an x too.
-    if (term := re.fullmatch(r"-?\d+([a-z])\.?", text)) and re.search(rf"(?<![a-zA-Z']){term[1]}(?![a-z])", question):
-        return _compare_expressions(text, reference)
+    term = _LAST_TERM.search(text)
+    if term and not split_units(term[1])[1] and re.search(rf"(?<![a-zA-Z'\u2019]){term[2]}(?![a-z])", question):
+        return _compare_expressions(term[1], reference)
     # With several numbers, a unit may belong to a step of the working.
-    if len(quantities(text)) == 1 and is_in_other_unit(text, reference, question):
+    if is_in_other_unit(text, reference, question) and len(quantities(text)) == 1:
         return _from_match(OTHER_UNITS, "number")
-    return _from_match(match_number(text, number, set(), question), "number")
+    match = match_number(text, number, set(), question)
+    return _from_match(OTHER_UNITS if match.correct is False and ends_in_two_units(text) else match, "number")
 
 
 def _formula_in(text: str, is_boxed: bool) -> str:

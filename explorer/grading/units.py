@@ -2,7 +2,7 @@
 
 import re
 
-from .quantities import Quantity, as_quantity
+from .quantities import Quantity, as_quantity, quantities
 
 # Each unit's spellings, as a pattern. A plural ending may follow.
 _SPELLINGS = {
@@ -21,7 +21,7 @@ _SPELLINGS = {
     "pound": "lb|pound",
     "ounce": "oz|ounce",
     "ml": "ml|millilit(?:er|re)",
-    "litre": "lit(?:er|re)",
+    "litre": "(?-i:L)|lit(?:er|re)",
     "gallon": "gallon",
     "second": "sec|second",
     "minute": "min|minute",
@@ -92,6 +92,14 @@ def is_in_other_unit(text: str, reference: str, question: str) -> bool:
     # "8 hours per day" answers "How many hours?"
     stated = _currencies(text) | {unit.partition("/")[0] for unit in split_units(text)[1]}
     return bool(expected and stated and expected.isdisjoint(stated))
+
+
+def ends_in_two_units(text: str) -> bool:
+    """Whether the text ends with one amount in two parts, as "1 hour and 30 minutes" is."""
+    units = list(_UNIT.finditer(text))[-2:]
+    if len(units) < 2 or _name_of(units[0]) == _name_of(units[1]) or quantities(text[units[1].end() :]):
+        return False
+    return bool(re.fullmatch(r",?(?: and)? \d+", text[units[0].end() : units[1].start()]))
 
 
 def split_last_unit(formula: str) -> tuple[str, set[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 from ...explorer.grading import grader as grading
 from ...explorer.grading.answers import abstains
 from ...explorer.grading.final_answer import final_answer
+from ...explorer.grading.grades import Grade
 from .questions import Question
 from .responses import GIVEN_LABEL
 
@@ -22,11 +23,7 @@ def grade(question: Question, answer: str, *, cut_off: bool = False) -> dict[str
     result = grading.grade(answer, references, shown, record["choices"], cut_off=cut_off)
     if not record["answerable"] and record.get("grader_type") not in ("llm", "tool") and final.text:
         is_whole = final.is_closed or not cut_off
-        result = (
-            grading.Grade(abstains(final.text), "", "unanswerable")
-            if is_whole
-            else grading.Grade(None, grading.CUT_OFF)
-        )
+        result = Grade(abstains(final.text), "", "unanswerable") if is_whole else Grade(None, grading.CUT_OFF)
     fields = {"reason": result.reason if result.correct is None else "", "choice": result.choice}
     return {
         "method": result.method,
