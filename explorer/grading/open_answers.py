@@ -13,7 +13,7 @@ from .quantities import Quantity, as_quantity, quantities
 from .units import as_measure, ends_in_two_units, is_in_other_unit, split_units
 
 # As in 3x, 2ab and 5!, but not in 3rd.
-_PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-z]{1,3}|!)")
+_PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-zA-Z]{1,3}|!)")
 _ASKS_FOR_ORDER = re.compile(r"(?<!any )\border\b|\b(?:sort|arrange)\b|\b(?:least|\w+est) to \w+(?:est|ast)\b", re.I)
 _CLOCK = re.compile(r"\b(\d\d?):(\d\d)\b")
 _RATIO = re.compile(r"\b\d+(?::\d+){2,}")

@@ -42,8 +42,9 @@ _SPELLINGS = {
 }
 # The symbols of these units and their prefixes differ by letter case, as mW does from MW.
 _SI_PREFIXES = {"": "", "nano": "n", "micro": "[\u00b5\u03bc]", "milli": "m", "kilo": "k", "mega": "M", "giga": "G"}
-_SI_UNITS = {"watt": "W", "joule": "J", "newton": "N", "volt": "V", "ampere": "A", "coulomb": "C", "kelvin": "K"}
-_SI_UNITS |= {"pascal": "Pa", "hertz": "Hz", "ohm": "\u03a9"}
+_SI_UNITS = {"watt": "W", "joule": "J", "newton": "N", "volt": "V", "ampere": "A", "coulomb": "C", "pascal": "Pa"}
+# With no space before it, K may mean thousands.
+_SI_UNITS |= {"kelvin": r"(?<!\d)K", "hertz": "Hz", "ohm": "\u03a9"}
 _SPELLINGS |= {
     prefix + name: f"{prefix}{name}|(?-i:{letter}{symbol})"
     for prefix, letter in _SI_PREFIXES.items()
