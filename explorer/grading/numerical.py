@@ -6,7 +6,7 @@ from .answers import words
 from .final_answer import SENTENCE_END
 from .match import Match
 from .quantities import BOUND, Quantity, as_quantity, has_unread_number, quantities
-from .units import split_units
+from .units import ends_in_two_units, is_in_other_unit, split_units
 
 UNREAD = "The answer writes its number in a form that this grader does not read."
 OTHER_UNITS = Match(None, "The answer is in other units than the reference.")
@@ -52,10 +52,21 @@ def _where_year_is_given(text: str, question: str) -> str:
     return first if any(len(word) > 3 and word in known for word in words(first)) else text
 
 
-def match_number(text: str, right: Quantity, units: set[str], question: str) -> Match:
-    """Compare the number that the text concludes with. `units` has the reference's unit, if it has one."""
+def match_number(text: str, right: Quantity, reference: str, question: str) -> Match:
+    """Compare the number that the text concludes with. `right` is the value of `reference`, which names no unit."""
+    # With several numbers, a unit may belong to a step of the working.
+    if is_in_other_unit(text, reference, question) and len(quantities(text)) == 1:
+        return OTHER_UNITS
+    match = _match_bare_number(split_units(text)[0], right, question)
+    if match.correct is False and ends_in_two_units(text):
+        return OTHER_UNITS
+    return match
+
+
+def match_measure(text: str, right: Quantity, units: set[str], question: str) -> Match:
+    """The same, where the reference is a number with these units."""
     bare, stated_units = split_units(text)
-    if units and stated_units and units.isdisjoint(stated_units):
+    if stated_units and units.isdisjoint(stated_units):
         return OTHER_UNITS
     return _match_bare_number(bare, right, question)
 

@@ -7,10 +7,10 @@ from .expressions import is_expression, is_prose, same_expression, stated_formul
 from .final_answer import FinalAnswer
 from .grades import Grade, Method, decided
 from .match import Match
-from .numerical import OTHER_UNITS, match_number
+from .numerical import match_measure, match_number
 from .phrases import match_phrase
 from .quantities import Quantity, as_quantity, quantities
-from .units import as_measure, ends_in_two_units, is_in_other_unit, split_units
+from .units import as_measure, split_units
 
 # As in 3x, 2ab and 5!, but not in 3rd.
 _PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-zA-Z]{1,3}|!)")
@@ -45,7 +45,7 @@ def _compare(text: str, reference: str, question: str, is_boxed: bool) -> Grade:
     if text.removesuffix(".") == reference:
         return decided(True, "alias")
     if (measure := as_measure(reference)) and not _formula_in(text, is_boxed):
-        return _from_match(match_number(text, *measure, question), "number")
+        return _from_match(match_measure(text, *measure, question), "number")
     # In a sentence, "1801 - 1870" and "1973, 1974" are dates, and not a subtraction or a set.
     are_dates = re.fullmatch(r"\d{4}(?:[-, ]+\d{4})+", reference) and is_prose(text)
     is_term = re.fullmatch(r"\d*[a-z]", reference) and is_expression(text)
@@ -88,8 +88,10 @@ def _may_be_converted(text: str, reference: str) -> bool:
     if (right := _CLOCK.search(reference)) and (stated := _CLOCK.search(text)):
         return int(right[1]) % 12 == int(stated[1]) % 12 and right[2] == stated[2]
     rest, units = split_units(reference)
+    if not units or is_prose(rest):
+        return False
     stated_units = split_units(text)[1]
-    return bool(units and stated_units and units != stated_units and not is_prose(rest))
+    return bool(stated_units) and units != stated_units
 
 
 def _has_the_amount(text: str, amount: str) -> bool:
@@ -108,11 +110,7 @@ def _compare_with_number(text: str, reference: str, number: Quantity, question: 
     term = _LAST_TERM.search(text)
     if term and not split_units(term[1])[1] and re.search(rf"(?<![a-zA-Z'\u2019]){term[2]}(?![a-z])", question):
         return _compare_expressions(term[1], reference)
-    # With several numbers, a unit may belong to a step of the working.
-    if is_in_other_unit(text, reference, question) and len(quantities(text)) == 1:
-        return _from_match(OTHER_UNITS, "number")
-    match = match_number(text, number, set(), question)
-    return _from_match(OTHER_UNITS if match.correct is False and ends_in_two_units(text) else match, "number")
+    return _from_match(match_number(text, number, reference, question), "number")
 
 
 def _formula_in(text: str, is_boxed: bool) -> str:

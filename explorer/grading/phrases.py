@@ -56,8 +56,8 @@ def match_phrase(text: str, reference: str, question: str) -> Match:
     def match(said: str) -> Match:
         return best_of(_match_words(said, one, question) for one in dict.fromkeys([reference, *alternatives]))
 
-    found, asserted = match(text), _CONCESSION.sub("", text)
-    if found.correct and asserted != text and not match(asserted).correct:
+    found = match(text)
+    if found.correct and _CONCESSION.search(text) and not match(_CONCESSION.sub("", text)).correct:
         return IN_DOUBT
     return found
 

@@ -4,6 +4,9 @@ import re
 
 from .quantities import Quantity, as_quantity, quantities
 
+_DEGREES = r"(?:°|degrees? |\^\{?\\circ\}?) ?"
+# In LaTeX: one space of any width, and the opening of words that are set as text.
+_SPACE, _TEXT = r"(?:\\[,;! ]|[~ ])", r"\\(?:text|mathrm|mbox) ?\{"
 # Each unit's spellings, as a pattern. A plural ending may follow.
 _SPELLINGS = {
     "mm": "mm|millimet(?:er|re)",
@@ -30,8 +33,8 @@ _SPELLINGS = {
     "week": "week",
     "month": "month",
     "year": "year",
-    "celsius": r"(?:°|degrees? |\^\{?\\circ\}?) ?c(?:elsius)?",
-    "fahrenheit": r"(?:°|degrees? |\^\{?\\circ\}?) ?f(?:ahrenheit)?",
+    "celsius": _DEGREES + "c(?:elsius)?",
+    "fahrenheit": _DEGREES + "f(?:ahrenheit)?",
     "degree": r"degree|°|\^\{?\\circ\}?",
     "radian": "rad|radian",
     "dollar": "dollar",
@@ -60,11 +63,12 @@ _UNIT = re.compile(
 _CURRENCIES = {"dollar": r"\\\$|\$\d[\d.,]{0,30}(?:[ /][a-zA-Z]|\s{0,8}$)", "pound": "£", "euro": "€", "yen": "¥"}
 _ASKED_UNIT = re.compile(r"\b(?:how many|in) ((?:square |cubic )?[a-z]+)", re.I)
 _POWERS = {"2": "square ", "²": "square ", "3": "cubic ", "³": "cubic "}
-_IN_TEXT = re.compile(r"(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{[~ ]?([^{}]*)\}")
+_IN_TEXT = re.compile(_SPACE + "{0,4}" + _TEXT + r"[~ ]?([^{}]*)\}")
 # Words that end a formula and stand apart from it, with any power or rate. An upright e or i is a constant.
 _LAST_WORDS = re.compile(
-    r"(?:(?P<as_text>(?:\\[,;! ]|[~ ]){0,4}\\(?:text|mathrm|mbox) ?\{(?![ei]\})[^{}]*\})"
-    r"|(?:\\[,;! ]|[~ ]){1,4}(?:square |cubic )?(?P<word>[a-z]+))(?:\^\{?[23]\}?)?(?:/[a-z]+)?$"
+    rf"(?:(?P<as_text>{_SPACE}{{0,4}}{_TEXT}(?![ei]\}})[^{{}}]*\}})"
+    rf"|{_SPACE}{{1,4}}(?:square |cubic )?(?P<word>[a-z]+))"
+    r"(?:\^\{?[23]\}?)?(?:/[a-z]+)?$"
 )
 _VARIABLE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]")
 
@@ -90,9 +94,11 @@ def is_in_other_unit(text: str, reference: str, question: str) -> bool:
     expected = _currencies(reference)
     if not expected and " per " not in question:
         expected = {unit for word in _ASKED_UNIT.findall(question) for unit in split_units(f"1 {word}")[1]}
+    if not expected:
+        return False
     # "8 hours per day" answers "How many hours?"
     stated = _currencies(text) | {unit.partition("/")[0] for unit in split_units(text)[1]}
-    return bool(expected and stated and expected.isdisjoint(stated))
+    return bool(stated) and expected.isdisjoint(stated)
 
 
 def ends_in_two_units(text: str) -> bool:
