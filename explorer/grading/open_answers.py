@@ -14,7 +14,12 @@ from .units import as_measure, split_units
 
 # As in 3x, 2ab and 5!, but not in 3rd.
 _PRODUCT = re.compile(r"-?\d+(?!(?:st|nd|rd|th)$)(?:[a-zA-Z]{1,3}|!)")
-_ASKS_FOR_ORDER = re.compile(r"(?<!any )\border\b|\b(?:sort|arrange)\b|\b(?:least|\w+est) to \w+(?:est|ast)\b", re.I)
+# "In order to" and "Order does not matter" ask for none.
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(?:increasing|decreasing|ascending|descending) order\b|\bin order\b(?! (?:to|for|that)\b)"
+    r"|(?:^|[.?!] )(?:order|sort|arrange) (?!does|is\b)|\b(?:least|\w+est) to \w+(?:est|ast)\b",
+    re.I,
+)
 _CLOCK = re.compile(r"\b(\d\d?):(\d\d)\b")
 _RATIO = re.compile(r"\b\d+(?::\d+){2,}")
 _LAST_TERM = re.compile(r"(?<![\w.,])(-?\d+([a-z]))\.?$")
